@@ -1,0 +1,1 @@
+"""Finding the nearest training samples, and letting them vote."""

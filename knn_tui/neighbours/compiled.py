@@ -1,0 +1,47 @@
+"""How kernels are compiled: without the GIL, cached on disk, and with strict IEEE arithmetic."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+from knn_tui.dataset import Array
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # with nowhere to write at all, it compiles on every run
+        compiled.enable_caching()  # beside the code, or in the user's cache if that is read-only
+    return compiled
+
+
+def aligned(shape: tuple[int, ...], dtype: Any, fill: Any = None) -> Array:
+    """An array that starts on a cache line: wide loads across two lines take twice as long."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + 64, np.uint8)
+    array = np.ndarray(shape, dtype, room.data, -room.ctypes.data % 64)
+    if fill is not None:
+        array[...] = fill
+    return array
+
+
+@intrinsic
+def popcount(_typing: Any, word: Any) -> Any:
+    """The number of set bits, as the instruction that LLVM can vectorise."""
+    return word(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def use_widest_vectors(_typing: Any) -> Any:
+    """Let the calling kernel use 512-bit registers, which LLVM avoids unless asked."""
+
+    def mark(context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
+        # llvmlite's own `add` accepts only attributes without a value.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        return context.get_dummy_value()
+
+    return numba.void(), mark

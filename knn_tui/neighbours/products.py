@@ -1,0 +1,167 @@
+"""Metrics that follow from dot products: a·a, b·b and a·b.
+
+On 0/1 data these are the ink of each image and their overlap, counted on packed bits. On grey data
+they are exact integer products. Only mean images need floating point.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numkong
+import numpy as np
+
+from knn_tui.dataset import Array, Dataset
+from knn_tui.neighbours.compiled import aligned, kernel, popcount, use_widest_vectors
+from knn_tui.neighbours.space import Rows, Space
+
+
+class Form(ABC):
+    """A way to store images and multiply them."""
+
+    @abstractmethod
+    def encode(self, flat: Array) -> Rows: ...
+
+    def pack(self, vectors: Array) -> Any:
+        """One sample for each column, so that kernels vectorise across samples."""
+        return aligned(vectors.T.shape, vectors.dtype, vectors.T)
+
+    @abstractmethod
+    def products(self, vectors: Array, packed: Any) -> Array: ...
+
+
+class Bits(Form):
+    def encode(self, flat: Array) -> Rows:
+        packed = np.packbits(flat, axis=1)
+        # Whole words, and one spare that stays empty for `_overlaps` to pad with.
+        words = np.pad(packed, ((0, 0), (0, -packed.shape[1] % 4 + 4))).view(np.uint32)
+        return Rows.of(words, np.bitwise_count(words).sum(axis=1, dtype=np.int32))
+
+    def products(self, vectors: Array, packed: Array) -> Array:
+        overlaps = aligned((len(vectors), packed.shape[1]), np.int32)
+        _overlaps(vectors, packed, np.empty(len(packed) + 4, np.uint32), overlaps)
+        return overlaps
+
+
+class Bytes(Form):
+    def encode(self, flat: Array) -> Rows:
+        return Rows.of(flat, np.einsum("ij,ij->i", flat, flat, dtype=np.int32))
+
+    def pack(self, vectors: Array) -> Any:
+        return numkong.dots_pack(vectors, dtype="uint8")
+
+    def products(self, vectors: Array, packed: Any) -> Array:
+        return np.asarray(numkong.dots_packed(vectors, packed)).view(np.int32)
+
+
+class Fractions(Form):
+    def encode(self, flat: Array) -> Rows:
+        # On a binary grid the sums are exact, whatever order a BLAS adds them in.
+        flat = np.rint(flat * 4096.0) / 4096
+        return Rows.of(flat, np.einsum("ij,ij->i", flat, flat))
+
+    def products(self, vectors: Array, packed: Array) -> Array:
+        return vectors @ packed
+
+
+class Euclidean(Space):
+    """√Σ(a − b)². The key is its square."""
+
+    def __init__(self, train: Dataset, fractional: bool = False) -> None:
+        super().__init__(train, fractional)
+        self.form: Form = Fractions() if fractional else Bits() if train.depth == 1 else Bytes()
+
+    def encode(self, pixels: Array) -> Rows:
+        return self.form.encode(flattened(pixels))
+
+    def pack(self, block: Rows) -> Any:
+        return self.form.pack(block.vectors)
+
+    def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
+        products = self.form.products(queries.vectors, packed)
+        return self.formula(products, queries.norms, block.norms)
+
+    def formula(self, products: Array, first: Array, second: Array) -> Array:
+        square_distances(products, first, second)
+        return products
+
+
+class Tanimoto(Euclidean):
+    """1 − a·b / (a·a + b·b − a·b). Two blank images are at distance 0."""
+
+    def formula(self, products: Array, first: Array, second: Array) -> Array:
+        keys = aligned(products.shape, np.float64)
+        _tanimoto(products, first, second, keys)
+        return keys
+
+    def distances(self, keys: Array) -> Array:
+        return keys
+
+
+class Cosine(Euclidean):
+    """1 − a·b / (|a| |b|). A blank image is at distance 1 from all. The key is −cos²."""
+
+    def formula(self, products: Array, first: Array, second: Array) -> Array:
+        keys = aligned(products.shape, np.float64)
+        _cosine(products, first, second, keys)
+        return keys
+
+    def distances(self, keys: Array) -> Array:
+        return np.maximum(1 - np.sqrt(-keys), 0)
+
+
+def flattened(pixels: Array) -> Array:
+    return pixels.reshape(len(pixels), pixels.shape[1] * pixels.shape[2])
+
+
+@kernel
+def _overlaps(queries: Array, columns: Array, inked: Array, out: Array) -> None:
+    """Count shared bits, vectorised across samples and skipping each query's empty words."""
+    use_widest_vectors()
+    for q in range(len(queries)):
+        query, counts, used = queries[q], out[q], 0
+        for word in range(len(query)):
+            inked[used] = word
+            used += query[word] != 0
+        for spare in range(4):
+            inked[used + spare] = len(query) - 1
+        for j in range(len(counts)):
+            counts[j] = 0
+        for at in range(0, used, 4):
+            a, b, c, d = inked[at], inked[at + 1], inked[at + 2], inked[at + 3]
+            qa, qb, qc, qd = query[a], query[b], query[c], query[d]
+            for j in range(len(counts)):
+                counts[j] += (
+                    popcount(np.uint32(qa & columns[a, j]))
+                    + popcount(np.uint32(qb & columns[b, j]))
+                    + popcount(np.uint32(qc & columns[c, j]))
+                    + popcount(np.uint32(qd & columns[d, j]))
+                )
+
+
+@kernel
+def square_distances(products: Array, first: Array, second: Array) -> None:
+    use_widest_vectors()
+    for q in range(len(first)):
+        own = first[q]
+        for j in range(len(second)):
+            products[q, j] = own + second[j] - 2 * products[q, j]
+
+
+@kernel
+def _tanimoto(products: Array, first: Array, second: Array, out: Array) -> None:
+    use_widest_vectors()
+    for q in range(len(first)):
+        own = float(first[q])
+        for j in range(len(second)):
+            union = own + second[j] - products[q, j]
+            out[q, j] = (union - products[q, j]) / max(union, 1e-30)
+
+
+@kernel
+def _cosine(products: Array, first: Array, second: Array, out: Array) -> None:
+    use_widest_vectors()
+    for q in range(len(first)):
+        own = float(first[q])
+        for j in range(len(second)):
+            product = float(products[q, j])
+            out[q, j] = -product * product / max(own * second[j], 1e-30)
