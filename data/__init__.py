@@ -1,0 +1,1 @@
+"""The bundled digits. Installed as `knn_tui.data`."""

@@ -1,0 +1,68 @@
+"""Build the bundled digits from MNIST: `python data/build.py MNIST_FOLDER`.
+
+The same files always give the same digits.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from knn_tui.dataset import Array, Dataset
+from knn_tui.imaging.fitting import resized
+from knn_tui.imaging.ink import bounds
+from knn_tui.neighbours.searcher import Searcher
+from knn_tui.settings import Source
+from knn_tui.sources import load
+
+SIDE = 32
+TRAIN_PER_CLASS, TEST_SIZE = 1000, 1000
+RARITY_POWER = 6
+
+
+def bitmap(grey: Array) -> Array:
+    """Enlarge a digit until it fills the grid's height (or width, if it is wider than tall)."""
+    smooth = resized(grey, np.multiply(grey.shape, 6)) > 127.5
+    cropped = smooth[bounds(smooth)]
+    ink = resized(cropped, np.multiply(cropped.shape, SIDE / max(cropped.shape)), box=True) >= 0.4
+    spare = SIDE - np.array(ink.shape)
+    return np.pad(ink, np.array([spare // 2, spare - spare // 2]).T).astype(np.uint8)
+
+
+def bitmaps(data: Dataset) -> Dataset:
+    return replace(data, pixels=np.array([bitmap(grey) for grey in data.pixels]), depth=1)
+
+
+def varied(train: Dataset) -> Array:
+    """Draw each class's share at random, favouring rare ways of writing over common ones.
+
+    A digit with none of its own class among its ten neighbours is left out as likely mislabelled.
+    """
+    found = Searcher(train).neighbours("elastic", train, train, 10, own=True)
+    credible = (train.codes[found.rows[:, :10]] == train.codes[:, None]).any(axis=1)
+    rarity = found.distances[:, :5].mean(axis=1) ** RARITY_POWER
+    lots = -np.log(np.random.default_rng(0).random(len(train))) / rarity
+    lots[~credible] = np.inf
+    chosen = [
+        rows[np.argsort(lots[rows], kind="stable")[:TRAIN_PER_CLASS]] for rows in train.members
+    ]
+    return np.sort(np.concatenate(chosen))
+
+
+def build(mnist: str) -> dict[str, Array]:
+    loaded = load(Source(mnist))
+    assert loaded.test
+    train = bitmaps(loaded.train)
+    sets = {"train": train.take(varied(train)), "test": bitmaps(loaded.test.take(slice(TEST_SIZE)))}
+    arrays = {}
+    for role, data in sets.items():
+        arrays[f"{role}_bits"] = np.packbits(data.pixels, axis=2)
+        arrays[f"{role}_labels"] = data.labels.astype(np.uint8)
+    return arrays
+
+
+if __name__ == "__main__":
+    np.savez_compressed(
+        Path(__file__).with_name("digits.npz"), allow_pickle=False, **build(sys.argv[1])
+    )

@@ -1,0 +1,53 @@
+"""Generate the example drawings, `0.png` to `9.png`, in varied pens, sizes and positions."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+from scipy.interpolate import make_interp_spline
+
+# Points that each stroke passes through, as x and y from 0 to 9.
+STROKES = [
+    ["50 21 14 17 49 77 83 60 41"],
+    ["32 50", "50 55 49"],
+    ["12 40 72 55 19", "19 48 89"],
+    ["11 40 72 44", "44 76 68 39 18"],
+    ["30 23 06", "06 46 86", "61 65 69"],
+    ["20 22 14", "14 43 76 59 18", "20 50 80"],
+    ["70 32 16 39 78 75 45 17"],
+    ["10 40 80", "80 54 39", "35 75"],
+    ["71 40 12 44 77 49 17 44 71"],
+    ["71 40 12 34 71", "71 75 69"],
+]
+# Sheet width and height, the digit's left, top and height, pen width, ink and paper.
+PENS = [
+    (200, 200, 50, 30, 140, 12, "black", "white"),
+    (320, 200, 200, 20, 120, 5, "navy", "white"),
+    (128, 128, 24, 16, 96, 12, "white", "black"),
+    (400, 300, 30, 120, 150, 3, "black", "white"),
+    (240, 240, 50, 40, 160, 14, "firebrick", "lightyellow"),
+    (64, 64, 14, 8, 48, 4, "black", "white"),
+    (300, 300, 90, 50, 200, 16, "darkgreen", (0, 0, 0, 0)),
+    (500, 400, 330, 240, 110, 6, "dimgray", "gainsboro"),
+    (180, 260, 30, 40, 180, 10, "gold", "midnightblue"),
+    (256, 256, 70, 60, 130, 8, "purple", "white"),
+]
+FINE = 3  # drawn this much larger, then reduced, for smooth edges
+
+
+def main() -> None:
+    for digit, (strokes, pen) in enumerate(zip(STROKES, PENS, strict=True)):
+        width, height, left, top, size, nib, ink, paper = pen
+        sheet = Image.new("RGBA", (width * FINE, height * FINE), paper)
+        for stroke in strokes:
+            points = np.array([[int(x), int(y)] for x, y in stroke.split()]) * [0.75, 1] * size / 9
+            curve = make_interp_spline(
+                np.linspace(0, 1, len(points)), points, min(3, len(points) - 1)
+            )
+            for x, y in (curve(np.linspace(0, 1, 600)) + np.array([left, top])) * FINE:
+                ImageDraw.Draw(sheet).circle((x, y), nib * FINE / 2, ink)
+        sheet.reduce(FINE).save(Path(__file__).with_name(f"{digit}.png"), optimize=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,21 @@
+"""The largest input that is read. Anything past these is refused before room is made for it."""
+
+from knn_tui.errors import DataError
+
+MAX_SAMPLES = 5_000_000
+MAX_SIDE = 128  # of a sample; pictures are scaled down and may be larger
+MAX_BYTES = 8 * 2**30  # of an unpacked archive, and of a set's pixels
+MAX_PICTURE_PIXELS = 150_000_000
+MAX_PICTURE_BYTES = 2**30
+MAX_TEXT_BYTES = 2**20  # of one text grid, or one line of a table
+
+
+def refuse_over(limit: int, amount: int, what: str, where: str) -> None:
+    if amount > limit:
+        raise DataError(f"{where}: {amount:,} {what} is over the limit of {limit:,}")
+
+
+def check_size(where: str, count: int, height: int, width: int) -> None:
+    refuse_over(MAX_SAMPLES, count, "samples", where)
+    refuse_over(MAX_SIDE**2, height * width, "pixels in a sample", where)
+    refuse_over(MAX_BYTES, count * height * width, "pixels in all", where)

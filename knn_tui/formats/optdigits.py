@@ -1,0 +1,51 @@
+"""UCI's `optdigits-orig` layout: a header, then 32 rows and a label line for each digit."""
+
+import re
+
+import numpy as np
+
+from knn_tui.dataset import Array, Dataset
+from knn_tui.errors import DataError
+from knn_tui.formats import grids
+from knn_tui.formats.files import File
+from knn_tui.formats.limits import check_size
+from knn_tui.formats.reading import Reading, label_text
+
+SIDE = 32
+_ROW = re.compile(r"[01]{16,}")
+
+
+def recognises(lines: list[str]) -> bool:
+    """By the header or, without one, by a label after the first run of rows."""
+    bare = len(lines) > SIDE and _ROW.fullmatch(lines[0]) and len(lines[SIDE]) < 4
+    return bool(bare) or any(line.startswith("entwidth") for line in lines)
+
+
+def read(file: File, reading: Reading) -> Dataset:
+    declared, labels = None, []
+    images: list[Array] = []
+    rows: list[tuple[int, str]] = []
+    for number, line in file.lines():
+        line = line.strip()
+        if not images and not rows and not _ROW.match("".join(grids.cells(line))):
+            if count := re.fullmatch(r"ntot\s*=\s*(\d{1,18})", line):
+                check_size(str(file), declared := int(count[1]), SIDE, SIDE)
+        elif len(rows) < SIDE:
+            if len(line) < SIDE:
+                raise DataError(f"{file}: line {number} has {len(line)} pixels, expected {SIDE}")
+            rows.append((number, line))
+        elif len(line) >= SIDE:
+            raise DataError(f"{file}: line {number} should hold the label of the digit above it")
+        else:
+            image = grids.bit_rows([row.encode() for _, row in rows])
+            images.append(grids.parse_rows(rows, file) if image is None else image)
+            if images[-1].shape != (SIDE, SIDE) or images[-1].max() > 1:
+                raise DataError(f"{file}: the digit above line {number} is not 32×32 bits")
+            labels.append(None if reading.source.labels == "none" else label_text(line))
+            check_size(file.name, len(images), SIDE, SIDE)
+            rows = []
+    if rows:
+        raise DataError(f"{file}: cut short in the digit that starts on line {rows[0][0]}")
+    if not images or declared not in (None, len(images)):
+        raise DataError(f"{file}: holds {len(images):,} digits, but its header says {declared}")
+    return Dataset.of(np.array(images), 1, labels)

@@ -1,0 +1,1 @@
+"""From pictures to bitmaps, and what the Lab does to bitmaps."""

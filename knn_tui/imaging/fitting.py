@@ -1,0 +1,123 @@
+"""Redraw ink in the manner of a training set: its size, stroke width, position and depth."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from knn_tui.dataset import Array, Dataset, requantised
+from knn_tui.imaging.ink import bounds
+
+CANVAS = 96  # the longer side of a digit while its strokes are worked on
+LEAN = 0.9  # strokes are drawn a little thinner than the set's, which keeps small loops open
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How a set's digits are drawn. The defaults suit a set made from pictures alone."""
+
+    shape: tuple[int, int] = (32, 32)
+    depth: int = 1
+    extent: float = 32  # the longer side of a digit, in pixels
+    widest: float = 1  # the most that a digit's width may be, as a share of `extent`
+    stroke: float = 0.12  # as a share of `extent`
+    centre: tuple[float, float] = (16, 16)
+    by_mass: bool = False  # whether `centre` holds the centre of mass, or the middle of the bounds
+
+    @classmethod
+    @lru_cache(maxsize=1)
+    def of(cls, train: Dataset) -> "Manner":
+        inked = np.flatnonzero(~train.blank)
+        if not len(inked):
+            return cls(train.shape, train.depth)
+        rows = inked[np.linspace(0, len(inked) - 1, min(len(inked), 200)).astype(int)]
+        masks = [enlarged(train.picture(row)) for row in rows]
+        zoom = masks[0].shape[0] / train.shape[0]
+        boxes = np.array([[(s.start, s.stop) for s in bounds(mask) or ()] for mask in masks]) / zoom
+        sides = boxes[..., 1] - boxes[..., 0]
+        extent = np.median(sides.max(axis=1))
+        middles = boxes.mean(axis=2)
+        masses = np.array([ndimage.center_of_mass(train.pixels[row] / 1) for row in rows]) + 0.5
+        by_mass = masses.std(axis=0).sum() < middles.std(axis=0).sum()
+        return cls(
+            train.shape,
+            train.depth,
+            float(extent),
+            float(min(1, np.quantile(sides[:, 1], 0.9) / extent)),
+            float(LEAN * np.median([stroke_width(mask) for mask in masks]) / zoom / extent),
+            tuple(np.median(masses if by_mass else middles, axis=0)),
+            bool(by_mass),
+        )
+
+
+@dataclass(frozen=True)
+class Fitted:
+    cropped: Array
+    evened: Array
+    pixels: Array  # in the manner's shape and depth
+
+
+def fit(mask: Array, manner: Manner) -> Fitted:
+    box = bounds(mask)
+    if box is None:
+        blank = np.zeros(manner.shape, np.uint8)
+        return Fitted(blank, blank, blank)
+    evened = _evened(mask[box], manner)
+    return Fitted(mask[box], evened, _placed(evened, manner))
+
+
+def refit(picture: Array, manner: Manner) -> Array:
+    """Fit an image whose ink is already known: a sample of another size, or a sketch."""
+    return fit(enlarged(picture), manner).pixels
+
+
+def resized(picture: Array, shape: tuple[float, ...], box: bool = False) -> Array:
+    height, width = (max(1, round(side)) for side in shape)
+    method = Image.Resampling.BOX if box else Image.Resampling.BILINEAR
+    return np.asarray(Image.fromarray(picture.astype(np.float32)).resize((width, height), method))
+
+
+def enlarged(picture: Array) -> Array:
+    """The ink of a small image, with smooth outlines."""
+    zoom = -(-CANVAS // max(picture.shape))
+    return resized(picture, np.multiply(picture.shape, zoom)) > 0.42 * picture.max()
+
+
+def stroke_width(mask: Array) -> float:
+    """Twice the area over the length of the outline."""
+    padded = np.pad(mask, 1)
+    steps = np.count_nonzero(np.diff(padded, axis=0)) + np.count_nonzero(np.diff(padded, axis=1))
+    return float(2 * np.count_nonzero(mask) / (steps * np.pi / 4))  # stairs are 4/π of a curve
+
+
+def _evened(cropped: Array, manner: Manner) -> Array:
+    height, width = np.multiply(cropped.shape, CANVAS / max(cropped.shape))
+    scaled = resized(cropped, (height, min(width, manner.widest * CANVAS)))
+    mask = np.pad(scaled > 0.3 * scaled.max(), CANVAS // 6)
+    have = stroke_width(mask)
+    # Growing the strokes grows the digit too, and the width is a share of the grown digit.
+    growth = (manner.stroke * CANVAS - have) / (1 - manner.stroke) / 2
+    if growth > 0:
+        mask = ndimage.distance_transform_edt(~mask) <= growth
+    else:
+        inside = ndimage.distance_transform_edt(mask)
+        # Thin parts lose only a share of their own width, so that none of them breaks.
+        deepest = ndimage.maximum_filter(inside, max(3, round(have)))
+        mask = inside > np.minimum(-growth, deepest / 2)
+    return mask[bounds(mask)]
+
+
+def _placed(mask: Array, manner: Manner) -> Array:
+    room = np.array(manner.shape)
+    zoom = max(max(mask.shape) / manner.extent, *(mask.shape / room))
+    centre = (
+        np.add(ndimage.center_of_mass(mask), 0.5) if manner.by_mass else np.divide(mask.shape, 2)
+    )
+    sheet = np.zeros(np.maximum(np.rint(room * zoom).astype(int), mask.shape), bool)
+    corner = np.rint(np.multiply(manner.centre, zoom) - centre).astype(int)
+    top, left = np.clip(corner, 0, np.subtract(sheet.shape, mask.shape))
+    sheet[top : top + mask.shape[0], left : left + mask.shape[1]] = mask
+    coverage = resized(sheet, manner.shape, box=True)
+    return requantised(coverage, float(coverage.max()), manner.depth)

@@ -1,0 +1,37 @@
+"""A picture's whole way to a bitmap that suits a training set."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from knn_tui.dataset import Array, Dataset
+from knn_tui.imaging.fitting import Fitted, Manner, fit
+from knn_tui.imaging.ink import Ink, find_ink
+
+
+class Normaliser:
+    def __init__(self, train: Dataset | None) -> None:
+        self.manner = Manner() if train is None else Manner.of(train)
+
+    def __call__(self, picture: Image.Image) -> tuple[Ink, Fitted]:
+        ink = find_ink(picture)
+        return ink, fit(ink.cleaned, self.manner)
+
+    def stages(self, picture: Image.Image) -> dict[str, Array]:
+        """Each named stage, from 0 to 1."""
+        ink, fitted = self(picture)
+        return {
+            "original": ink.original,
+            "paper removed": ink.contrast,
+            "ink separated": ink.separated,
+            "specks dropped": ink.cleaned,
+            "cropped": fitted.cropped,
+            "strokes evened": fitted.evened,
+            "scaled, centred": fitted.pixels / self.manner.depth,
+        }
+
+    def samples(self, greys: Dataset) -> Dataset:
+        """Normalise grey pictures that are already in memory."""
+        pixels = np.array([self(Image.fromarray(grey))[1].pixels for grey in greys.pixels])
+        return replace(greys, pixels=pixels, depth=self.manner.depth)
