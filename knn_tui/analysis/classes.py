@@ -1,0 +1,129 @@
+"""The geometry of the classes: how spread out each is, and how far apart they lie."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knn_tui.analysis.prototypes import centroids
+from knn_tui.dataset import Array, Dataset
+from knn_tui.errors import UsageError
+from knn_tui.neighbours.compiled import kernel
+from knn_tui.neighbours.search import QUERIES_PER_TILE, Index
+from knn_tui.neighbours.searcher import Searcher
+from knn_tui.progress import in_parallel, report, silenced
+from knn_tui.settings import Settings
+
+MAX_CLASSES = 500
+LINKAGES = {
+    "shortest": "the closest pair",
+    "longest": "the farthest pair",
+    "centroid": "between the mean images",
+    "average": "the mean over all pairs",
+}
+
+
+@dataclass(frozen=True)
+class Geometry:
+    metric: str
+    train: Dataset
+    centres: Dataset
+    within: Array  # the mean squared distance over the pairs of each class
+    between: dict[str, Array]  # a matrix for each of LINKAGES; on the diagonal, within the class
+    pairs: dict[str, Array]  # the two rows behind each shortest and longest distance, or -1
+
+    def pair(self, linkage: str, first: int, second: int) -> tuple[Dataset, list[int]]:
+        """The two images behind a cell: samples where there are any, or else the means."""
+        if linkage in self.pairs and self.pairs[linkage][first, second, 0] >= 0:
+            return self.train, self.pairs[linkage][first, second].tolist()
+        return self.centres, [first, second]
+
+
+def pairwise_metric(metric: str) -> str:
+    """Elastic distances exist only for a shortlist, and differ by direction."""
+    return "gradient" if metric == "elastic" else metric
+
+
+def measure(train: Dataset, metric: str, searcher: Searcher) -> Geometry:
+    count = len(train.classes)
+    if count > MAX_CLASSES:
+        raise UsageError(f"{count:,} classes are too many to compare; the limit is {MAX_CLASSES}")
+    whole = searcher.index(metric, train)
+    least, most, mean = np.zeros((3, count, count))
+    within, ends = np.zeros(count), np.full((2, count, count, 2), -1)
+    sizes, done = np.array([len(rows) for rows in train.members]), 0
+    for b, targets in enumerate(train.members):
+        index = Index(whole.space, whole.rows[targets])
+        for a, sources in enumerate(train.members[: b + 1]):
+            report("comparing classes", done, (len(train) ** 2 + int(sizes @ sizes)) // 2)
+            done += len(sources) * len(targets)
+            if not (pairs := len(sources) * (len(targets) - (a == b))):
+                continue
+            with silenced():
+                seen = _from_each(whole, sources, index, a == b)
+            for side, (matrix, at) in enumerate(
+                [(least, seen[:, 0].argmin()), (most, seen[:, 2].argmax())]
+            ):
+                matrix[a, b] = matrix[b, a] = seen[at, 2 * side]
+                ends[side, a, b] = sources[at], targets[int(seen[at, 2 * side + 1])]
+                ends[side, b, a] = ends[side, a, b, ::-1].copy()
+            mean[a, b] = mean[b, a] = seen[:, 4].sum() / pairs
+            if a == b:
+                within[a] = seen[:, 5].sum() / pairs
+
+    centres = centroids(train, Settings(), searcher)
+    apart = np.array([distances_from(centres, metric, searcher, image) for image in centres.pixels])
+    np.fill_diagonal(apart, 0)
+    between = dict(zip(LINKAGES, (least, most, apart, mean), strict=True))
+    return Geometry(
+        metric, train, centres, within, between, {"shortest": ends[0], "longest": ends[1]}
+    )
+
+
+def distances_from(data: Dataset, metric: str, searcher: Searcher, image: Array) -> Array:
+    index = searcher.index(metric, data)
+    return index.space.distances(index.keys_from(image))
+
+
+def from_query(
+    geometry: Geometry, searcher: Searcher, image: Array, own: int
+) -> tuple[Array, Array]:
+    """An image's distance to each class: the mean over its members, and to its centre.
+
+    `own` is the image's row if it is a training sample itself, or -1.
+    """
+    train, metric = geometry.train, geometry.metric
+    others = np.arange(len(train)) != own
+    totals = np.bincount(train.codes, distances_from(train, metric, searcher, image) * others)
+    mean = totals / np.maximum(np.bincount(train.codes, others), 1)
+    return mean, distances_from(geometry.centres, metric, searcher, image)
+
+
+def _from_each(whole: Index, sources: Array, targets: Index, same: bool) -> Array:
+    """For each source: least distance and where, greatest and where, sum, and sum of squares."""
+
+    def work(part: slice) -> Array:
+        seen = np.tile([np.inf, 0, -1, 0, 0, 0], (part.stop - part.start, 1))
+        for start, keys in targets.tiles(whole.rows[sources[part]]):
+            own = part.start if same else -len(seen)
+            _summarise(whole.space.distances(keys), start, own, seen)
+        return seen
+
+    return np.concatenate(in_parallel("", len(sources), QUERIES_PER_TILE, work))
+
+
+@kernel
+def _summarise(tile: Array, start: int, own: int, seen: Array) -> None:
+    for q in range(len(tile)):
+        least, most, total, squares = seen[q, 0], seen[q, 2], 0.0, 0.0
+        for j in range(tile.shape[1]):
+            distance = tile[q, j]
+            if start + j != own + q:
+                total += distance
+                squares += distance * distance
+                if distance < least:
+                    least, seen[q, 1] = distance, start + j
+                if distance > most:
+                    most, seen[q, 3] = distance, start + j
+        seen[q, 0], seen[q, 2] = least, most
+        seen[q, 4] += total
+        seen[q, 5] += squares

@@ -1,0 +1,140 @@
+"""The Lab's chain, run over images: what each stage does to the picture and to the verdict."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knn_tui.analysis.evaluation import Count, Evaluation
+from knn_tui.chain import PARAMETERS, Chain
+from knn_tui.dataset import Array, Dataset, requantised
+from knn_tui.imaging import filters
+from knn_tui.progress import in_parallel, report, silenced
+
+Classifier = Callable[[Dataset], Evaluation]
+ROUNDING = 1e-24  # a mean squared error below this is no error
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    method: str
+    first: Array  # the first image, in grey from 0 to 1, unclipped
+    rmse: float
+    snr: float  # in decibels
+    entropy: float
+    ratio: float | None
+    result: Evaluation | None
+
+
+def through(chain: Chain, images: Array, ids: Array) -> dict[str, Array]:
+    """The images after each stage that is on. A sample's noise depends on its id and the seed."""
+    stages = {"original": images}
+    response = filters.transfer(_kernel(chain), images.shape[1:])
+    if chain.blur != "none":
+        stages["blur"] = images = filters.filtered(images, response)
+    clean = images
+    if chain.noise != "none":
+        gaussian = chain.noise == "gaussian"
+        add = filters.gaussian_noise if gaussian else filters.salt_and_pepper
+        amount = chain.variance if gaussian else chain.density
+        randoms = (np.random.default_rng([chain.seed, number]) for number in ids.tolist())
+        noisy = [add(image, amount, random) for image, random in zip(images, randoms, strict=True)]
+        stages["noise"] = images = np.array(noisy)
+    if chain.restore != "none":
+        true = filters.power(images - clean) / np.maximum(filters.power(stages["original"]), 1e-12)
+        nsr = 0 if chain.restore == "inverse" else true if chain.nsr is None else chain.nsr
+        stages["restore"] = images = filters.filtered(images, filters.wiener(response, nsr))
+    if chain.compress != "none":
+        stages["compress"] = filters.transform_coded(images, chain.compress, chain.keep)
+    return stages
+
+
+def run(
+    chain: Chain, data: Dataset, classify: Classifier | None, last_only: bool = False
+) -> list[Stage]:
+    """Measure each stage against the originals. A stage meets the training set at its depth."""
+
+    def work(part: slice) -> dict[str, tuple[Array, Array, Array]]:
+        originals = data.pixels[part] / data.depth
+        stages = list(through(chain, originals, data.ids[part]).items())
+        return {
+            name: (
+                images[:1].copy(),
+                # Rounded first, so that a pixel of exactly half is ink on every machine.
+                requantised(images.round(9), 1, data.depth),
+                np.array(
+                    [
+                        filters.power(images - originals),
+                        filters.power(originals),
+                        filters.entropy(images),
+                    ]
+                ),
+            )
+            for name, images in (stages[-1:] if last_only else stages)
+        }
+
+    parts = in_parallel("running the chain", len(data), 256, work)
+    stages = []
+    for name in parts[0]:
+        firsts, pixels, measures = zip(*(part.pop(name) for part in parts), strict=True)
+        error, signal, entropy = np.concatenate(measures, axis=1).mean(axis=1).tolist()
+        size = firsts[0].size
+        stages.append(
+            Stage(
+                name,
+                "" if name == "original" else chain.describe(name),
+                firsts[0][0],
+                math.sqrt(error),
+                math.inf if error < ROUNDING else 10 * math.log10(max(signal, ROUNDING) / error),
+                entropy,
+                size / filters.kept_coefficients(size, chain.keep) if name == "compress" else None,
+                classify(replace(data, pixels=np.concatenate(pixels))) if classify else None,
+            )
+        )
+    return stages
+
+
+@dataclass(frozen=True)
+class Point:
+    value: float | None
+    plain: Count  # without restoration
+    restored: Count
+
+
+def vary(chain: Chain, name: str, data: Dataset, classify: Classifier) -> Iterator[Point]:
+    """The errors at the end of the chain for each step of one parameter."""
+    steps, counts = PARAMETERS[name].steps, dict[Chain, Count]()
+
+    def count(variant: Chain) -> Count:
+        if variant not in counts:
+            with silenced():
+                result = run(variant, data, classify, last_only=True)[0].result
+            assert result
+            counts[variant] = result.count()
+        return counts[variant]
+
+    for done, value in enumerate(steps):
+        report(f"varying {name}", done, len(steps))
+        varied = chain.with_value(name, value)
+        restored = replace(varied, restore="wiener") if varied.restore == "none" else varied
+        yield Point(value, count(replace(varied, restore="none", nsr=None)), count(restored))
+
+
+def checkerboard(squares: int = 8, side: int = 8) -> Dataset:
+    board = np.indices((squares, squares)).sum(axis=0) % 2
+    return Dataset.of(
+        np.kron(board, np.ones((side, side)))[None].astype("u1"), 1, None, ["checkerboard"]
+    )
+
+
+def _kernel(chain: Chain) -> Array:
+    match chain.blur:
+        case "motion":
+            return filters.motion_kernel(chain.length, chain.angle)
+        case "disk":
+            return filters.disk_kernel(chain.radius)
+        case "unsharp":
+            return filters.unsharp_kernel()
+    return np.ones((1, 1))

@@ -1,0 +1,101 @@
+"""The error for every k under one metric, and what follows from it."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_tui.dataset import Array, Dataset
+from knn_tui.errors import UsageError
+from knn_tui.neighbours.search import Neighbours
+from knn_tui.neighbours.voting import tally
+from knn_tui.settings import Settings
+
+
+class Tradeoff(NamedTuple):
+    threshold: float
+    rejected: float  # the share of samples that is rejected
+    error: float  # the error rate among the rest
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One row for each labelled sample with ink, and one column for each k from 1."""
+
+    wrong: Array
+    shares: Array
+    nearest: Array  # each sample's distance to its first neighbour
+    total: int  # the labelled samples, with ink or not, as `evaluate` counts them
+
+    @classmethod
+    def of(cls, found: Neighbours, train: Dataset, test: Dataset, settings: Settings) -> "Curve":
+        votes = tally(found, train, settings, every_k=True)
+        wrong = votes.winners != test.codes_in(train.classes)[:, None]
+        labelled = test.codes >= 0
+        judged = labelled & ~test.blank
+        rows = slice(None) if judged.all() else judged
+        return cls(wrong[rows], votes.shares[rows], found.distances[rows, 0], int(labelled.sum()))
+
+    def __len__(self) -> int:
+        return self.wrong.shape[1]
+
+    def errors(self, k: int) -> int:
+        return int(np.count_nonzero(self.wrong[:, k - 1]))
+
+    def rate(self, k: int) -> float:
+        return self.errors(k) / max(self.total, 1)
+
+    def interval(self, k: int) -> tuple[float, float]:
+        """Wilson's 95 % interval for the error rate."""
+        z, n, p = 1.959963984540054, max(self.total, 1), self.rate(k)
+        middle, half = p + z * z / (2 * n), z * math.sqrt(p * (1 - p) / n + z * z / (4 * n * n))
+        return max(0, (middle - half) / (1 + z * z / n)), min(1, (middle + half) / (1 + z * z / n))
+
+    def by_share(self, k: int) -> list[Tradeoff]:
+        """What each minimum vote share would cost and gain."""
+        shares = self.shares[:, k - 1] + 1e-9
+        limits = np.unique(np.floor(shares * 20) / 20)
+        return [self._tradeoff(k, limit, shares >= limit) for limit in limits]
+
+    def by_distance(self, k: int) -> list[Tradeoff]:
+        """Likewise for maximum distances."""
+        kept = [1, 0.99, 0.98, 0.95, 0.9, 0.8, 0.7, 0.5]
+        limits = np.unique(np.quantile(self.nearest, kept) if len(self.nearest) else [])[::-1]
+        return [self._tradeoff(k, limit, self.nearest <= limit) for limit in limits]
+
+    def _tradeoff(self, k: int, threshold: float, accepted: Array) -> Tradeoff:
+        error = self.wrong[accepted, k - 1].mean()
+        return Tradeoff(float(threshold), float(1 - accepted.mean()), float(error))
+
+
+@dataclass(frozen=True)
+class Sweep:
+    settings: Settings  # with k at the bound
+    training: Curve  # by leave-one-out
+    test: Curve | None
+
+    @property
+    def best_k(self) -> int:
+        return min(range(1, len(self.training) + 1), key=self.training.errors)
+
+
+def swept(settings: Settings, metric: str, bound: int) -> Settings:
+    """What a sweep varies from: all samples vote, and nothing is rejected."""
+    if settings.vote == "mean":
+        raise UsageError("a sweep counts errors, so it needs a rule other than mean")
+    vote = "majority" if settings.vote == "veto" else settings.vote
+    return replace(Settings(bound, metric, vote), ties=settings.ties, priors=settings.priors)
+
+
+def recommended(sweeps: list[Sweep]) -> Sweep:
+    """The fewest leave-one-out errors; of equals, the smaller k. The test set has no say."""
+    return min(sweeps, key=lambda sweep: (sweep.training.errors(sweep.best_k), sweep.best_k))
+
+
+def bayes_range(nearest_error: float, classes: int) -> tuple[float, float]:
+    """Cover and Hart's R* ≤ R ≤ R*(2 − R*·c/(c − 1)), solved for the Bayes error R*."""
+    chance = (classes - 1) / classes
+    if nearest_error >= chance:
+        return chance, chance
+    return chance * (1 - math.sqrt(1 - nearest_error / chance)), nearest_error

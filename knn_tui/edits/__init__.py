@@ -1,0 +1,1 @@
+"""Corrections to a data set, kept apart from its files."""

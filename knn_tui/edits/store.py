@@ -1,0 +1,126 @@
+"""The edits file. Every change is made under a lock, to the file as it then is, atomically."""
+
+import json
+import os
+import re
+from dataclasses import MISSING, dataclass, fields, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from knn_tui.errors import DataError
+from knn_tui.formats.files import blamed_on
+
+FORMAT, VERSION = "knn-tui edits", 1
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A sample as it was found, and what has been done to it."""
+
+    set: str  # "train" or "test"
+    name: str
+    label: str | None
+    content: str  # a digest of the image
+    copy: bool = False  # whether the set held another sample with this content and label
+    origin: str | None = None  # which test set it was made on
+    relabel: str | None = None
+    exclude: bool = False
+    drawing: list[str] | None = None  # the rows of an added sample
+
+    @property
+    def sample(self) -> "Edit":
+        return Edit(self.set, self.name, self.label, self.content)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.relabel is None and not self.exclude and self.drawing is None
+
+
+def default_path(origin: str) -> Path:
+    """One file for each training set, in the user's own data folder."""
+    name = re.sub(r"\W+", "-", Path(origin).name)[:40]
+    digest = sha256(os.fsencode(origin)).hexdigest()[:8]
+    return platformdirs.user_data_path("knn-tui") / "edits" / f"{name}-{digest}.json"
+
+
+def read(path: Path) -> list[Edit]:
+    with blamed_on(path):
+        if not path.exists():
+            return []
+        content = path.read_bytes()
+    try:
+        stored = json.loads(content)
+        if stored["format"] != FORMAT:
+            raise ValueError("it is not an edits file")
+        if stored["version"] != VERSION:
+            raise DataError(
+                f"{path}: is version {stored['version']} and needs a newer knn-tui; "
+                "--no-edits ignores it"
+            )
+        return [_checked(Edit(**entry)) for entry in stored["edits"]]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise DataError(f"{path}: damaged edits file ({error}); --no-edits ignores it") from None
+
+
+def change(path: Path, edit: Edit, field: str, value: Any) -> tuple[list[Edit], Any]:
+    """Set one field of a sample's edit. Return all edits, and the value that was replaced."""
+    from filelock import FileLock
+
+    path = path.resolve()  # so that a link is followed, not replaced
+    with blamed_on(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock", timeout=10):
+            edits = read(path)
+            at = next((i for i, old in enumerate(edits) if old.sample == edit.sample), len(edits))
+            old = (
+                edits[at]
+                if at < len(edits)
+                else replace(edit.sample, copy=edit.copy, origin=edit.origin)
+            )
+            new = replace(old, **{field: value})
+            edits[at : at + 1] = [] if new.is_empty else [new]
+            _write(path, edits)
+    return edits, getattr(old, field)
+
+
+def _checked(edit: Edit) -> Edit:
+    for field in fields(Edit):
+        allowed: Any = list | None if field.name == "drawing" else field.type
+        if not isinstance(getattr(edit, field.name), allowed):
+            raise ValueError(f"{field.name} has the wrong type")
+    if edit.set not in ("train", "test") or edit.relabel == "":
+        raise ValueError(f"the edit of {edit.name} makes no sense")
+    rows = edit.drawing or []
+    if edit.drawing is not None and (edit.label is None or not all(map(_ROW.fullmatch, rows))):
+        raise ValueError(f"the drawing {edit.name} is malformed")
+    return edit
+
+
+_ROW = re.compile(r"[0-9]{1,3}( [0-9]{1,3})*")
+
+
+def _write(path: Path, edits: list[Edit]) -> None:
+    entries = [
+        {
+            f.name: value
+            for f in fields(Edit)
+            if (value := getattr(edit, f.name)) != f.default or f.default is MISSING
+        }
+        for edit in edits
+    ]
+    text = json.dumps(
+        {"format": FORMAT, "version": VERSION, "edits": entries}, indent=1, ensure_ascii=False
+    )
+    draft = path.with_name(f"{path.name}.draft")
+    try:
+        # A file name that is not valid Unicode becomes a JSON escape.
+        with draft.open("w", encoding="utf-8", errors="backslashreplace") as stream:
+            stream.write(text + "\n")
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
