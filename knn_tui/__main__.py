@@ -1,0 +1,3 @@
+from knn_tui.cli import main
+
+main()

@@ -1,0 +1,77 @@
+"""`knn-tui audit`"""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from knn_tui.analysis.audit import KINDS, Finding
+from knn_tui.cli.options import settings_of
+from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
+from knn_tui.errors import UsageError
+from knn_tui.render.text import Line, say, short_name, table
+from knn_tui.workbench import Workbench
+
+
+def run(options: Namespace) -> None:
+    settings = settings_of(options)
+    if options.top < 1:
+        raise UsageError(f"--top must be at least 1, not {options.top}")
+    with workbench(options) as bench:
+        findings = bench.audit(settings)
+    if options.format == "text":
+        print_lines(_report(findings, options.top))
+    elif options.format == "json":
+        lists = {
+            kind: [_entry(finding, bench) for finding in found] for kind, found in findings.items()
+        }
+        print_json({"metric": settings.metric}, bench, **lists)
+    else:
+        head = ("set", "name", "label", "suggested", "score", "reason")
+        rows = (
+            [
+                kind,
+                *map(_entry(finding, bench).get, head),
+                " ".join(finding.others.names[finding.related]),
+            ]
+            for kind, found in findings.items()
+            for finding in found
+        )
+        print_csv(("kind", *head, "related"), rows)
+
+
+def _entry(finding: Finding, bench: Workbench) -> dict[str, Any]:
+    others = finding.others
+    entry = {
+        "set": bench.role_of(finding.data),
+        "name": finding.data.names[finding.row],
+        "label": finding.data.labels[finding.row],
+        "suggested": finding.suggested,
+        "score": round(float(finding.score), 6),
+        "reason": finding.reason,
+        "related": [
+            {"name": others.names[at], "label": others.labels[at]} for at in finding.related
+        ],
+    }
+    return entry if finding.exact is None else entry | {"exact": finding.exact}
+
+
+def _report(findings: dict[str, list[Finding]], top: int) -> Iterator[Line]:
+    for kind, found in findings.items():
+        yield say(f"{kind}: {len(found):,}", "title") + say(f"  {KINDS[kind]}", "dim")
+        rows = [
+            [
+                say(f"  {finding.data.names[finding.row]}"),
+                say(f"labelled {finding.data.labels[finding.row] or '-'}"),
+                say(finding.reason),
+                say(
+                    ""
+                    if finding.exact is not None
+                    else " ".join(map(short_name, finding.others.names[finding.related[:4]])),
+                    "dim",
+                ),
+            ]
+            for finding in found[:top]
+        ]
+        yield from table(rows, "<", widest=200)
+        if len(found) > top:
+            yield say(f"  and {len(found) - top:,} more (--top)", "dim")

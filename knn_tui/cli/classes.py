@@ -1,0 +1,84 @@
+"""`knn-tui classes`"""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from knn_tui.analysis.classes import LINKAGES, Geometry
+from knn_tui.cli.options import settings_of
+from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
+from knn_tui.render import pictures, tables
+from knn_tui.render.text import Line, beside, framed, headings, number, say, table
+
+
+def run(options: Namespace) -> None:
+    settings = settings_of(options)
+    with workbench(options) as bench:
+        row = None if options.sample is None else bench.test.row_named(options.sample)
+        geometry = bench.geometry(settings)
+        facts: dict[str, list[Any]] = {
+            "label": geometry.train.classes,
+            "size": [len(rows) for rows in geometry.train.members],
+            "within": geometry.within.tolist(),
+        }
+        if row is not None:
+            to_members, to_centre = bench.class_distances(settings, row)
+            facts |= {"to_members": to_members.tolist(), "to_centre": to_centre.tolist()}
+    classes = [
+        dict(zip(facts, values, strict=True)) for values in zip(*facts.values(), strict=True)
+    ]
+    cells = list(product(range(len(classes)), repeat=2))
+    if options.format == "text":
+        print_lines(_report(geometry, classes))
+    elif options.format == "csv":
+        rows = (
+            [
+                *classes[a].values(),
+                classes[b]["label"],
+                *(m[a, b] for m in geometry.between.values()),
+            ]
+            for a, b in cells
+        )
+        print_csv([*facts, "other", *LINKAGES], rows)
+    else:
+        means = geometry.centres.pixels.round(3).tolist()
+        between = {linkage: matrix.tolist() for linkage, matrix in geometry.between.items()}
+        print_json(
+            {"metric": geometry.metric, "between": between},
+            bench,
+            classes=(each | {"mean": mean} for each, mean in zip(classes, means, strict=True)),
+            pairs=(_pair(geometry, a, b) for a, b in cells if a < b),
+        )
+
+
+def _pair(geometry: Geometry, a: int, b: int) -> dict[str, list[str]]:
+    train = geometry.train
+    names = {linkage: list(train.names[rows[a, b]]) for linkage, rows in geometry.pairs.items()}
+    return {"labels": [train.classes[a], train.classes[b]]} | names
+
+
+def _report(geometry: Geometry, classes: list[dict[str, Any]]) -> Iterator[Line]:
+    centres, size, every = geometry.centres, pictures.Size(12, 6), range(len(classes))
+    cards = [
+        framed(
+            pictures.drawn(centres.picture(at), "blocks", size),
+            size.columns,
+            say(centres.labels[at]),
+        )
+        for at in every
+    ]
+    for start in range(0, len(cards), 5):
+        yield from beside(*cards[start : start + 5])
+    yield []
+    yield say(
+        f"{geometry.metric} distances; within is the mean squared distance over pairs", "title"
+    )
+    rows = [
+        [say(v if isinstance(v, str) else number(v)) for v in each.values()] for each in classes
+    ]
+    yield from table([headings(*classes[0]), *rows], "<>")
+    for linkage, meaning in LINKAGES.items():
+        yield []
+        yield say(f"{linkage}: {meaning}", "title")
+        yield from tables.class_matrix(geometry, linkage, every, every)

@@ -1,0 +1,44 @@
+"""`knn-tui evaluate`"""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+import numpy as np
+
+from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.cli.options import settings_of
+from knn_tui.cli.output import print_lines, workbench
+from knn_tui.cli.results import MAX_MATRIX, print_results
+from knn_tui.render import tables
+from knn_tui.render.text import Line, say
+from knn_tui.render.verdicts import listing, totals
+from knn_tui.workbench import Workbench
+
+
+def run(options: Namespace) -> None:
+    settings = settings_of(options)
+    with workbench(options) as bench:
+        result = bench.evaluate(settings)
+        if settings.prototypes != "all":
+            bench.reductions(settings)  # while progress still shows
+    if options.format == "text":
+        print_lines(_report(result, bench))
+    else:
+        print_results(result, bench, options.format)
+
+
+def _report(result: Evaluation, bench: Workbench) -> Iterator[Line]:
+    yield say(f"training  {bench.train.describe()}")
+    yield say(f"test      {'leave-one-out' if bench.leave_one_out else bench.test.describe()}")
+    yield say(f"settings  {' · '.join(result.settings.describe())}")
+    sections = [listing(result, np.flatnonzero(~result.right).tolist())]
+    confusion = result.confusion
+    if confusion.cells and len(confusion.classes) <= MAX_MATRIX:
+        every = range(len(confusion.classes))
+        matrix = tables.confusion_matrix(confusion, every, every)
+        sections.append([say("labels down, predictions across", "dim"), *matrix])
+    if result.settings.prototypes != "all":
+        sections.append(tables.reductions(bench.reductions(result.settings)))
+    for section in filter(None, [*sections, [totals(result)]]):
+        yield []
+        yield from section

@@ -1,0 +1,202 @@
+"""The options of the app and of every command. Nothing heavy is imported here."""
+
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from dataclasses import fields, replace
+from typing import Any, NoReturn
+
+from knn_tui import __version__
+from knn_tui.chain import PARAMETERS, STAGES, Chain, shown
+from knn_tui.errors import UsageError
+from knn_tui.settings import (
+    LABEL_PLACES,
+    METRICS,
+    PROTOTYPES,
+    STYLES,
+    SWEEP_BOUND,
+    TIES,
+    VOTES,
+    Choice,
+    Settings,
+    Source,
+    parse_priors,
+)
+
+COMMANDS = {
+    "evaluate": ("classify the test set and count the errors", "book --metric euclidean -k 3"),
+    "classify": ("label pictures or grids", "images/7.png --show"),
+    "sweep": ("the error for every k and metric", "--max-k 9"),
+    "classes": ("how spread out and how far apart the classes are", "--metric euclidean"),
+    "audit": ("wrong labels, duplicates, leaks and outliers", "--format json"),
+    "convert": ("write a set as text grids, PNG files or .npz", "book digits.npz"),
+    "lab": ("blur, add noise, restore and compress", "--length 9 --variance 0.01 --restore wiener"),
+}
+
+_EXAMPLES = """
+examples:
+  knn-tui                                     the bundled digits
+  knn-tui digits.zip --metric euclidean -k 3  a folder or archive that holds both sets
+  knn-tui --test images/                      your own drawings
+  knn-tui --train train.csv                   one set, judged by leave-one-out
+  knn-tui evaluate mnist --format json        no screen, just the results
+"""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def parser_for(command: str | None) -> ArgumentParser:
+    if command:
+        summary, example = COMMANDS[command]
+        description, epilog = f"{summary.capitalize()}.", f"example:\n  knn-tui {command} {example}"
+    else:
+        description = "A nearest-neighbour workbench for handwritten digits."
+        listed = "".join(f"  {name:<10}{summary}\n" for name, (summary, _) in COMMANDS.items())
+        epilog = f"commands, each with its own --help:\n{listed}{_EXAMPLES}"
+    parser = _Parser(
+        f"knn-tui {command}" if command else "knn-tui",
+        usage="%(prog)s "
+        + {"classify": "FILE...", "convert": "[DATA] OUT"}.get(command or "", "[DATA]")
+        + " [options]",
+        description=description,
+        epilog=epilog,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"knn-tui {__version__}")
+    _add_data(parser, command)
+    if command != "convert":
+        _add_settings(parser, command)
+    if command in (None, "classify"):
+        _add_choice(parser, "--style", STYLES, "auto")
+    if command not in (None, "convert"):
+        parser.add_argument("--format", choices=("text", "json", "csv"), default="text")
+    _add_own(parser, command)
+    return parser
+
+
+def source_of(options: Namespace) -> Source:
+    return replace(Source(**_given(options, Source)), test=tuple(options.test or ()))
+
+
+def settings_of(options: Namespace) -> Settings:
+    given = _given(options, Settings)
+    if "priors" in given and given.setdefault("vote", "balanced") != "balanced":
+        raise UsageError("--priors needs --vote balanced")
+    if "centres" in given and given.setdefault("prototypes", "centroids") != "centroids":
+        raise UsageError("--centres needs --prototypes centroids")
+    return Settings(**given)
+
+
+def chain_of(options: Namespace) -> Chain | None:
+    """The chain that the options describe, if any. A parameter turns its stage on."""
+    given = _given(options, Chain)
+    if not given.keys() - {"seed"}:
+        return None
+    named = [name for name in PARAMETERS if name in given]
+    implied: dict[str, Any] = {PARAMETERS[name].stage: PARAMETERS[name].method for name in named}
+    chain = Chain(**implied | given)
+    for name in named:
+        if not chain.uses(name):
+            raise UsageError(f"--{name} needs --{PARAMETERS[name].stage} {PARAMETERS[name].method}")
+    return chain
+
+
+def _given(options: Namespace, kind: Any) -> dict[str, Any]:
+    values = {field.name: getattr(options, field.name, None) for field in fields(kind)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _add_choice(
+    group: Any, flag: str, choices: dict[str, Choice], default: str | None, **more: Any
+) -> None:
+    listed = "; ".join(f"{name}: {choice.summary}" for name, choice in choices.items())
+    suffix = f" (default: {default})" if default else ""
+    group.add_argument(flag, choices=choices, metavar="NAME", help=listed + suffix, **more)
+
+
+def _add_data(parser: ArgumentParser, command: str | None) -> None:
+    group = parser.add_argument_group("data")
+    add = group.add_argument
+    if command == "classify":
+        add("test", nargs="+", metavar="FILE", help="pictures or grids, or folders of them")
+    else:
+        add("data", nargs="?", metavar="DATA", help="book, mnist, or a folder, archive or file")
+        add("--test", action="append", metavar="PATH", help="the test set")
+    add("--train", metavar="PATH", help="the training set (default: the bundled digits)")
+    _add_choice(group, "--labels", LABEL_PLACES, None)
+    add("--transpose", action="store_true", help="swap rows and columns, as EMNIST needs")
+    add("--raw", action="store_true", help="take pictures as they are, without normalising")
+    add("--edits", metavar="FILE", help="keep edits in this file")
+    add("--no-edits", action="store_true", help="ignore saved edits")
+
+
+def _add_settings(parser: ArgumentParser, command: str | None) -> None:
+    group, usual = parser.add_argument_group("classifier"), Settings()
+    add = group.add_argument
+    if command == "sweep":
+        add(
+            "--max-k",
+            "-k",
+            type=int,
+            default=SWEEP_BOUND,
+            metavar="N",
+            help=f"the largest k (default: {SWEEP_BOUND})",
+        )
+        _add_choice(group, "--metric", METRICS, "each in turn", action="append", dest="metrics")
+    else:
+        add("-k", type=int, metavar="N", help=f"how many neighbours vote (default: {usual.k})")
+        _add_choice(group, "--metric", METRICS, usual.metric)
+    _add_choice(group, "--vote", VOTES, usual.vote)
+    _add_choice(group, "--ties", TIES, usual.ties)
+    add("--priors", type=parse_priors, metavar="LIST", help="for --vote balanced, like 0=0.5,1=0.2")
+    if command not in ("sweep", "classes", "audit"):
+        add(
+            "--min-share", type=float, metavar="S", help="reject if the winner has less of the vote"
+        )
+        add("--max-distance", type=float, metavar="D", help="reject if the nearest is farther")
+        _add_choice(group, "--prototypes", PROTOTYPES, usual.prototypes)
+        add("--centres", type=int, metavar="N", help="centres for each class, with centroids")
+
+
+def _add_own(parser: ArgumentParser, command: str | None) -> None:
+    add = parser.add_argument
+    match command:
+        case None:
+            add("--theme", metavar="NAME", help="ansi-dark, ansi-light, nord, gruvbox and more")
+        case "classify":
+            add("--show", action="store_true", help="draw each bitmap and its neighbours")
+        case "classes":
+            add("--sample", metavar="NAME", help="add this test sample's distance to each class")
+        case "audit":
+            add("--top", type=int, default=10, metavar="N", help="findings of each kind in text")
+        case "convert":
+            add("out", metavar="OUT", help="the new folder or .npz file")
+            add("--to", choices=("txt", "png", "npz"), help="(default: npz for OUT.npz, else txt)")
+        case "lab":
+            _add_lab(parser)
+
+
+def _add_lab(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("chain (with none of these, an example)").add_argument
+    for stage, methods in STAGES.items():
+        add(f"--{stage}", choices=methods)
+        for name, parameter in PARAMETERS.items():
+            if parameter.stage == stage:
+                usual = shown(getattr(Chain(), name))
+                add(
+                    f"--{name}",
+                    type=float,
+                    metavar="X",
+                    help=f"{parameter.summary} (default: {usual})",
+                )
+    add("--seed", type=int, metavar="N", help="of the noise (default: 0)")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--picture", metavar="FILE", help="work on one picture, at its own size")
+    add("--checkerboard", action="store_true", help="work on a generated checkerboard")
+    add("--sample", metavar="NAME", help="work on one sample of the test set")
+    add("--vary", choices=PARAMETERS, help="the errors as one parameter varies")
+    parser.add_argument(
+        "--save", metavar="DIR", help="save the first image's stages in a new folder"
+    )

@@ -1,0 +1,116 @@
+"""Results on stdout; notes and progress on stderr."""
+
+import csv
+import json
+import re
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from knn_tui.cli.options import source_of
+from knn_tui.progress import watched
+from knn_tui.render.text import ROLES, Line, inert, to_ascii
+from knn_tui.terminal import has_colour, is_unicode
+
+if TYPE_CHECKING:
+    from knn_tui.workbench import Workbench
+
+_PATIENCE = 0.5  # seconds before a progress bar appears
+_FORMULA = re.compile(r"\s*[=@+-]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def note(text: str) -> None:
+    clear = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(clear + _encodable(inert(text)), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    shown = started = time.monotonic()
+
+    def show(stage: str, done: int, total: int) -> None:
+        nonlocal shown
+        now = time.monotonic()
+        if stage and now - started > _PATIENCE and now - shown > 0.1:
+            shown, filled = now, 20 * done // max(total, 1)
+            bar = f" [{'#' * filled:<20}] {done / total:4.0%}" if total else " ..."
+            print(
+                f"\r\x1b[K{_encodable(inert(stage))[:48]}{bar}", end="", file=sys.stderr, flush=True
+            )
+
+    try:
+        with watched(show if sys.stderr.isatty() else lambda *_: None):
+            yield
+    finally:
+        if shown != started:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def workbench(options: Namespace) -> Iterator["Workbench"]:
+    """Open the data and say what was inferred; progress shows until the block ends."""
+    from knn_tui.workbench import Workbench
+
+    with progress_bar():
+        bench = Workbench.open(source_of(options))
+        for text in [*bench.notes, *bench.editor.notes()]:
+            note(text)
+        yield bench
+
+
+def print_lines(lines: Iterable[Line]) -> None:
+    coloured = sys.stdout.isatty() and has_colour()
+    if coloured:
+        from rich.console import Console
+        from rich.text import Text
+
+        console = Console(soft_wrap=True)
+    for line in lines:
+        if coloured:
+            console.print(Text.assemble(*((_encodable(s.text), ROLES[s.role]) for s in line)))
+        else:
+            print(_encodable("".join(span.text for span in line)).rstrip())
+
+
+def print_json(
+    value: dict[str, Any], bench: "Workbench | None" = None, **streamed: Iterable[Any]
+) -> None:
+    """`streamed` lists follow the other fields, an item on each line, and are never held whole."""
+    if bench:
+        editor = bench.editor
+        file = str(editor.path) if editor.applied or editor.stale else None
+        value = value | {
+            "edits": {"applied": editor.applied, "unmatched": len(editor.stale), "file": file}
+        }
+    encode, write = json.JSONEncoder(allow_nan=False).encode, sys.stdout.write
+    write(encode(value)[:-1])
+    for key, items in streamed.items():
+        write(f",\n {encode(key)}: [")
+        sys.stdout.writelines(
+            f"{',' if at else ''}\n  {encode(item)}" for at, item in enumerate(items)
+        )
+        write("]")
+    write("}\n")
+
+
+def print_csv(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    stdout: Any = sys.stdout
+    stdout.reconfigure(encoding="utf-8")
+    writer = csv.writer(stdout, lineterminator="\n")
+    writer.writerow(head)
+    writer.writerows(
+        [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+
+
+def _as_text(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
+    return ("'" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else "") + inert(cell)
+
+
+def _encodable(text: str) -> str:
+    return text if is_unicode() else to_ascii(text)

@@ -1,0 +1,103 @@
+"""The JSON and CSV that `evaluate` and `classify` share."""
+
+from typing import Any
+
+from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.cli.output import print_csv, print_json
+from knn_tui.render.verdicts import vote_summary
+from knn_tui.workbench import Workbench
+
+MAX_MATRIX = 100  # classes; past this, only the confused pairs are listed
+
+
+def print_results(result: Evaluation, bench: Workbench, form: str) -> None:
+    rows = range(len(result.test))
+    if form == "json":
+        print_json(_summary(result, bench), bench, results=(_result(result, row) for row in rows))
+    else:
+        head = ("name", "label", "predicted", "outcome", "votes", "nearest", "distance", "estimate")
+        print_csv(head, (_csv_row(result, row) for row in rows))
+
+
+def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
+    count, settings, confusion = result.count(), result.settings, result.confusion
+    summary: dict[str, Any] = {
+        "total": len(result.test),
+        "errors": count.errors,
+        "rejected": count.rejected,
+        "labelled": count.labelled,
+        "error_rate": count.rate if count.labelled else None,
+        "k": settings.voters,
+        "metric": settings.metric,
+        "vote": settings.vote,
+        "ties": settings.ties,
+        "leave_one_out": bench.leave_one_out,
+        "classes": [
+            {
+                "label": label,
+                "precision": confusion.precision(label),
+                "recall": confusion.recall(label),
+            }
+            for label in confusion.classes
+        ],
+        "confusions": [
+            {"label": a, "predicted": b, "count": count} for a, b, count in confusion.pairs
+        ],
+    }
+    if len(confusion.classes) <= MAX_MATRIX:
+        summary["matrix"] = [
+            [confusion.cells[a, b] for b in confusion.classes] for a in confusion.classes
+        ]
+    if fit := result.regression():
+        summary["mae"], summary["rmse"] = fit
+    if settings.prototypes != "all":
+        summary["prototypes"] = [
+            {
+                "prototypes": r.prototypes,
+                "kept": r.kept,
+                "bytes": r.memory,
+                "errors": r.count.errors,
+            }
+            for r in bench.reductions(settings)
+        ]
+    return summary
+
+
+def _result(result: Evaluation, row: int) -> dict[str, Any]:
+    train, k = result.train, 0 if result.test.blank[row] else result.settings.voters
+    nearest = zip(
+        result.found.rows[row, :k].tolist(), result.found.distances[row, :k].tolist(), strict=True
+    )
+    entry = {
+        "name": result.test.names[row],
+        "label": result.test.labels[row],
+        "predicted": result.predicted[row],
+        "votes": result.votes(row),
+        "neighbours": [
+            {"name": train.names[at], "label": train.labels[at], "distance": round(distance, 6)}
+            for at, distance in nearest
+        ],
+    }
+    if result.rejected[row]:
+        entry["reason"] = result.refusal(row)
+    elif result.estimates is not None:
+        entry["estimate"] = result.estimates[row]
+    elif result.tied[row]:
+        entry["tie"] = True
+    return entry
+
+
+def _csv_row(result: Evaluation, row: int) -> list[object]:
+    entry = _result(result, row)
+    outcome = "wrong" if result.wrong[row] else "right" if result.right[row] else "unlabelled"
+    nearest = (entry["neighbours"] or [{}])[0]
+    return [
+        entry["name"],
+        entry["label"],
+        entry["predicted"],
+        f"rejected: {entry['reason']}" if "reason" in entry else outcome,
+        vote_summary(result, row).replace(":", "="),  # a spreadsheet would read 6:3 as a time
+        nearest.get("name"),
+        nearest.get("distance"),
+        entry.get("estimate"),
+    ]

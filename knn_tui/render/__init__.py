@@ -1,0 +1,1 @@
+"""Drawing with characters, for the app and the commands alike."""

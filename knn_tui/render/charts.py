@@ -1,0 +1,80 @@
+"""Bars, the strip of a whole run, and line charts."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_tui.dataset import Array
+from knn_tui.render.text import Block, Line, Span, fitted, gap, joined, number, say
+
+
+class Series(NamedTuple):
+    name: str
+    mark: str  # a character of its own, so that colour is never the only difference
+    role: str
+    points: Sequence[tuple[float, float]]
+
+
+def bar(share: float, width: int, role: str = "accent") -> Line:
+    return fitted([Span("█" * max(round(share * width), share > 0), role)], width)
+
+
+def run_strip(wrong: Array, rejected: Array, cursor: int, width: int) -> Line:
+    """The whole test set in one line: ✗ where there is an error, ? for a rejection."""
+    width = max(1, min(width, len(wrong)))
+    starts = np.arange(width) * len(wrong) // width
+    errors, refusals = np.logical_or.reduceat([wrong, rejected], starts, axis=1).tolist()
+    marks = [
+        "✗" if error else "?" if refusal else "·"
+        for error, refusal in zip(errors, refusals, strict=True)
+    ]
+    marks[int(np.searchsorted(starts, cursor, "right")) - 1] = "▲"
+    roles = {"✗": "bad", "?": "warn", "·": "dim", "▲": "title"}
+    return [
+        Span(mark, roles[mark], f"go({start})")
+        for mark, start in zip(marks, starts.tolist(), strict=True)
+    ]
+
+
+def chart(
+    series: Sequence[Series], ticks: Sequence[tuple[float, str]], width: int, height: int
+) -> Block:
+    """Percentages against x, with a key. `ticks` label the x axis, and set its range."""
+    rows, columns = max(height - 3, 2), max(width - 7, 2)
+    values = [y for each in series for _, y in each.points] or [0]
+    low, high = min(values), max(values)
+    high = high if high > low else low + 1
+    left, right = ticks[0][0], ticks[-1][0]
+
+    def place(x: float, y: float) -> tuple[float, float]:
+        return (x - left) / ((right - left) or 1) * (columns - 1), (high - y) / (high - low) * (
+            rows - 1
+        )
+
+    cells = [[(" ", "")] * columns for _ in range(rows)]
+    for each in series:
+        if len(each.points) > 1:
+            xs, ys = np.array([place(*point) for point in each.points]).T
+            for column in range(round(xs[0]), round(xs[-1])):
+                cells[round(np.interp(column, xs, ys))][column] = ("·", each.role)
+    for each in series:
+        for x, y in (place(*point) for point in each.points):
+            cells[round(y)][round(x)] = (each.mark, each.role)
+
+    lines = [joined((say(f"{each.mark} {each.name}", each.role) for each in series), gap(2))]
+    for y, row in enumerate(cells):
+        labelled = y in (0, rows - 1) or (rows > 6 and y == rows // 2)
+        value = number(round(high - (high - low) * y / (rows - 1), 2)) if labelled else ""
+        runs = [
+            Span("".join(c for c, _ in run), role)
+            for role, run in groupby(row, lambda cell: cell[1])
+        ]
+        lines.append([Span(f"{value:>5} {'┤' if labelled else '│'}", "dim"), *runs])
+    axis = ""
+    for x, text in ticks:
+        at = min(7 + round(place(x, low)[0]) - len(text) // 2, width - len(text))
+        if at > len(axis):
+            axis = axis.ljust(at) + text
+    return [*lines, say("    % └" + "─" * columns, "dim"), say(axis, "dim")]

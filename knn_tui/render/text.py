@@ -1,0 +1,225 @@
+"""Lines of styled text, and the few ways of arranging them.
+
+A span names a role, not a colour, and is never parsed as markup, so any name is safe to show.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len, set_cell_size
+
+
+class Span(NamedTuple):
+    text: str
+    role: str = ""  # one of ROLES
+    action: str = ""  # what a click on it does
+
+
+Line = list[Span]
+Block = list[Line]
+
+# The 16 basic colours reach every terminal, and cost the fewest bytes to send.
+ROLES = {
+    "": "none",
+    "dim": "dim",
+    "strong": "bold",
+    "accent": "cyan",
+    "title": "bold cyan",
+    "good": "bold green",
+    "bad": "bold red",
+    "warn": "yellow",
+    "query": "magenta",
+    "other": "cyan",
+    "cursor": "bold reverse",
+}
+
+GREYS = 12  # the role "grey 3 11" is shade 3 on shade 11
+
+# Control codes, lone surrogates and the marks that reverse the direction of text.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_PLAIN = dict(
+    zip(
+        "█▀▄▓▒░─│╭╮╰╯┤└┃━▌·•●○▲✓✗←→↑↓×≥≤…±−√∞▶⏎",
+        '#".%:.-|++++++|=|..*o^vx<>^vx><~+-V8>>',
+        strict=True,
+    )
+)
+
+
+def inert(text: str) -> str:
+    """Show control characters as escapes, so that a terminal cannot obey them."""
+    return text if text.isprintable() else _UNSAFE.sub(lambda c: ascii(c[0])[1:-1], text)
+
+
+def to_ascii(text: str) -> str:
+    """The same width in plain ASCII, for terminals that show nothing else."""
+    if text.isascii():
+        return text
+    return "".join(c if c.isascii() else _PLAIN.get(c) or _stand_in(c) for c in text)
+
+
+def _stand_in(character: str) -> str:
+    return ("+" if "\u2500" <= character <= "\u259f" else "?") * cell_len(character)
+
+
+def say(text: object, role: str = "", action: str = "") -> Line:
+    return [Span(inert(str(text)), role, action)]
+
+
+def gap(cells: int) -> Line:
+    return [Span(" " * cells)] if cells > 0 else []
+
+
+def width_of(line: Line) -> int:
+    return sum(cell_len(span.text) for span in line)
+
+
+def block_width(block: Block) -> int:
+    return max(map(width_of, block), default=0)
+
+
+def fitted(line: Line, width: int, align: str = "left") -> Line:
+    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    spare = width - width_of(line)
+    if spare >= 0:
+        left = {"left": 0, "centre": spare // 2, "right": spare}[align]
+        return gap(left) + line + gap(spare - left)
+    cut: Line = []
+    room = width - 1
+    for span in line:
+        if room < cell_len(span.text):
+            return (
+                [*cut, span._replace(text=set_cell_size(span.text, room) + "…")]
+                if width > 0
+                else []
+            )
+        cut.append(span)
+        room -= cell_len(span.text)
+    return cut
+
+
+def spread(left: Line, right: Line, width: int) -> Line:
+    """One part at each end. The left one gives way."""
+    return fitted(left, width - width_of(right) - 1) + gap(1) + right
+
+
+def first_fitting(width: int, *lines: Line) -> Line:
+    """The first wording that fits, or else the last."""
+    return next((line for line in lines if width_of(line) <= width), lines[-1])
+
+
+def wrapped(text: str, width: int, role: str = "") -> Block:
+    return [say(line, role) for line in textwrap.wrap(inert(text), max(width, 1))]
+
+
+def beside(*blocks: Block, space: int = 1) -> Block:
+    blocks = tuple(block for block in blocks if block)
+    rows: Block = [[] for _ in range(max(map(len, blocks), default=0))]
+    for position, block in enumerate(blocks):
+        width, lead = block_width(block), gap(space if position else 0)
+        for y, row in enumerate(rows):
+            row += lead + (fitted(block[y], width) if y < len(block) else gap(width))
+    return rows
+
+
+def centred(block: Block, width: int, height: int = 0) -> Block:
+    left = gap((width - block_width(block)) // 2)
+    return [[] for _ in range((height - len(block)) // 2)] + [left + line for line in block]
+
+
+def padded(block: Block, height: int) -> Block:
+    return (block + [[] for _ in range(height - len(block))])[: max(height, 0)]
+
+
+def framed(
+    block: Block, width: int, top: Line, bottom: Line | None = None, role: str = "dim"
+) -> Block:
+    """A box round lines of `width` cells, with captions in its edges."""
+
+    def edge(corners: str, caption: Line | None) -> Line:
+        if caption:
+            room = width - width_of(caption)
+            caption = gap(1) + caption + gap(1) if room >= 2 else fitted(caption, width)
+        rule = "─" * (width - width_of(caption or []))
+        return [Span(corners[0], role), *(caption or []), Span(rule + corners[1], role)]
+
+    side = [Span("│", role)]
+    return [
+        edge("╭╮", top),
+        *(side + fitted(line, width) + side for line in block),
+        edge("╰╯", bottom),
+    ]
+
+
+def clickable(block: Block, action: str) -> Block:
+    return [[Span(span.text, span.role, action) for span in line] for line in block]
+
+
+def highlighted(line: Line) -> Line:
+    return [span._replace(role="cursor") for span in line]
+
+
+def marked(line: Line, x: int, mark: str, role: str) -> Line:
+    """Replace one cell of a line whose characters are all one cell wide."""
+    result: Line = []
+    for span in line:
+        text = span.text
+        inside = [span._replace(text=text[:x]), Span(mark, role), span._replace(text=text[x + 1 :])]
+        result += inside if 0 <= x < len(text) else [span]
+        x -= len(text)
+    return result
+
+
+def table(rows: Sequence[Sequence[Line]], align: str, space: int = 2, widest: int = 40) -> Block:
+    """Columns as wide as their cells. `align` has `<` or `>` for each; its last one repeats."""
+    widths = [min(widest, max(map(width_of, column))) for column in zip(*rows, strict=True)]
+    sides = ["left" if mark == "<" else "right" for mark in align.ljust(len(widths), align[-1])]
+    return [
+        joined(
+            (
+                fitted(cell, width, side)
+                for cell, width, side in zip(row, widths, sides, strict=False)
+            ),
+            gap(space),
+        )
+        for row in rows
+    ]
+
+
+def headings(*titles: object) -> list[Line]:
+    return [say(title, "dim") for title in titles]
+
+
+def joined(lines: Iterable[Line], separator: Line) -> Line:
+    return [span for at, line in enumerate(lines) for span in (separator if at else []) + line]
+
+
+def window(count: int, cursor: int, room: int) -> range:
+    """The part of a list to show, with the cursor near its middle."""
+    start = max(0, min(cursor - room // 2, count - room))
+    return range(start, min(count, start + max(room, 0)))
+
+
+def number(value: float) -> str:
+    """Three or four figures, and never an exponent."""
+    if value == round(value) or abs(value) >= 100:
+        return f"{value:.0f}"
+    return (
+        f"{value:.1f}"
+        if abs(value) >= 10
+        else f"{value:.2f}"
+        if abs(value) >= 1
+        else f"{value:.3f}"
+    )
+
+
+def percent(share: float | None, digits: int = 2) -> str:
+    return "-" if share is None else f"{100 * share:.{digits}f} %"
+
+
+def short_name(name: str) -> str:
+    """Without the extension, which is the same for a whole set."""
+    return re.sub(r"\.[A-Za-z]{3,4}$", "", name)

@@ -1,0 +1,37 @@
+"""Declaring keys, and listing them for the help page, the palette and the docs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from textual.binding import Binding
+
+
+def key(keys: str, action: str, help: str = "", hint: str = "", shown: str = "") -> Binding:
+    """`help` goes in the lists of keys, and `hint` in the bottom line. `shown` names the keys."""
+    return Binding(keys, action, hint, bool(hint), shown or keys, tooltip=help)
+
+
+def moves(help: str, hint: str = "") -> list[Binding]:
+    """The arrows and hjkl, to `move(across, down)`."""
+    return [
+        key("right,l", "move(1, 0)", help, hint, "←↑↓→"),
+        key("left,h", "move(-1, 0)"),
+        key("down,j", "move(0, 1)"),
+        key("up,k", "move(0, -1)"),
+    ]
+
+
+def steps(hint: str = "step") -> list[Binding]:
+    """Right and Left, to `step(by)`."""
+    return [
+        key("right,l", "step(1)", "next or previous sample", hint, "←→"),
+        key("left,h", "step(-1)"),
+    ]
+
+
+def ends() -> list[Binding]:
+    return [key("g,home", "end(-1)", "first or last", shown="g G"), key("G,end", "end(1)")]
+
+
+def documented(owner: Any) -> Iterable[Binding]:
+    return [binding for binding in owner.BINDINGS if binding.tooltip]

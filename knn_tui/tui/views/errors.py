@@ -1,0 +1,177 @@
+"""Errors: the confusion matrix, the samples behind each cell, and what the last change did."""
+
+import numpy as np
+from rich.cells import cell_len
+
+from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.render import tables
+from knn_tui.render.charts import bar
+from knn_tui.render.text import (
+    Block,
+    Line,
+    beside,
+    block_width,
+    first_fitting,
+    gap,
+    highlighted,
+    padded,
+    say,
+    short_name,
+    spread,
+    window,
+)
+from knn_tui.render.verdicts import totals
+from knn_tui.tui.keys import key, moves
+from knn_tui.tui.views.view import View, clamped
+from knn_tui.tui.widgets.gallery import Gallery, caption_of
+
+
+class ErrorsView(View):
+    BINDINGS = [
+        *moves("move through the matrix", "cell"),
+        key("e", "pair(1)", "next or previous confused pair", "pair", "e E"),
+        key("E", "pair(-1)"),
+        key("enter", "open", "step through the cell's samples", "open", "Enter"),
+        key("f", "changed(0)", "step through what the last change fixed", "fixed"),
+        key("b", "changed(1)", "step through what the last change broke", "broke"),
+    ]
+
+    cell: tuple[str, str] | None = None  # a label and a prediction
+
+    def result(self) -> Evaluation | None:
+        result = self.session.run().value
+        return result if result and result.confusion.cells else None
+
+    def cursor(self, result: Evaluation) -> tuple[int, int]:
+        """The most confused pair, until the user moves."""
+        confusion = result.confusion
+        if self.cell is None or not set(self.cell) <= set(confusion.classes):
+            self.cell = confusion.pairs[0][:2] if confusion.pairs else next(iter(confusion.cells))
+        return confusion.classes.index(self.cell[0]), confusion.classes.index(self.cell[1])
+
+    def content(self, width: int, height: int) -> Block:
+        run, result = self.session.run(), self.result()
+        if result is None:
+            empty = "No sample has both a label and a verdict, so there is nothing to compare."
+            return self.notice(empty if run.value else self.status(run), width, height)
+
+        head = [
+            spread(gap(1) + totals(result), say("labels down, predictions across ", "dim"), width)
+        ]
+        head += [self._changes(result, width), *self._reductions(result)]
+        roomy = width >= 110 and height >= 34
+        count = len(result.confusion.classes)
+        tall = min(count + 1, height - len(head) - (10 if roomy else 8))
+        matrix = self._matrix(result, width - 17, tall - 1)
+        pairs = self._pairs(result, width - block_width(matrix) - 3, len(matrix))
+        lines = head + [gap(1) + line for line in beside(matrix, pairs, space=2)]
+        return lines + self._samples(result, width, height - len(lines), roomy)
+
+    def _matrix(self, result: Evaluation, width: int, height: int) -> Block:
+        confusion, (y, x) = result.confusion, self.cursor(result)
+        count, name = len(confusion.classes), min(7, max(map(cell_len, confusion.classes)))
+        cell = max(name, len(str(max(confusion.cells.values()))))
+        space = min(3, max(1, (width - name - 20) // count - cell))
+        columns = window(count, x, max(1, (width - name - 14 - 2 * space) // (cell + space)))
+        return tables.confusion_matrix(confusion, window(count, y, height), columns, (y, x), space)
+
+    def _pairs(self, result: Evaluation, width: int, height: int) -> Block:
+        pairs, classes = result.confusion.pairs, result.confusion.classes
+        at = next((at for at, pair in enumerate(pairs) if pair[:2] == self.cell), 0)
+        lines = [say("most confused", "dim")]
+        for label, predicted, count in (pairs[each] for each in window(len(pairs), at, height - 1)):
+            action = f"cell({classes.index(label)}, {classes.index(predicted)})"
+            share = bar(count / pairs[0][2], min(width - 15, 30), "dim") if width > 20 else []
+            line = spread(
+                say(f"{label} → {predicted}", "", action), say(count, "bad", action), min(width, 13)
+            )
+            lines.append(
+                (highlighted(line) if (label, predicted) == self.cell else line) + gap(1) + share
+            )
+        return lines
+
+    def _samples(self, result: Evaluation, width: int, height: int, roomy: bool) -> Block:
+        assert self.cell
+        rows, gallery = (
+            result.rows_in(*self.cell),
+            Gallery(width - 2, height - 1, roomy, self.app.drawing_style),
+        )
+        more = f", {gallery.room} shown" if len(rows) > gallery.room else ""
+        title = f"─ labelled {self.cell[0]}, predicted {self.cell[1]}: {len(rows)}{more} "
+
+        def thumbnail(at: int) -> Block:
+            return gallery.thumbnail(
+                result.test, rows[at], caption_of(result.test, rows[at]), action=f"open({at})"
+            )
+
+        body = gallery.laid_out(range(len(rows)), thumbnail) or self.notice(
+            "No samples here. e goes to the next confused pair.", width, height - 1
+        )
+        return [say(title.ljust(width, "─"), "accent"), *(gap(1) + line for line in body)]
+
+    def _changes(self, result: Evaluation, width: int) -> Line:
+        earlier = self.session.earlier
+        if earlier is None:
+            return say(" change a setting to see which samples it fixes and which it breaks", "dim")
+        changed = [
+            part for part in earlier.settings.describe() if part not in result.settings.describe()
+        ]
+        since = say(f" since {' · '.join(changed) or 'the last change'}:", "dim")
+        changes = result.changes_since(earlier)
+
+        def wording(names: int) -> Line:
+            line = list(since)
+            for at, (verb, role) in enumerate((("✓ fixed", "good"), ("✗ broke", "bad"))):
+                listed = [short_name(name) for name in result.test.names[changes[at][:names]]]
+                listed += ["…"] * (0 < names < len(changes[at]))
+                line += say(f"  {verb} {len(changes[at])} ", role, f"changed({at})") + say(
+                    " ".join(listed)
+                )
+            return line
+
+        return first_fitting(width, *map(wording, (8, 6, 4, 3, 2, 1, 0)))
+
+    def _reductions(self, result: Evaluation) -> Block:
+        bench, settings = self.session.bench, result.settings
+        if settings.prototypes == "all":
+            return []
+        job = self.job("reductions", settings, lambda: bench.reductions(settings))
+        lines = tables.reductions(job.value) if job.value else [say(self.status(job), "dim")]
+        return [gap(1) + line for line in padded(lines, 3)]
+
+    def scroll(self, by: int) -> None:
+        self.action_pair(by)
+
+    def action_cell(self, y: int, x: int) -> None:
+        if result := self.result():
+            classes = result.confusion.classes
+            self.cell = classes[clamped(y, len(classes))], classes[clamped(x, len(classes))]
+            self.redraw()
+
+    def action_move(self, across: int, down: int) -> None:
+        if result := self.result():
+            y, x = self.cursor(result)
+            self.action_cell(y + down, x + across)
+
+    def action_pair(self, by: int) -> None:
+        if (result := self.result()) and (pairs := [pair[:2] for pair in result.confusion.pairs]):
+            self.cell = pairs[
+                clamped(pairs.index(self.cell) + by, len(pairs)) if self.cell in pairs else 0
+            ]
+            self.redraw()
+
+    async def action_open(self, position: int = 0) -> None:
+        if (result := self.result()) and self.cursor(result) and self.cell:
+            ids = result.test.ids[result.rows_in(*self.cell)]
+            title = "labelled {}, predicted {}".format(*self.cell)
+            await self.visit(title, self.session.bench.test_role, ids, clamped(position, len(ids)))
+
+    async def action_changed(self, which: int) -> None:
+        result, earlier, verb = self.result(), self.session.earlier, ("fixed", "broke")[which]
+        rows = result.changes_since(earlier)[which] if result and earlier else np.empty(0)
+        if result and len(rows):
+            await self.visit(
+                f"what the last change {verb}", self.session.bench.test_role, result.test.ids[rows]
+            )
+        else:
+            self.app.tell(f"the last change {verb} nothing", "accent")

@@ -1,0 +1,85 @@
+"""Which samples the Browse view lists, and in what order."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_tui.analysis.audit import KINDS, Finding
+from knn_tui.dataset import Array, Dataset
+from knn_tui.render.text import Line, joined, say
+from knn_tui.settings import Settings
+from knn_tui.workbench import Workbench
+
+OUTCOMES = {
+    "right": "classified rightly",
+    "wrong": "classified wrongly",
+    "rejected": "not given a verdict",
+}
+SHOWN = {"all": "every sample", **OUTCOMES, "edited": "relabelled, excluded or added", **KINDS}
+
+
+class Item(NamedTuple):
+    role: str
+    data: Dataset
+    row: int
+    finding: Finding | None = None
+
+
+@dataclass(frozen=True)
+class Filter:
+    role: str
+    shown: str = "all"
+    label: str | None = None
+    name: str = ""
+
+    def describe(self) -> Line:
+        parts = [(f"{self.role} set", "sets")] if self.shown not in KINDS else []
+        parts += [(SHOWN[self.shown], "shown")] if self.shown != "all" else []
+        parts += [(f"label {self.label}", "label")] if self.label is not None else []
+        parts += [(f"name has {self.name}", "name")] if self.name else []
+        return joined((say(text, "strong", action) for text, action in parts), say(" · ", "dim"))
+
+
+class Listing:
+    """The samples that pass a filter, in order."""
+
+    def __init__(self, bench: Workbench, settings: Settings, wanted: Filter) -> None:
+        self._role, self._findings, self.result = wanted.role, None, None
+        edited = bench.sets[wanted.role]
+        self._data = data = edited.whole if wanted.shown == "edited" else edited.kept
+        if wanted.shown in KINDS:
+            found = bench.audit(settings)[wanted.shown]
+            self._findings = [
+                Item(bench.role_of(f.data), f.data, f.row, f)
+                for f in found
+                if wanted.label in (None, f.data.labels[f.row])
+                and wanted.name.casefold() in f.data.names[f.row].casefold()
+            ]
+            return
+        passing = np.ones(len(data), bool)
+        if wanted.shown in OUTCOMES:
+            self.result = bench.evaluate(settings, wanted.role)
+            passing &= getattr(self.result, wanted.shown)
+        if wanted.shown == "edited":
+            passing &= np.isin(data.ids, list(edited.edits))
+        if wanted.label is not None:
+            passing &= data.labels == wanted.label
+        if text := wanted.name.casefold():
+            passing &= [text in name.casefold() for name in data.names]
+        self._rows = np.flatnonzero(passing)
+
+    def __len__(self) -> int:
+        return len(self._rows if self._findings is None else self._findings)
+
+    def __getitem__(self, at: int) -> Item:
+        if self._findings is None:
+            return Item(self._role, self._data, int(self._rows[at]))
+        return self._findings[at]
+
+    def ids_around(self, at: int) -> tuple[Array, int]:
+        """The ids of the listed samples that share a set with one, and its place among them."""
+        if self._findings is None:
+            return self._data.ids[self._rows], at
+        alike = [item for item in self._findings if item.role == self[at].role]
+        return np.array([item.data.ids[item.row] for item in alike]), alike.index(self[at])
