@@ -26,8 +26,12 @@ def bitmap(grey: Array) -> Array:
     smooth = resized(grey, np.multiply(grey.shape, 6)) > 127.5
     cropped = smooth[bounds(smooth)]
     ink = resized(cropped, np.multiply(cropped.shape, SIDE / max(cropped.shape)), box=True) >= 0.4
-    spare = SIDE - np.array(ink.shape)
-    return np.pad(ink, np.array([spare // 2, spare - spare // 2]).T).astype(np.uint8)
+    height, width = ink.shape
+    middle = np.nonzero(ink)[1].mean()  # centring by mass suits the pixel metrics best
+    top, left = (SIDE - height) // 2, min(max(round((SIDE - 1) / 2 - middle), 0), SIDE - width)
+    grid = np.zeros((SIDE, SIDE), np.uint8)
+    grid[top : top + height, left : left + width] = ink
+    return grid
 
 
 def bitmaps(data: Dataset) -> Dataset:

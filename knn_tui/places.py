@@ -52,7 +52,7 @@ class _Progress:
 
     def update(self, more: int) -> None:
         self.done += more
-        report(self.stage, self.done, self.total)
+        report(self.stage, min(self.done, self.total), self.total)
 
     def reset(self) -> None:
         self.done = 0

@@ -77,7 +77,7 @@ def run(
 
     parts = in_parallel("running the chain", len(data), 256, work)
     stages = []
-    for name in parts[0]:
+    for name in list(parts[0]):
         firsts, pixels, measures = zip(*(part.pop(name) for part in parts), strict=True)
         error, signal, entropy = np.concatenate(measures, axis=1).mean(axis=1).tolist()
         size = firsts[0].size

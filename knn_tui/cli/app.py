@@ -17,9 +17,11 @@ def run(options: Namespace) -> None:
         raise UsageError("the app needs a terminal (ssh -t); without one, use: knn-tui evaluate")
 
     from knn_tui.tui.app import KnnApp
+    from knn_tui.tui.lifeline import watch_terminal
 
     style = options.style or ("auto" if is_unicode() else "ascii")
     app = KnnApp(source, settings, style, options.theme)
+    watch_terminal(app)
     if failure := app.run():
         raise failure
     if app.return_code:

@@ -21,10 +21,11 @@ class Manner:
     shape: tuple[int, int] = (32, 32)
     depth: int = 1
     extent: float = 32  # the longer side of a digit, in pixels
-    widest: float = 1  # the most that a digit's width may be, as a share of `extent`
+    widths: tuple[float, float] = (0, 1)  # the usual range of a digit's width over its height
     stroke: float = 0.12  # as a share of `extent`
     centre: tuple[float, float] = (16, 16)
-    by_mass: bool = False  # whether `centre` holds the centre of mass, or the middle of the bounds
+    # Down and across: whether `centre` holds the centre of mass, or the middle of the bounds.
+    by_mass: tuple[bool, bool] = (False, False)
 
     @classmethod
     @lru_cache(maxsize=1)
@@ -40,15 +41,15 @@ class Manner:
         extent = np.median(sides.max(axis=1))
         middles = boxes.mean(axis=2)
         masses = np.array([ndimage.center_of_mass(train.pixels[row] / 1) for row in rows]) + 0.5
-        by_mass = masses.std(axis=0).sum() < middles.std(axis=0).sum()
+        by_mass = masses.std(axis=0) < middles.std(axis=0)
         return cls(
             train.shape,
             train.depth,
             float(extent),
-            float(min(1, np.quantile(sides[:, 1], 0.9) / extent)),
+            tuple(np.quantile(sides[:, 1] / sides[:, 0], [0.05, 0.9])),
             float(LEAN * np.median([stroke_width(mask) for mask in masks]) / zoom / extent),
-            tuple(np.median(masses if by_mass else middles, axis=0)),
-            bool(by_mass),
+            tuple(np.median(np.where(by_mass, masses, middles), axis=0)),
+            tuple(by_mass),
         )
 
 
@@ -94,7 +95,7 @@ def stroke_width(mask: Array) -> float:
 
 def _evened(cropped: Array, manner: Manner) -> Array:
     height, width = np.multiply(cropped.shape, CANVAS / max(cropped.shape))
-    scaled = resized(cropped, (height, min(width, manner.widest * CANVAS)))
+    scaled = resized(cropped, (height, min(width, manner.widths[1] * CANVAS)))
     mask = np.pad(scaled > 0.3 * scaled.max(), CANVAS // 6)
     have = stroke_width(mask)
     # Growing the strokes grows the digit too, and the width is a share of the grown digit.
@@ -106,15 +107,16 @@ def _evened(cropped: Array, manner: Manner) -> Array:
         # Thin parts lose only a share of their own width, so that none of them breaks.
         deepest = ndimage.maximum_filter(inside, max(3, round(have)))
         mask = inside > np.minimum(-growth, deepest / 2)
-    return mask[bounds(mask)]
+    mask = mask[bounds(mask)]
+    # A set that stretches every digit to one width has fat ones, so this comes after the strokes.
+    return resized(mask, (len(mask), max(mask.shape[1], manner.widths[0] * len(mask)))) > 0.5
 
 
 def _placed(mask: Array, manner: Manner) -> Array:
     room = np.array(manner.shape)
     zoom = max(max(mask.shape) / manner.extent, *(mask.shape / room))
-    centre = (
-        np.add(ndimage.center_of_mass(mask), 0.5) if manner.by_mass else np.divide(mask.shape, 2)
-    )
+    mass = np.add(ndimage.center_of_mass(mask), 0.5)
+    centre = np.where(manner.by_mass, mass, np.divide(mask.shape, 2))
     sheet = np.zeros(np.maximum(np.rint(room * zoom).astype(int), mask.shape), bool)
     corner = np.rint(np.multiply(manner.centre, zoom) - centre).astype(int)
     top, left = np.clip(corner, 0, np.subtract(sheet.shape, mask.shape))

@@ -102,9 +102,10 @@ def _rough_paper(colours: Array) -> Array:
     height, width, _ = colours.shape
     rim = np.ones((height, width), bool)
     rim[1:-1, 1:-1] = False
-    # The rim counts as much as the inside, where a bold digit can cover more than half.
+    # A bold, tightly cropped digit can cover more than half, so the rim and corners count extra.
+    corners = colours[[0, 0, -1, -1], [0, -1, 0, -1]].repeat(rim.sum() // 4, axis=0)
     inside = colours.reshape(-1, 3)[np.linspace(0, height * width - 1, rim.sum()).astype(int)]
-    usual = np.median(np.concatenate([colours[rim], inside]), axis=0)
+    usual = np.median(np.concatenate([colours[rim], corners, inside]), axis=0)
 
     y, x = np.meshgrid(np.linspace(-1, 1, height), np.linspace(-1, 1, width), indexing="ij")
     terms = np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=-1)

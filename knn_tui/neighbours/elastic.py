@@ -19,7 +19,7 @@ from knn_tui.settings import SHORTLIST
 
 WARP = 2  # how far a patch may move, in pixels
 STIFFNESS = 0.5  # the cost of a move, for each squared pixel of its length
-HIGH_COST = 30  # about that of a patch on a stroke which has no partner at all
+HIGH_COST = 45  # about that of a patch on a stroke which has no partner at all
 
 _FIRST = (MARGIN - 1) * (STRIDE + 1)  # the top left corner of the first pixel's patch
 _PATCHES = SIDE * STRIDE

@@ -11,7 +11,7 @@ from knn_tui.progress import chunks, report
 
 
 class Mahalanobis(Space):
-    """√((a − b)ᵀ (C + λI)⁻¹ (a − b)), with C the training covariance and λ its mean variance.
+    """√((a − b)ᵀ (C + λI)⁻¹ (a − b)), with C the training covariance and λ = trace(C) / 32.
 
     The inverse is rounded to whole numbers of a tiny unit. Every sum then stays a whole number
     below 2⁵³, so it is exact in whatever order it is added.
@@ -21,7 +21,7 @@ class Mahalanobis(Space):
         super().__init__(train, fractional)
         covariance = _covariance(flattened(train.pixels))
         size = len(covariance)
-        ridge = np.trace(covariance) / size or 1.0
+        ridge = np.trace(covariance) / 32 or 1.0
         self.scale = ridge * 2.0**50 / (size * train.depth**2)
         inverse = np.linalg.inv(covariance + ridge * np.eye(size))
         self.inverse = np.rint((inverse + inverse.T) / 2 * self.scale)

@@ -13,6 +13,7 @@ from knn_tui.neighbours.compiled import aligned, kernel, use_widest_vectors
 SIDE = 24
 SPAN = 4.2  # standard deviations of ink that the longer direction of the square covers
 DESLANT = 0.75  # the share of the slant that is removed; the rest can tell a 7 from a 1
+SPREAD = 0.8  # how far apart, in new pixels, the samples for one pixel are; more is smoother
 MARGIN = 3  # blank pixels round a field of edges: room for a patch to move in
 STRIDE = 32  # a row with its margins, in whole cache lines
 FIELD = STRIDE * STRIDE
@@ -74,17 +75,17 @@ def _upright(images: Array, line: Array, frames: Array, out: Array) -> None:
             for x in range(width):
                 line[x + 1] = 0
             for tap in range(4):
-                at = centre_y + down + (tap // 2 - 0.5) / 2 * step_y
+                at = centre_y + down + (tap // 2 - 0.5) * SPREAD * step_y
                 y = math.floor(at) + tap % 2
                 if 0 <= y < height:
                     weight = np.float32((1 - abs(at - y)) * 255 / 4 / darkest)
                     for x in range(width):
                         line[x + 1] += weight * images[i, y, x]
-            left = 1 + centre_x + slant * down - (SIDE / 2 - 0.25) * step_x
+            left = 1 + centre_x + slant * down - (SIDE - 1 + SPREAD) / 2 * step_x
             for column in range(SIDE):
                 total = 0.5
                 for tap in range(2):
-                    at = left + (column + tap / 2) * step_x
+                    at = left + (column + tap * SPREAD) * step_x
                     if 0 <= at < width + 1:
                         x = int(at)
                         total += line[x] + (at - x) * (line[x + 1] - line[x])

@@ -18,7 +18,7 @@ class Series(NamedTuple):
 
 
 def bar(share: float, width: int, role: str = "accent") -> Line:
-    return fitted([Span("█" * max(round(share * width), share > 0), role)], width)
+    return fitted([Span("▆" * max(round(share * width), share > 0), role)], width)
 
 
 def run_strip(wrong: Array, rejected: Array, cursor: int, width: int) -> Line:

@@ -112,13 +112,12 @@ class Sheet:
 
     def _compact(self, room: int, height: int) -> Block:
         """A grid of small cards, with the vote in the last place."""
-        across, down = max(1, (room + 1) // (SMALL.columns + 3)), max(1, height // (SMALL.rows + 2))
-        width = (room + 1) // across - 3
-        cards = [
-            self._card(rank, SMALL, width, self.differences)
-            for rank in self._page(across * down - 1)
-        ]
-        cards.append(self._votes(width, SMALL.rows))
+        rows = min(SMALL.rows, height // 2 - 2)
+        size = Size(2 * rows, rows)
+        across, down = max(1, (room + 1) // (size.columns + 3)), height // (rows + 2)
+        width, ranks = (room + 1) // across - 3, self._page(across * down - 1)
+        cards = [self._card(rank, size, width, self.differences) for rank in ranks]
+        cards.append(self._votes(width, rows))
         return [
             line for at in range(0, len(cards), across) for line in beside(*cards[at : at + across])
         ]

@@ -31,7 +31,7 @@ def confusion_matrix(
         role = "cursor" if (y, x) == cursor else "dim" if not count else "" if x == y else "bad"
         return say(f"{count or '·':>{cell_width}}", role, f"cell({y}, {x})")
 
-    head = [[], *(say(classes[x], "strong") for x in columns), *headings("recall", "precis.")]
+    head = [*_column_heads(classes, rows, columns), *headings("recall", "precis.")]
     body = [
         [
             say(classes[y], "strong"),
@@ -58,9 +58,17 @@ def class_matrix(
         role = "cursor" if (y, x) == cursor else "dim" if x == y else ""
         return say(number(matrix[y, x]), role, f"cell({y}, {x})")
 
-    head = [[], *(say(classes[x], "strong") for x in columns)]
+    head = _column_heads(classes, rows, columns)
     body = [[say(classes[y], "strong"), *(cell(y, x) for x in columns)] for y in rows]
     return table([head, *body], ">", space, widest=7)
+
+
+def _column_heads(classes: list[str], rows: Sequence[int], columns: Sequence[int]) -> list[Line]:
+    """With arrows where the matrix goes on past what is shown."""
+    heads = [say(classes[x], "strong") for x in columns]
+    heads[0] = say("←" * (columns[0] > 0), "warn") + heads[0]
+    heads[-1] += say("→" * (columns[-1] < len(classes) - 1), "warn")
+    return [say("↓" if rows[-1] < len(classes) - 1 else "↑" * (rows[0] > 0), "warn"), *heads]
 
 
 def reductions(rows: Sequence[Reduction]) -> Block:

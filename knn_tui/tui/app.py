@@ -3,8 +3,6 @@
 Until the first frame is out, nothing here imports NumPy, a view or a dialog.
 """
 
-import os
-from asyncio import get_running_loop
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -23,7 +21,6 @@ from knn_tui.settings import STYLES, Settings, Source
 from knn_tui.terminal import has_colour, is_unicode
 from knn_tui.tui.jobs import Job, Jobs, raise_if_bug
 from knn_tui.tui.keys import documented, key
-from knn_tui.tui.lifeline import watch_terminal
 from knn_tui.tui.palette import AsciiFilter, Palette
 from knn_tui.tui.views import VIEWS, view_class
 from knn_tui.tui.widgets.bars import BottomBar, TopBar
@@ -113,19 +110,11 @@ class KnnApp(App[BaseException | None]):
         yield from (*self._bars, Splash())
 
     def on_mount(self) -> None:
-        if not self.is_headless:
-            watch_terminal(
-                self._hang_up, partial(get_running_loop().call_soon_threadsafe, self.exit)
-            )
         self.theme_changed_signal.subscribe(self, self._recolour)
         self.call_after_refresh(self.open, self.source)
 
     def on_unmount(self) -> None:
         self.jobs.stop()
-
-    def _hang_up(self) -> None:
-        self.jobs.stop()
-        os._exit(129)
 
     def _recolour(self, _theme: object) -> None:
         self.__dict__.pop("palette", None)

@@ -1,19 +1,33 @@
 """Ending well when the terminal goes away, and surviving bytes that are not UTF-8."""
 
+import asyncio
 import codecs
+import os
 import signal
 import sys
-from collections.abc import Callable
 from typing import Any
 
+from knn_tui.tui.app import KnnApp
 
-def watch_terminal(hang_up: Callable[[], None], stop: Callable[[], object]) -> None:
-    """`hang_up` may be called from any thread, and must not return or touch the terminal."""
-    signal.signal(signal.SIGTERM, lambda *_: stop())
-    signal.signal(signal.SIGINT, lambda *_: stop())
+
+def watch_terminal(app: KnnApp) -> None:
+    """Call before the app runs."""
+
+    def stop(*_: object) -> None:
+        if not app.is_running:
+            raise KeyboardInterrupt
+        asyncio.get_running_loop().call_soon_threadsafe(app.exit)
+
+    def hang_up(*_: object) -> None:
+        """There is no terminal left to restore, and writing to it could block for ever."""
+        app.jobs.stop()
+        os._exit(129)
+
+    signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGINT, stop)
     if sys.platform == "win32":
         return
-    signal.signal(signal.SIGHUP, lambda *_: hang_up())
+    signal.signal(signal.SIGHUP, hang_up)
 
     from textual.drivers import linux_driver
 

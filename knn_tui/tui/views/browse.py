@@ -43,6 +43,8 @@ class BrowseView(View):
         *SAMPLE_KEYS,
     ]
 
+    smallest = 60, 20
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.wanted = Filter(session.bench.test_role)

@@ -91,23 +91,30 @@ class ErrorsView(View):
         return lines
 
     def _samples(self, result: Evaluation, width: int, height: int, roomy: bool) -> Block:
+        """The cell's samples and then, as room allows, all the other errors."""
         assert self.cell
-        rows, gallery = (
-            result.rows_in(*self.cell),
-            Gallery(width - 2, height - 1, roomy, self.app.drawing_style),
-        )
-        more = f", {gallery.room} shown" if len(rows) > gallery.room else ""
-        title = f"─ labelled {self.cell[0]}, predicted {self.cell[1]}: {len(rows)}{more} "
-
-        def thumbnail(at: int) -> Block:
-            return gallery.thumbnail(
-                result.test, rows[at], caption_of(result.test, rows[at]), action=f"open({at})"
-            )
-
-        body = gallery.laid_out(range(len(rows)), thumbnail) or self.notice(
-            "No samples here. e goes to the next confused pair.", width, height - 1
-        )
-        return [say(title.ljust(width, "─"), "accent"), *(gap(1) + line for line in body)]
+        own = result.rows_in(*self.cell)
+        sections = {
+            "labelled {}, predicted {}".format(*self.cell): own,
+            "other errors": np.setdiff1d(np.flatnonzero(result.wrong), own),
+        }
+        lines: Block = []
+        for title, rows in sections.items():
+            gallery = Gallery(width - 2, height - len(lines) - 1, roomy, self.app.drawing_style)
+            if lines and (not len(rows) or height - len(lines) <= gallery.tall):
+                break
+            cards = [
+                gallery.thumbnail(
+                    result.test, row, caption_of(result.test, row, result), action=f"sample({row})"
+                )
+                for row in rows[: gallery.room].tolist()
+            ]
+            more = f", {gallery.room} shown" if len(rows) > gallery.room else ""
+            lines.append(say(f"─ {title}: {len(rows)}{more} ".ljust(width, "─"), "accent"))
+            lines += [
+                gap(1) + line for line in gallery.laid_out(range(len(cards)), cards.__getitem__)
+            ]
+        return lines
 
     def _changes(self, result: Evaluation, width: int) -> Line:
         earlier = self.session.earlier
@@ -166,9 +173,14 @@ class ErrorsView(View):
             title = "labelled {}, predicted {}".format(*self.cell)
             await self.visit(title, self.session.bench.test_role, ids, clamped(position, len(ids)))
 
+    async def action_sample(self, row: int) -> None:
+        if (result := self.result()) and row < len(result.test) and result.predicted[row]:
+            self.cell = result.test.labels[row], result.predicted[row]
+            await self.action_open(int(np.searchsorted(result.rows_in(*self.cell), row)))
+
     async def action_changed(self, which: int) -> None:
         result, earlier, verb = self.result(), self.session.earlier, ("fixed", "broke")[which]
-        rows = result.changes_since(earlier)[which] if result and earlier else np.empty(0)
+        rows = result.changes_since(earlier)[which] if result and earlier else np.arange(0)
         if result and len(rows):
             await self.visit(
                 f"what the last change {verb}", self.session.bench.test_role, result.test.ids[rows]

@@ -86,7 +86,7 @@ class LabView(View):
             f"{self.status(job)} " if job.value is None else f"seed {self.chain.seed} ", "dim"
         )
         inner = width // 5 - 2
-        rows = min(inner // 2, 16, height - 14)
+        rows = min(inner // 2, 16, height - 13)
         tall = height >= rows + 24
         columns = [
             self._column(name, (job.value or {}).get(name), inner, rows, not self.charting or tall)

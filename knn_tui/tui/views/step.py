@@ -54,6 +54,7 @@ class StepView(View):
         *SAMPLE_KEYS,
     ]
 
+    smallest = 60, 20
     neighbour: int | None = None
     differences = stages = False
     player: Timer | None = None
@@ -96,7 +97,8 @@ class StepView(View):
         return Case(job.value, self.position - start) if job.value else job
 
     def content(self, width: int, height: int) -> Block:
-        case, sample, room = self.case(), self.sample(), height - 2
+        # Under tmux's status line, 80×24 is a row short, and the strip is what gives way.
+        case, sample, room = self.case(), self.sample(), height - 1 - (height != 21)
         if self.stages:
             train = self.session.bench.train
             job = self.job("stages", (self.role, sample.ids[0]), lambda: stages_of(sample, train))
@@ -104,7 +106,9 @@ class StepView(View):
             body = cards or self.notice(self.status(job), width, room)
         else:
             body = self._sheet(case, sample, width, room)
-        return [self._headline(case, sample, width), *padded(body, room), self._strip(width)]
+        return [self._headline(case, sample, width), *padded(body, room), self._strip(width)][
+            :height
+        ]
 
     def _sheet(self, case: Case | Job, sample: Dataset, width: int, height: int) -> Block:
         style = self.app.drawing_style
@@ -112,7 +116,7 @@ class StepView(View):
         size = DOUBLE if style != "grid" and width >= 175 and height >= 44 else size
         size = (
             size
-            if height >= 20 and width >= 72
+            if height >= 18 and width >= 72
             else pictures.MEDIUM
             if width >= 64
             else Size(20, 10)

@@ -17,8 +17,6 @@ from knn_tui.tui.session import Sample, Session, Visit
 from knn_tui.tui.widgets.dialogs import Prompt
 from knn_tui.tui.widgets.painted import Painted
 
-SMALLEST = 60, 20  # the window below which a view only says that it is too small
-
 SAMPLE_KEYS = [
     key("r", "relabel", "relabel the sample", "relabel"),
     key("x", "exclude", "exclude the sample, or restore it", "exclude"),
@@ -27,6 +25,7 @@ SAMPLE_KEYS = [
 
 
 class View(Painted, can_focus=True):
+    smallest = 76, 22  # in a smaller window the view only says so
     waiting = False  # whether the last painting showed the progress of a job
 
     def __init__(self, session: Session) -> None:
@@ -52,9 +51,11 @@ class View(Painted, can_focus=True):
 
     def paint(self, width: int, height: int) -> Block:
         self.waiting = False
-        if width < SMALLEST[0] or height + 2 < SMALLEST[1]:
-            return self.notice("Window too small: it needs {}×{}".format(*SMALLEST), width, height)
-        return self.content(width, height)
+        if width < self.smallest[0] or height + 2 < self.smallest[1]:
+            return self.notice(
+                "Window too small: it needs {}×{}".format(*self.smallest), width, height
+            )
+        return self.content(width, height)[:height]
 
     def hints(self) -> list[Binding]:
         own: list[Any] = list(self.BINDINGS)

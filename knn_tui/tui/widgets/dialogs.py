@@ -52,21 +52,26 @@ class Picker(Dialog):
         self._chosen, self._note = chosen, note
 
     def compose(self) -> ComposeResult:
-        width = min(24, max(map(len, self._choices)))
-        lines = [
-            Text.assemble(
-                "● " if name == self._current else "  ",
-                (inert(name).ljust(width), "bold"),
-                "  ",
-                summary,
-            )
-            for name, summary in self._choices.items()
-        ]
         with self.boxed(Vertical(), self._title):
-            yield (options := Options(*lines))
-            options.highlighted = [*self._choices, self._current].index(self._current) % len(lines)
+            yield (options := Options(*(self._line(name, False) for name in self._choices)))
+            names = list(self._choices)
+            options.highlighted = names.index(self._current) if self._current in names else 0
             if self._note:
                 yield Static(Text(self._note), classes="note")
+
+    def _line(self, name: str, highlighted: bool) -> Text:
+        """The cursor is a mark, since colour may be off."""
+        marks = f"{'▶' if highlighted else ' '} {'●' if name == self._current else ' '} "
+        padded = name.ljust(max(map(len, self._choices)) + 2)
+        return Text.assemble(
+            marks, (padded, "bold"), self._choices[name], style="reverse" * highlighted
+        )
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        for at, name in enumerate(self._choices):
+            event.option_list.replace_option_prompt_at_index(
+                at, self._line(name, at == event.option_index)
+            )
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if self.is_active:

@@ -1,0 +1,114 @@
+"""Data, clocks and reporting for the benchmarks."""
+
+import atexit
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from knn_tui.dataset import Dataset
+from knn_tui.edits.editor import Editor
+from knn_tui.neighbours.searcher import Searcher
+from knn_tui.progress import thread_count
+from knn_tui.settings import Source
+from knn_tui.sources import load
+from knn_tui.workbench import Workbench
+
+KNN_TUI = str(Path(sys.executable).with_name("knn-tui"))
+# A child starts with its parent's peak memory, so a small process in between does the measuring.
+_METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+unit = 1 if sys.platform == "darwin" else 1024
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit)
+"""
+
+
+def real(name: str) -> Path:
+    if "KNN_TUI_TEST_DATA" not in os.environ:
+        sys.exit("set KNN_TUI_TEST_DATA to the folder of real data sets (docs/measurements.md)")
+    return Path(os.environ["KNN_TUI_TEST_DATA"], name).resolve()
+
+
+@cache
+def scratch() -> Path:
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    return Path(folder.name)
+
+
+@cache
+def mnist() -> tuple[Dataset, Dataset]:
+    loaded = load(Source(str(real("mnist"))))
+    assert loaded.test
+    return loaded.train, loaded.test
+
+
+def thresholded(data: Dataset) -> Dataset:
+    return replace(data, pixels=(data.pixels > 127).astype(np.uint8), depth=1)
+
+
+def jittered(data: Dataset, count: int, seed: int = 0) -> Dataset:
+    """Any number of images that nothing was tuned on: MNIST's, shifted, faded and shuffled."""
+    random = np.random.default_rng(seed)
+    rows = random.integers(len(data), size=count)
+    pixels = data.pixels[rows]
+    for part in np.array_split(np.arange(count), count // 100):
+        moved = np.roll(pixels[part], random.integers(-2, 3, 2), (1, 2))
+        pixels[part] = moved * random.uniform(0.7, 1, moved.shape[1:])
+    return Dataset.of(pixels, 255, data.labels[rows])
+
+
+def saved(name: str, train: Dataset, test: Dataset) -> Path:
+    path = scratch() / f"{name}.npz"
+    labels = [data.labels.astype(np.uint8) for data in (train, test)]
+    np.savez(path, x_train=train.pixels, y_train=labels[0], x_test=test.pixels, y_test=labels[1])
+    return path
+
+
+def flat(data: Dataset, dtype: type = np.float32) -> np.ndarray:
+    return data.pixels.reshape(len(data), -1).astype(dtype)
+
+
+def fresh(train: Dataset, test: Dataset | None = None) -> Workbench:
+    """A workbench that has nothing cached."""
+    return Workbench(Editor(train, test, None), Searcher(train), [])
+
+
+def race(*contenders: Callable[[], object], rounds: int = 3) -> list[float]:
+    """Each one's best time in seconds, taking turns so that they share any disturbance."""
+
+    def timed(contender: Callable[[], object]) -> float:
+        start = time.perf_counter()
+        contender()
+        return time.perf_counter() - start
+
+    return np.min([list(map(timed, contenders)) for _ in range(rounds)], axis=0).tolist()
+
+
+def metered(*command: object) -> tuple[float, float]:
+    """A whole process's seconds and peak megabytes."""
+    output = subprocess.check_output([sys.executable, "-c", _METER, *map(str, command)])
+    seconds, peak = map(float, output.split())
+    return seconds, peak / 1e6
+
+
+def compare(job: str, ours: float, peer: str, theirs: float) -> None:
+    print(f"{job:<40} {ours:7.3f} s   {peer:<26} {theirs:7.3f} s   {theirs / ours:6.1f}x as fast")
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    name = model[1] if model else platform.processor()
+    return f"{name}, {thread_count()} threads, Python {platform.python_version()}"

@@ -1,0 +1,27 @@
+"""Write `keys.md` from the bindings, and `step.svg` from the running app."""
+
+import asyncio
+import re
+from pathlib import Path
+
+from knn_tui.settings import Settings, Source
+from knn_tui.tui.app import KnnApp
+from knn_tui.tui.help import key_reference
+
+DOCS = Path(__file__).parent
+
+
+async def screenshot() -> str:
+    app = KnnApp(Source(no_edits=True), Settings(k=5, metric="euclidean"), theme="tokyo-night")
+    async with app.run_test(size=(120, 40)) as pilot:
+        while not (app.view and app.session.run().value):
+            await pilot.pause(0.1)
+        await pilot.press("e", "e")
+        await pilot.pause(0.5)
+        # The viewer's own monospace font will do: the picture fetches nothing.
+        return re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.S)
+
+
+if __name__ == "__main__":
+    (DOCS / "keys.md").write_text(key_reference(KnnApp), "utf-8")
+    (DOCS / "step.svg").write_text(asyncio.run(screenshot()), "utf-8")

@@ -1,0 +1,89 @@
+"""Driving the app by keys, headless."""
+
+import asyncio
+import random
+from contextlib import asynccontextmanager
+
+from knn_tui.settings import Settings, Source
+from knn_tui.tui.app import KnnApp
+
+SIZES = [(80, 24), (120, 40)]
+
+
+def app_on(data=None, style="auto", source=None, **settings):
+    return KnnApp(source or Source(data and str(data)), Settings(**settings), style)
+
+
+async def settled(pilot):
+    """Wait until nothing runs, also after the paintings that finished work has caused."""
+    app, quiet = pilot.app, 0
+    async with asyncio.timeout(120):
+        while quiet < 2:
+            await pilot.pause(0.005)
+            quiet = quiet + 1 if app.view and not app.jobs.running() else 0
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await settled(self.pilot)
+        return self.text
+
+    async def answer(self, text):
+        await self.pilot.press("ctrl+u", *text)
+        return await self.press("enter")
+
+    async def pick(self, key, name):
+        await self.press(key, "g")
+        options = self.app.screen.query_one("Options").options
+        at = next(
+            at for at, option in enumerate(options) if option.prompt.plain[4:].startswith(name)
+        )
+        await self.pilot.press(*["down"] * at)
+        return await self.press("enter")
+
+    async def click(self, text):
+        y, line = next((y, line) for y, line in enumerate(self.text.splitlines()) if text in line)
+        await self.pilot.click(offset=(line.index(text), y))
+        await settled(self.pilot)
+        return self.text
+
+    @property
+    def text(self):
+        parts = self.app.query_one("TopBar"), self.app.view, self.app.query_one("BottomBar")
+        return "\n".join(
+            part.render_line(y).text for part in parts for y in range(part.size.height)
+        )
+
+
+@asynccontextmanager
+async def running(app, size=(80, 24)):
+    async with app.run_test(size=size, notifications=True) as pilot:
+        await settled(pilot)
+        yield Driver(pilot)
+
+
+MONKEY_KEYS = [
+    *"1234567" * 2,
+    *"hjkleEgGdnrxwtfcbauUsSTmvp,+-[]/?0",
+    *["left", "right", "up", "down", "enter", "escape"] * 3,
+    *["space", "home", "end", "pageup", "pagedown", "tab"],
+]
+
+
+async def monkey(driver, steps, seed):
+    """Random keys, clicks and resizes. It never quits, and never opens other data."""
+    chance, pilot = random.Random(seed), driver.pilot
+    for _ in range(steps):
+        draw, (width, height) = chance.random(), driver.app.size
+        if draw < 0.04:
+            wild = chance.randint(20, 300), chance.randint(5, 100)
+            await pilot.resize_terminal(*chance.choice([wild, wild, (60, 20), *SIZES]))
+        elif draw < 0.16:  # above the bottom line, where quit is
+            await pilot.click(offset=(chance.randrange(width), chance.randrange(height - 1)))
+        else:
+            await pilot.press(chance.choice(MONKEY_KEYS))

@@ -1,0 +1,119 @@
+"""Data that the tests make, and writers for it that share no code with the product."""
+
+import gzip
+import struct
+import zipfile
+from functools import cache
+
+import numpy as np
+from hypothesis import strategies as st
+
+from knn_tui.dataset import Dataset
+from knn_tui.edits.editor import Editor
+from knn_tui.neighbours.searcher import Searcher
+from knn_tui.settings import Source
+from knn_tui.sources import bundled, load
+from knn_tui.workbench import Workbench
+
+
+@cache
+def digits(role, per_class):
+    """Bundled digits, class by class, as a folder would list them."""
+    data = bundled(role)
+    rows = np.concatenate([rows[:per_class] for rows in data.members])
+    return Dataset.of(data.pixels[rows], 1, data.labels[rows])
+
+
+def bench_of(train, test=None, edits=None, spare=0):
+    return Workbench(Editor(train, test, edits), Searcher(train, spare), [])
+
+
+def read(path, **options):
+    return load(Source(str(path), **options), need_labels=False).train
+
+
+def flat(data):
+    return data.pixels.reshape(len(data), -1).astype(float)
+
+
+def random_set(random, count, side, depth, classes=3):
+    """Sparse pixels, so that equal distances are common; no image is blank."""
+    pixels = random.integers(0, depth + 1, (count, side, side)) * (
+        random.random((count, side, side)) < 0.6
+    )
+    pixels[pixels.max(axis=(1, 2)) == 0, 0, 0] = depth
+    labels = np.resize(np.arange(classes), count)
+    return Dataset.of(
+        pixels.astype(np.uint8), depth, random.permutation(labels).astype(str).tolist()
+    )
+
+
+@st.composite
+def set_pairs(draw, depths=(1, 16, 255), least=8):
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    side, depth = draw(st.sampled_from([2, 3, 6, 9, 17])), draw(st.sampled_from(depths))
+    return tuple(random_set(random, draw(st.integers(n, 40)), side, depth) for n in (least, 3))
+
+
+def grid_text(pixels, gap="", end="\n"):
+    return "".join(gap.join(map(str, row)) + end for row in pixels)
+
+
+def write_grids(folder, data, text=grid_text, suffix=".txt"):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, pixels in zip(data.names, data.pixels, strict=True):
+        (folder / f"{name}{suffix}").write_bytes(text(pixels).encode())
+    return folder
+
+
+def write_pair(folder, train=12, test=3):
+    write_grids(folder / "trainingDigits", digits("train", train))
+    write_grids(folder / "testDigits", digits("test", test))
+    return folder
+
+
+def zipped(folder, target, wrapper=""):
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(folder.rglob("*"), reverse=True):
+            archive.write(path, wrapper + path.relative_to(folder).as_posix())
+    return target
+
+
+def idx_bytes(array):
+    return struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
+
+
+def write_idx(folder, prefix, data, gz=False):
+    folder.mkdir(exist_ok=True)
+    arrays = {"images-idx3": data.pixels, "labels-idx1": data.labels.astype(np.uint8)}
+    for kind, array in arrays.items():
+        content = idx_bytes(array)
+        path = folder / f"{prefix}-{kind}-ubyte{'.gz' * gz}"
+        path.write_bytes(gzip.compress(content) if gz else content)
+    return folder / f"{prefix}-images-idx3-ubyte{'.gz' * gz}"
+
+
+def table_text(data, label="first", gap=",", header=False, index=False, value=str):
+    def line(number, name, cells):
+        cells = [name, *cells] if label == "first" else [*cells, name] if label else cells
+        return gap.join([number] * index + cells) + "\n"
+
+    head = line("", "label", [f"pixel{n}" for n in range(data.pixels[0].size)]) * header
+    rows = zip(data.labels, data.pixels, strict=True)
+    return head + "".join(
+        line(str(n), name, [value(v) for v in pixels.ravel().tolist()])
+        for n, (name, pixels) in enumerate(rows)
+    )
+
+
+def optdigits_text(data):
+    head = f"Digits\n\nentwidth = 32\nentheight = 32\nntot = {len(data)}\n"
+    return head + "".join(
+        f"{grid_text(p)} {label}\n" for p, label in zip(data.pixels, data.labels, strict=True)
+    )
+
+
+def same_samples(first, second):
+    assert (first.depth, first.labels.tolist()) == (second.depth, second.labels.tolist())
+    np.testing.assert_array_equal(first.pixels, second.pixels)
+    return True

@@ -1,0 +1,165 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from made import bench_of, digits
+from PIL import Image, ImageDraw, ImageOps
+
+from knn_tui.dataset import Dataset
+from knn_tui.imaging.fitting import Manner, enlarged, stroke_width
+from knn_tui.imaging.normalising import Normaliser
+from knn_tui.settings import Settings, Source
+from knn_tui.sources import bundled, load
+
+IMAGES = Path(__file__).parents[1] / "images"
+
+
+def coverage(digit):
+    """An example drawing as how much ink there is at each pixel."""
+    picture = np.asarray(Image.open(IMAGES / f"{digit}.png"), float)
+    offsets = np.abs(picture - picture[0, 0]).sum(axis=2)
+    ink = Image.fromarray((255 * offsets / offsets.max()).astype(np.uint8))
+    return ImageOps.expand(ink.crop(ink.getbbox()), 8)
+
+
+def coloured(ink, pen, paper):
+    return Image.composite(Image.new("RGB", ink.size, pen), Image.new("RGB", ink.size, paper), ink)
+
+
+@pytest.fixture(scope="module")
+def verdict():
+    bench = bench_of(bundled("train"))
+    normalise = Normaliser(bench.train)
+
+    def of(picture):
+        sample = Dataset.of(normalise(picture)[1].pixels[None], 1)
+        return bench.classify(Settings(), sample).predicted[0]
+
+    return of
+
+
+def test_the_examples_are_recognised(knn):
+    report = knn("classify", IMAGES, "--format", "json").json
+    assert [(r["label"], r["predicted"]) for r in report["results"]] == [
+        (d, d) for d in "0123456789"
+    ]
+
+
+colours = st.tuples(*[st.integers(0, 255)] * 3)
+
+
+@given(
+    st.integers(0, 9),
+    colours,
+    colours,
+    st.floats(0.6, 6),
+    st.tuples(*[st.integers(0, 300)] * 4),
+    st.booleans(),
+)
+def test_recolouring_enlarging_shifting_and_inverting_keep_the_verdict(
+    verdict, digit, pen, paper, zoom, margins, invert
+):
+    if np.abs(np.subtract(pen, paper)).max() < 60:
+        pen = tuple((value + 128) % 256 for value in paper)
+    picture = coloured(ImageOps.expand(ImageOps.scale(coverage(digit), zoom), margins), pen, paper)
+    assert verdict(ImageOps.invert(picture) if invert else picture) == str(digit)
+
+
+@pytest.mark.parametrize("digit", range(10))
+def test_shaded_grainy_paper_with_specks(verdict, digit):
+    ink = ImageOps.expand(ImageOps.contain(coverage(digit), (150, 150)), 90)
+    for x, y in [(12, 20), (ink.width - 20, 40), (30, ink.height - 25)]:
+        ImageDraw.Draw(ink).circle((x, y), 2, 255)
+    light = np.linspace(110, 240, ink.width) + np.random.default_rng(0).normal(0, 4, ink.size[::-1])
+    photo = np.clip(light * (1 - 0.6 * np.asarray(ink) / 255), 0, 255).astype(np.uint8)
+    assert verdict(Image.fromarray(photo)) == str(digit)
+
+
+def test_a_hairline_digit_on_a_huge_sheet(verdict):
+    sheet = Image.new("L", (4000, 3000), 255)
+    ImageDraw.Draw(sheet).line([(900, 700), (1020, 700), (940, 900)], 0, 1)
+    assert verdict(sheet) == "7"
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        Image.new("RGB", (200, 100), "white"),
+        Image.new("L", (1, 1)),
+        Image.new("RGBA", (50, 50)),
+        Image.linear_gradient("L"),
+        Image.fromarray(np.random.default_rng(0).normal(180, 6, (300, 300)).astype(np.uint8)),
+    ],
+    ids=["white", "one pixel", "transparent", "shaded", "grainy"],
+)
+def test_a_picture_with_no_ink_gets_no_digit(picture, tmp_path, knn):
+    picture.save(tmp_path / "3.png")
+    result = knn("classify", tmp_path / "3.png", "--format", "json").json["results"][0]
+    assert (result["predicted"], result["reason"]) == (None, "no ink")
+
+
+def transparent(pen):
+    def make(page):
+        picture = Image.new("RGBA", page.size, pen)
+        picture.putalpha(ImageOps.invert(page))
+        return picture
+
+    return make
+
+
+def turned(page):
+    picture = page.transpose(Image.Transpose.ROTATE_90)
+    exif = picture.getexif()
+    exif[0x0112] = 6
+    picture.info["exif"] = exif.tobytes()
+    return picture
+
+
+MODES = {
+    "1.bmp": lambda page: page.convert("1"),
+    "P.gif": lambda page: page.convert("P"),
+    "RGB.jpg": lambda page: page.convert("RGB"),
+    "CMYK.jpg": lambda page: page.convert("CMYK"),
+    "16-bit.png": lambda page: Image.fromarray(np.asarray(page, np.uint16) * 240 + 2000),
+    "16-bit.pgm": lambda page: Image.fromarray(np.asarray(page, np.uint16) * 240 + 2000),
+    "float.tif": lambda page: Image.fromarray(np.asarray(page, np.float32) / 255),
+    "dark on nothing.png": transparent("black"),
+    "light on nothing.png": transparent("white"),
+    "LA.png": lambda page: transparent("white")(page).convert("LA"),
+    "palette on nothing.gif": transparent("white"),
+    "turned.jpg": turned,
+}
+
+
+@pytest.mark.parametrize("name", MODES)
+def test_every_mode_reads_right(name, tmp_path):
+    pixels = digits("train", 1).pixels[4]
+    picture = MODES[name](Image.fromarray(255 - 255 * pixels))
+    picture.save(tmp_path / name, quality=100, exif=picture.info.get("exif", b""))
+    Image.fromarray(255 - 255 * pixels).save(tmp_path / "plain.png")
+    paths = str(tmp_path / name), str(tmp_path / "plain.png")
+    if "light" not in name and "LA" not in name and "palette" not in name:
+        np.testing.assert_array_equal(load(Source(test=paths, raw=True)).test.pixels[0], pixels)
+    odd, plain = load(Source(test=paths)).test.pixels
+    assert (odd != plain).mean() < 0.02
+
+
+def test_raw_applies_the_classic_rule(tmp_path):
+    picture = Image.new("RGB", (32, 32), "white")
+    picture.putpixel((0, 0), (170, 0, 0)), picture.putpixel((1, 0), (57, 57, 57))
+    picture.save(tmp_path / "1.png")
+    pixels = load(Source(test=(str(tmp_path / "1.png"),), raw=True)).test.pixels[0]
+    assert pixels[0, 0] == pixels.sum() == 1
+
+
+def test_the_manner_is_measured_from_the_training_set():
+    bars = np.zeros((5, 40, 40), np.uint8)
+    bars[:, 5:25, 10:13] = bars[:, 5:8, 10:25] = 200
+    train = Dataset.of(bars, 255, ["a"] * 5)
+    manner = Manner.of(train)
+    assert (manner.shape, manner.depth, manner.extent) == ((40, 40), 255, pytest.approx(20, abs=1))
+    fitted = Normaliser(train)(Image.open(IMAGES / "3.png"))[1].pixels
+    assert (fitted > 127).any(axis=1).sum() == pytest.approx(20, abs=1)
+    assert stroke_width(enlarged(fitted)) == pytest.approx(stroke_width(enlarged(bars[0])), rel=0.2)

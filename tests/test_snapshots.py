@@ -1,0 +1,56 @@
+"""What each view looks like. After a change on purpose: `pytest --snapshot-update`, and look."""
+
+from pathlib import Path
+
+import pytest
+from driving import SIZES, Driver, app_on, settled
+from made import write_pair
+
+from knn_tui.settings import Source
+
+SCENES = {
+    "step": ["e"],
+    "browse": ["2", "right"],
+    "errors": ["3", "+"],
+    "tune": ["4"],
+    "classes": ["5"],
+    "draw": ["6", "space", *["right"] * 8, *["end"] * 12],
+    "lab": ["7"],
+    "lab chart": ["7", "c"],
+    "suspects": ["2", "f", *["down"] * 5, "enter"],
+    "metrics": ["m"],
+}
+sizes = pytest.mark.parametrize("size", SIZES, ids=lambda size: f"{size[0]}x{size[1]}")
+
+
+@pytest.fixture(scope="module")
+def pair(tmp_path_factory):
+    return write_pair(tmp_path_factory.mktemp("pair"), 30, 10)
+
+
+def pressing(keys):
+    async def play(pilot):
+        await settled(pilot)
+        await Driver(pilot).press(*keys)
+
+    return play
+
+
+@sizes
+@pytest.mark.parametrize("scene", SCENES)
+def test_view(scene, size, pair, snap_compare):
+    assert snap_compare(app_on(pair), terminal_size=size, run_before=pressing(SCENES[scene]))
+
+
+@sizes
+@pytest.mark.parametrize("style", ["blocks", "grid", "ascii"])
+@pytest.mark.parametrize("keys", ["ed", "2"], ids=["step", "browse"])
+def test_style(keys, style, size, pair, snap_compare):
+    app = app_on(pair, style, metric="euclidean")
+    assert snap_compare(app, terminal_size=size, run_before=pressing(keys))
+
+
+@sizes
+def test_stages(size, snap_compare):
+    app = app_on(source=Source(test=(str(Path(__file__).parents[1] / "images" / "4.png"),)))
+    assert snap_compare(app, terminal_size=size, run_before=pressing("n"))
