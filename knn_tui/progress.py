@@ -1,16 +1,19 @@
 """Long work reports its progress here, and is cancelled by its watcher raising `Cancelled`."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from threading import Semaphore
 from typing import TypeVar
 
 T = TypeVar("T")
 Watcher = Callable[[str, int, int], None]
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_sparing_until = 0.0
 
 
 class Cancelled(Exception):
@@ -53,16 +56,27 @@ def chunks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def spare_a_core(seconds: float) -> None:
+    """Run one thread fewer for a while, so that keys are answered without queueing for a core."""
+    global _sparing_until
+    _sparing_until = time.monotonic() + seconds
+
+
 def in_parallel(stage: str, count: int, size: int, work: Callable[[slice], T]) -> list[T]:
     """Run `work` on each chunk of `range(count)` in threads, and return the results in order."""
     report(stage, 0, count)
     parts = chunks(count, size)
     if len(parts) <= 1:
         return [work(slice(0, count))]
-    pool = ThreadPoolExecutor(thread_count())
+    pool, fewer = ThreadPoolExecutor(thread_count()), Semaphore(max(thread_count() - 1, 1))
+
+    def in_turn(part: slice) -> T:
+        with fewer if time.monotonic() < _sparing_until else nullcontext():
+            return work(part)
+
     try:
         results = []
-        for part, result in zip(parts, pool.map(work, parts), strict=True):
+        for part, result in zip(parts, pool.map(in_turn, parts), strict=True):
             results.append(result)
             report(stage, part.stop, count)
         return results

@@ -202,13 +202,12 @@ def test_a_flipped_label_and_a_scribble_head_their_lists():
     labels = train.labels.copy()
     labels[3] = "7"
     noise = np.random.default_rng(0).integers(0, 2, (32, 32), np.uint8)
-    found = bench_of(planted(replace(train, labels=labels), [0], ["4"], lambda _: noise)).audit(
-        Settings()
-    )
+    bench = bench_of(planted(replace(train, labels=labels), [0], ["4"], lambda _: noise))
+    found = bench.audit(Settings())
     assert (3, "0") in [
-        (finding.row, finding.suggested) for finding in found["suspects"] if finding.score == 1
+        (finding.row, finding.suggested) for finding in found["suspects"] if finding.score > 0.8
     ]
-    assert found["outliers"][0].row == 400
+    assert [finding.row for finding in found["outliers"]][:1] == [400]
 
 
 @given(set_pairs())

@@ -65,7 +65,7 @@ BAD_FILES = [
     (
         "a.csv",
         with_line(TABLE, 3, lambda line: line[:4] + "nan" + line[5:]),
-        "sample 2 has the pixel value nan",
+        "line 3, column 3 holds 'nan'",
     ),
     ("a.csv", "1,2,3,4,5,6,7\n" * 3, "not a square"),
     ("a.csv", "0,1,1,0,0\n" * 3, "--labels first or --labels last"),

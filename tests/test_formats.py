@@ -24,6 +24,7 @@ from PIL import Image
 
 from knn_tui.dataset import Dataset
 from knn_tui.formats.naming import label_in
+from knn_tui.formats.numbers import parse
 from knn_tui.settings import Source
 from knn_tui.sources import bundled, load
 
@@ -337,3 +338,20 @@ def test_convert_keeps_both_sets_and_never_overwrites(target, form, tmp_path, kn
     assert knn("convert", tmp_path / target, "--to", form).refused("already exists")
     loaded = load(Source(str(tmp_path / target)))
     assert same_samples(loaded.train, DATA) and same_samples(loaded.test, digits("test", 1))
+
+
+@given(
+    st.lists(st.floats(-1e6, 1e6, width=32), min_size=1, max_size=9),
+    st.sampled_from(["{!r}", "{:.18e}", "{:+.3f}", "{:E}", ' "{:g}"']),
+)
+def test_numbers_parse_as_python_parses_them(numbers, form):
+    cells = [form.format(number) for number in numbers]
+    parsed = parse([";".join(cells)], ";", len(cells))
+    np.testing.assert_allclose(parsed.values[0], [float(c.strip(' "')) for c in cells], 1e-6, 1e-37)
+
+
+@pytest.mark.parametrize(
+    "cell", ["", "-", ".", "1.2.3", "1 2", "1e", "e1", "1-2", "--1", "0x1", "1e999", "٣"]
+)
+def test_what_is_no_number(cell):
+    assert np.isnan(parse([f"1,{cell},2"], ",", 3).values[0]).tolist() == [False, True, False]

@@ -124,10 +124,10 @@ def _copies(
 
 
 def _outliers(train: Dataset, rows: Array, distances: Array) -> list[Finding]:
-    """Tukey's far-out fence, on the mean distance to the neighbours."""
+    """Tukey's fence, on the mean distance to the neighbours."""
     remoteness = distances.mean(axis=1)
     low, usual, high = np.quantile(remoteness, [0.25, 0.5, 0.75])
-    far = np.flatnonzero((remoteness > high + 3 * (high - low)) & ~train.blank)
+    far = np.flatnonzero((remoteness > high + 1.5 * (high - low)) & ~train.blank)
     findings = []
     for row in far[np.argsort(-remoteness[far], kind="stable")].tolist():
         reason = f"its neighbours are at {remoteness[row]:.3g}; {usual:.3g} is usual"

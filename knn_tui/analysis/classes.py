@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from knn_tui.analysis.prototypes import centroids
+from knn_tui.compiled import kernel
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
-from knn_tui.neighbours.compiled import kernel
 from knn_tui.neighbours.search import QUERIES_PER_TILE, Index
 from knn_tui.neighbours.searcher import Searcher
 from knn_tui.progress import in_parallel, report, silenced

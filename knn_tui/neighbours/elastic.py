@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from knn_tui.compiled import kernel, use_widest_vectors
 from knn_tui.dataset import Array
-from knn_tui.neighbours.compiled import kernel, use_widest_vectors
 from knn_tui.neighbours.gradient import Gradient
 from knn_tui.neighbours.space import Rows
 from knn_tui.neighbours.upright import (
@@ -41,7 +41,6 @@ class Elastic(Gradient):
 
     def cost_map(self, query: Array, neighbour: Array) -> Array:
         upright, frames = uprighted(np.array([query, neighbour]))
-        upright.flags.writeable = False  # like every other, to share the compiled kernel
         costs = _matched(upright[:1], upright[1:], np.zeros((1, 1), np.int32))[1]
         square = np.minimum(costs[:_PATCHES].reshape(SIDE, -1)[:, :SIDE] / HIGH_COST, 1)
         return mapped_back(square, frames[0], query.shape)

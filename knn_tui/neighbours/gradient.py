@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from knn_tui.compiled import kernel
 from knn_tui.dataset import Array, Dataset
-from knn_tui.neighbours.compiled import kernel
 from knn_tui.neighbours.products import Bytes, Euclidean
 from knn_tui.neighbours.space import Rows
 from knn_tui.neighbours.upright import MARGIN, SIDE, STRIDE, blank_field, edges, uprighted
@@ -32,7 +32,6 @@ class Gradient(Euclidean):
 
     def encode(self, pixels: Array) -> Rows:
         upright, _ = uprighted(pixels)
-        upright.flags.writeable = False  # as `Rows` will have it, to share the compiled `edges`
         pooled = np.zeros((len(upright), CELLS, CELLS * DIRECTIONS), np.float32)
         line = np.zeros(CELLS * DIRECTIONS, np.float32)
         _pool(upright, _WEIGHTS, blank_field(), line, pooled)

@@ -6,8 +6,8 @@ shared on a blank pixel. The kernel therefore visits only the query's ink, a fif
 
 import numpy as np
 
+from knn_tui.compiled import aligned, kernel, use_widest_vectors
 from knn_tui.dataset import Array, Dataset, requantised
-from knn_tui.neighbours.compiled import aligned, kernel, use_widest_vectors
 from knn_tui.neighbours.products import Euclidean, Form, Fractions
 from knn_tui.neighbours.space import Rows
 

@@ -10,8 +10,8 @@ from typing import Any
 import numkong
 import numpy as np
 
+from knn_tui.compiled import aligned, kernel, popcount, use_widest_vectors
 from knn_tui.dataset import Array, Dataset
-from knn_tui.neighbours.compiled import aligned, kernel, popcount, use_widest_vectors
 from knn_tui.neighbours.space import Rows, Space
 
 

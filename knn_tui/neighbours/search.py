@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from knn_tui.compiled import kernel, use_widest_vectors
 from knn_tui.dataset import Array
-from knn_tui.neighbours.compiled import kernel, use_widest_vectors
 from knn_tui.neighbours.space import Rows, Space
 from knn_tui.progress import chunks, in_parallel
 

@@ -3,12 +3,10 @@
 Whatever its size and depth, an image becomes SIDE × SIDE bytes, and then a field of edges.
 """
 
-import math
-
 import numpy as np
 
+from knn_tui.compiled import aligned, kernel, use_widest_vectors
 from knn_tui.dataset import Array
-from knn_tui.neighbours.compiled import aligned, kernel, use_widest_vectors
 
 SIDE = 24
 SPAN = 4.2  # standard deviations of ink that the longer direction of the square covers
@@ -26,10 +24,28 @@ def uprighted(pixels: Array) -> tuple[Array, Array]:
     slant in columns per row.
     """
     images = pixels.astype(np.float32)
-    frames = np.empty((len(images), 5))
+    frames = _frames(pixels)
+    gains = 255 / 4 / np.maximum(pixels.max(axis=(1, 2)), 1e-9, dtype=np.float64)
     upright = np.empty((len(images), SIDE * SIDE), np.uint8)
-    _upright(images, np.zeros(images.shape[2] + 2, np.float32), frames, upright)
+    _resample(images, frames, gains, np.zeros(images.shape[2] + 2, np.float32), upright)
+    upright.flags.writeable = False  # as in `Rows`, so that kernels compile for one array type
     return upright, frames
+
+
+def _frames(pixels: Array) -> Array:
+    y, x = np.indices(pixels.shape[1:], float).reshape(2, -1)
+    powers = np.array([np.ones_like(y), y, x, y * y, x * x, x * y])
+    flat = pixels.reshape(len(pixels), len(y))
+    sums = np.hstack([powers @ flat[at : at + 64].T for at in range(0, len(flat) or 1, 64)])
+    centre_y, centre_x, yy, xx, xy = sums[1:] / np.maximum(sums[0], 1e-9)
+    # A pixel is a square, not a point, and has a variance of 1/12.
+    var_y, var_x = yy - centre_y**2 + 1 / 12, xx - centre_x**2 + 1 / 12
+    covariance = xy - centre_x * centre_y
+    slant = DESLANT * np.clip(covariance / var_y, -1, 1)
+    spreads = np.sqrt([var_y, var_x - 2 * slant * covariance + slant**2 * var_y])
+    # The shorter direction is stretched only half-way, so that a 1 stays narrow.
+    step_y, step_x = SPAN / SIDE * np.sqrt(spreads * spreads.max(axis=0))
+    return np.column_stack([centre_y, centre_x, step_y, step_x, slant])
 
 
 def mapped_back(upright: Array, frame: Array, shape: tuple[int, ...]) -> Array:
@@ -43,45 +59,23 @@ def mapped_back(upright: Array, frame: Array, shape: tuple[int, ...]) -> Array:
 
 
 @kernel
-def _upright(images: Array, line: Array, frames: Array, out: Array) -> None:
+def _resample(images: Array, frames: Array, gains: Array, line: Array, out: Array) -> None:
+    """Each new pixel is the mean of 2 × 2 linear samples: first down, then across."""
     count, height, width = images.shape
     for i in range(count):
-        mass = sum_y = sum_x = sum_yy = sum_xx = sum_xy = darkest = 1e-30
-        for y in range(height):
-            for x in range(width):
-                ink = float(images[i, y, x])
-                if ink:
-                    mass, sum_y, sum_x = mass + ink, sum_y + ink * y, sum_x + ink * x
-                    sum_yy, sum_xx = sum_yy + ink * y * y, sum_xx + ink * x * x
-                    sum_xy += ink * x * y
-                    darkest = ink if ink > darkest else darkest
-        centre_y, centre_x = sum_y / mass, sum_x / mass
-        # A pixel is a square, not a point, and has a variance of 1/12.
-        var_y = sum_yy / mass - centre_y * centre_y + 1 / 12
-        var_x = sum_xx / mass - centre_x * centre_x + 1 / 12
-        covariance = sum_xy / mass - centre_x * centre_y
-        slant = DESLANT * covariance / (var_y if var_y > abs(covariance) else abs(covariance))
-        tall, wide = math.sqrt(var_y), math.sqrt(var_x - 2 * slant * covariance + slant**2 * var_y)
-        longer = tall if tall > wide else wide
-        # The shorter direction is stretched only half-way, so that a 1 stays narrow.
-        step_y = SPAN / SIDE * math.sqrt(longer * tall)
-        step_x = SPAN / SIDE * math.sqrt(longer * wide)
-        frames[i, 0], frames[i, 1], frames[i, 4] = centre_y, centre_x, slant
-        frames[i, 2], frames[i, 3] = step_y, step_x
-
-        # Each new pixel is the mean of 2 × 2 linear samples: first down, then across.
+        step_y, step_x = frames[i, 2], frames[i, 3]
         for row in range(SIDE):
             down = (row - (SIDE - 1) / 2) * step_y
             for x in range(width):
                 line[x + 1] = 0
             for tap in range(4):
-                at = centre_y + down + (tap // 2 - 0.5) * SPREAD * step_y
-                y = math.floor(at) + tap % 2
-                if 0 <= y < height:
-                    weight = np.float32((1 - abs(at - y)) * 255 / 4 / darkest)
+                at = frames[i, 0] + down + ((tap >> 1) - 0.5) * SPREAD * step_y
+                y = int(at + height) - height + (tap & 1)
+                if 0 <= y < height and at > -1:
+                    weight = np.float32((1 - abs(at - y)) * gains[i])
                     for x in range(width):
                         line[x + 1] += weight * images[i, y, x]
-            left = 1 + centre_x + slant * down - (SIDE - 1 + SPREAD) / 2 * step_x
+            left = 1 + frames[i, 1] + frames[i, 4] * down - (SIDE - 1 + SPREAD) / 2 * step_x
             for column in range(SIDE):
                 total = 0.5
                 for tap in range(2):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knn_tui.compiled import kernel
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
-from knn_tui.neighbours.compiled import kernel
 from knn_tui.neighbours.search import Neighbours
 from knn_tui.settings import VOTES, Settings
 

@@ -16,6 +16,7 @@ from textual.message import Message
 from textual.screen import Screen
 
 from knn_tui.errors import KnnError, UsageError
+from knn_tui.progress import spare_a_core
 from knn_tui.render.text import Block, centred, inert, say
 from knn_tui.settings import STYLES, Settings, Source
 from knn_tui.terminal import has_colour, is_unicode
@@ -135,7 +136,7 @@ class KnnApp(App[BaseException | None]):
             return bench
 
         self.jobs.drop("open")
-        self._opening = self.jobs.get("open", source, work, wait=False)
+        self._opening = self.jobs.get("open", source, work)
 
     async def on_job_changed(self, event: JobChanged) -> None:
         job = event.job
@@ -143,9 +144,11 @@ class KnnApp(App[BaseException | None]):
         if job is self._opening and job.finished.is_set():
             self._opening = None
             await self._opened(job)
-        if job.finished.is_set() or job.value is not None or (self.view and self.view.waiting):
+        if (not job.ahead and (job.finished.is_set() or job.value)) or (
+            self.view and self.view.waiting
+        ):
             self.redraw()
-        else:
+        elif not job.ahead:
             self._bars[1].redraw()
 
     async def _opened(self, job: Job) -> None:
@@ -200,13 +203,11 @@ class KnnApp(App[BaseException | None]):
         return False
 
     async def on_event(self, event: events.Event) -> None:
-        if (
-            self.message
-            and isinstance(event, events.Key | events.MouseDown)
-            and not event.is_forwarded
-        ):
-            self.message = None
-            self._bars[1].redraw()
+        if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
+            spare_a_core(0.5)
+            if self.message:
+                self.message = None
+                self._bars[1].redraw()
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -19,6 +19,7 @@ class Job:
     value: Any = None  # a generator's items gather here in a list
     error: BaseException | None = None
     cancelled: bool = False
+    ahead: bool = False  # nothing on the screen waits for it yet
     stage: str = ""
     share: float | None = None
     finished: Event = field(default_factory=Event)
@@ -45,14 +46,15 @@ class Jobs:
         self._announce = announce
         self._jobs: dict[str, Job] = {}
 
-    def get(self, name: str, key: Hashable, work: Callable[[], Any], wait: bool = True) -> Job:
+    def get(self, name: str, key: Hashable, work: Callable[[], Any], ahead: bool = False) -> Job:
         job = self._jobs.get(name)
         if job is None or job.key != key:
             self.drop(name)
-            job = self._jobs[name] = Job(key)
+            job = self._jobs[name] = Job(key, ahead=ahead)
             # A daemon, unlike Textual's workers, cannot hold up quitting while a kernel compiles.
             Thread(target=self._run, args=(job, work), daemon=True).start()
-            job.finished.wait(GRACE if wait else 0)
+            job.finished.wait(0 if ahead else GRACE)
+        job.ahead &= ahead
         return job
 
     def running(self) -> list[Job]:

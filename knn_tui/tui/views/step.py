@@ -32,7 +32,7 @@ from knn_tui.tui.views.stages import stage_cards, stages_of
 from knn_tui.tui.views.view import SAMPLE_KEYS, View, clamped
 from knn_tui.tui.widgets.dialogs import Prompt
 
-BATCH = 32  # samples classified at a time while the whole run is not ready
+BATCH = 12  # samples classified at a time while the whole run is not ready
 PACE = 0.25  # seconds for each sample while playing
 
 
@@ -88,13 +88,19 @@ class StepView(View):
         session, run = self.session, self.session.run()
         if session.visit is None and (run.value or run.error):
             return Case(run.value, session.row) if run.value else run
-        bench, settings, role = session.bench, session.settings, self.role
-        start = self.position // BATCH * BATCH
-        batch = self.samples(slice(start, start + BATCH))
-        job = self.job(
-            "batch", (settings, session.visit, start), lambda: bench.classify(settings, batch, role)
+        number, row = divmod(self.position, BATCH)
+        job = self._batch(number)
+        if job.value and (number + 1) * BATCH < self.count:
+            self.set_timer(0.01, lambda: self._batch(number + 1, ahead=True))  # after this frame
+        return Case(job.value, row) if job.value else job
+
+    def _batch(self, number: int, ahead: bool = False) -> Job:
+        bench, settings, role = self.session.bench, self.session.settings, self.role
+        batch = self.samples(slice(number * BATCH, (number + 1) * BATCH))
+        key = settings, self.session.visit, number
+        return self.job(
+            f"batch {number % 3}", key, lambda: bench.classify(settings, batch, role), ahead
         )
-        return Case(job.value, self.position - start) if job.value else job
 
     def content(self, width: int, height: int) -> Block:
         # Under tmux's status line, 80×24 is a row short, and the strip is what gives way.
@@ -161,7 +167,7 @@ class StepView(View):
         session, run, visit = self.session, self.session.run(), self.session.visit
         outcome = [] if isinstance(case, Job) else verdict(*case, brief=True)
         counts = (
-            [say(self.status(run) if not run.error else "", "dim")]
+            [say("counting…" if run.running else "" if run.error else run.status(), "dim")]
             if not run.value
             else self._counts(run.value, sample)
         )

@@ -64,9 +64,11 @@ class View(Painted, can_focus=True):
         own, shared = ([b for b in each if b.show and b.description] for each in (own, shared))
         return own[:3] + shared[:2] + own[3:] + shared[2:]
 
-    def job(self, name: str, key: Hashable, work: Callable[[], Any]) -> Job:
+    def job(self, name: str, key: Hashable, work: Callable[[], Any], ahead: bool = False) -> Job:
         """Work on the current data that only this view wants."""
-        return self.app.jobs.get(f"{type(self).__name__} {name}", (self.session.bench, key), work)
+        return self.app.jobs.get(
+            f"{type(self).__name__} {name}", (self.session.bench, key), work, ahead
+        )
 
     def status(self, job: Job) -> str:
         self.waiting = True

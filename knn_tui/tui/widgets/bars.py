@@ -43,7 +43,7 @@ class BottomBar(Painted):
     def paint(self, width: int, height: int) -> Block:
         app = self.app
         right = _hint("?", "help", "app.help") + _hint("q", "quit", "app.quit")
-        if running := [job for job in app.jobs.running() if job.stage]:
+        if running := [job for job in app.jobs.running() if job.stage and not job.ahead]:
             right = say(f" {running[-1].status()} ", "warn") + _hint("Esc", "cancel", "app.back")
         if app.message:
             return [spread(gap(1) + say(*app.message), [], width)]

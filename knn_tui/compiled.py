@@ -1,6 +1,7 @@
 """How kernels are compiled: without the GIL, cached on disk, and with strict IEEE arithmetic."""
 
 import math
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -11,9 +12,21 @@ from numba.extending import intrinsic
 
 from knn_tui.dataset import Array
 
+_BLAS = "scipy.linalg.cython_blas"
+if _BLAS not in sys.modules:
+    # Numba probes for this as it starts, which imports much of SciPy. No kernel needs it.
+    sys.modules[_BLAS] = None  # type: ignore[assignment]
+    try:
+        import numba.np.arraymath
+    finally:
+        del sys.modules[_BLAS]
+
 
 def kernel(function: Callable[..., Any]) -> Any:
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    """A kernel allocates nothing: without reference counting it compiles and runs faster."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(
+        function
+    )
     with suppress(RuntimeError):  # with nowhere to write at all, it compiles on every run
         compiled.enable_caching()  # beside the code, or in the user's cache if that is read-only
     return compiled
