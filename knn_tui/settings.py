@@ -28,7 +28,9 @@ METRICS = {
     "euclidean": Choice("straight-line distance, the textbook's", "neighbours.products:Euclidean"),
     "manhattan": Choice("sum of the pixel differences", "neighbours.pixelwise:Manhattan"),
     "hamming": Choice("number of pixels that differ", "neighbours.pixelwise:Hamming"),
-    "cosine": Choice("angle between the images; ignores darkness", "neighbours.products:Cosine"),
+    "cosine": Choice(
+        "angle between the images, whatever their darkness", "neighbours.products:Cosine"
+    ),
     "tanimoto": Choice("1 - shared ink / ink in either image", "neighbours.products:Tanimoto"),
     "mahalanobis": Choice(
         "discounts the ways in which the set varies most", "neighbours.mahalanobis:Mahalanobis"
@@ -47,7 +49,7 @@ VOTES = {
     "distance": Choice("weights 1/d; exact matches vote alone", "neighbours.weights:by_distance"),
     "balanced": Choice("weights prior / class size", "neighbours.weights:by_class_size"),
     "veto": Choice("rejects unless all k agree", "neighbours.weights:equal"),
-    "mean": Choice("regression: the mean of numeric labels", "neighbours.weights:equal"),
+    "mean": Choice("regression on numeric labels", "neighbours.weights:equal"),
 }
 
 TIES = {
@@ -57,16 +59,18 @@ TIES = {
 
 PROTOTYPES = {
     "all": Choice("every training sample", "analysis.prototypes:everything"),
-    "centroids": Choice("class centres: minimum distance", "analysis.prototypes:centroids"),
-    "edited": Choice("Wilson: drop samples their neighbours outvote", "analysis.prototypes:edited"),
-    "condensed": Choice("Hart: keep what 1-NN needs", "analysis.prototypes:condensed"),
+    "centroids": Choice("the nearest class centre decides", "analysis.prototypes:centroids"),
+    "edited": Choice(
+        "drops samples that their neighbours outvote (Wilson)", "analysis.prototypes:edited"
+    ),
+    "condensed": Choice("keeps only what k = 1 needs (Hart)", "analysis.prototypes:condensed"),
 }
 
 STYLES = {
     "auto": Choice("half-blocks; a preview shows the 0/1 grid where it fits"),
-    "blocks": Choice("half-blocks, with square pixels"),
     "grid": Choice("0 and 1, one character for each pixel"),
     "ascii": Choice("plain ASCII"),
+    "blocks": Choice("half-blocks, with square pixels"),
 }
 
 LABEL_PLACES = {

@@ -250,7 +250,7 @@ async def test_a_lab_stage_opens_in_step(pair):
     async with running(app_on(pair)) as app:
         assert "0.03" in await app.press("7", "]")
         assert "after gaussian variance 0.03" in await app.press("enter")
-        assert "test error by variance" in await app.press("escape", "c")
+        assert "wrong or rejected, by variance" in await app.press("escape", "c")
 
 
 @scenario

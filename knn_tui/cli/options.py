@@ -1,6 +1,6 @@
 """The options of the app and of every command. Nothing heavy is imported here."""
 
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, Namespace, RawTextHelpFormatter
 from dataclasses import fields, replace
 from typing import Any, NoReturn
 
@@ -61,7 +61,7 @@ def parser_for(command: str | None) -> ArgumentParser:
         + " [options]",
         description=description,
         epilog=epilog,
-        formatter_class=RawDescriptionHelpFormatter,
+        formatter_class=RawTextHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"knn-tui {__version__}")
@@ -111,9 +111,9 @@ def _given(options: Namespace, kind: Any) -> dict[str, Any]:
 def _add_choice(
     group: Any, flag: str, choices: dict[str, Choice], default: str | None, **more: Any
 ) -> None:
-    listed = "; ".join(f"{name}: {choice.summary}" for name, choice in choices.items())
-    suffix = f" (default: {default})" if default else ""
-    group.add_argument(flag, choices=choices, metavar="NAME", help=listed + suffix, **more)
+    lines = [f"{name:<12}{choice.summary}" for name, choice in choices.items()]
+    lines += [f"(default: {default})"] * bool(default)
+    group.add_argument(flag, choices=choices, metavar="NAME", help="\n".join(lines), **more)
 
 
 def _add_data(parser: ArgumentParser, command: str | None) -> None:

@@ -63,7 +63,8 @@ class _Cells:
         self._batches.clear()
         middle, outer = np.concatenate(middles), np.concatenate(outers)
         del middles
-        before, after = [], []
+        before: list[Array] = []
+        after: list[Array] = []
         for column, values in zip(self._outer, outer.T, strict=True):
             if column in columns:
                 for row in np.flatnonzero(np.isnan(values)):

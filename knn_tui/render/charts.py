@@ -1,7 +1,7 @@
 """Bars, the strip of a whole run, and line charts."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +39,11 @@ def run_strip(wrong: Array, rejected: Array, cursor: int, width: int) -> Line:
 
 
 def chart(
-    series: Sequence[Series], ticks: Sequence[tuple[float, str]], width: int, height: int
+    title: str,
+    series: Sequence[Series],
+    ticks: Sequence[tuple[float, str]],
+    width: int,
+    height: int,
 ) -> Block:
     """Percentages against x, with a key. `ticks` label the x axis, and set its range."""
     rows, columns = max(height - 3, 2), max(width - 7, 2)
@@ -49,21 +53,20 @@ def chart(
     left, right = ticks[0][0], ticks[-1][0]
 
     def place(x: float, y: float) -> tuple[float, float]:
-        return (x - left) / ((right - left) or 1) * (columns - 1), (high - y) / (high - low) * (
-            rows - 1
-        )
+        across, down = (x - left) / ((right - left) or 1), (high - y) / (high - low)
+        return across * (columns - 1), down * (rows - 1)
 
     cells = [[(" ", "")] * columns for _ in range(rows)]
     for each in series:
-        if len(each.points) > 1:
-            xs, ys = np.array([place(*point) for point in each.points]).T
-            for column in range(round(xs[0]), round(xs[-1])):
-                cells[round(np.interp(column, xs, ys))][column] = ("·", each.role)
+        for start, end in pairwise(place(*point) for point in each.points):
+            for x, y in np.linspace(start, end, int(np.abs(np.subtract(end, start)).max()) + 2):
+                cells[round(y)][round(x)] = ("·", each.role)
     for each in series:
         for x, y in (place(*point) for point in each.points):
             cells[round(y)][round(x)] = (each.mark, each.role)
 
-    lines = [joined((say(f"{each.mark} {each.name}", each.role) for each in series), gap(2))]
+    keys = [say(f"{each.mark} {each.name}", each.role) for each in series]
+    lines = [fitted(joined([say(f" {title}", "strong"), *keys], gap(2)), width)]
     for y, row in enumerate(cells):
         labelled = y in (0, rows - 1) or (rows > 6 and y == rows // 2)
         value = number(round(high - (high - low) * y / (rows - 1), 2)) if labelled else ""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from knn_tui.analysis.evaluation import NO_INK, Evaluation
+from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.neighbours.space import Space
 from knn_tui.render import pictures, verdicts
 from knn_tui.render.pictures import FULL, MEDIUM, SMALL, Size
@@ -26,6 +26,7 @@ from knn_tui.render.text import (
     window,
     wrapped,
 )
+from knn_tui.settings import METRICS, VOTES
 
 
 class Case(NamedTuple):
@@ -55,7 +56,8 @@ class Sheet:
         if size := self.paired_size(room, height):
             below = self._ranking(left - 2, spare - 2) if spare >= 6 else []
             return beside(query + below, self._paired(size, room, height))
-        notes = [fitted(line, left) for line in self._notes()[: max(spare, 0)]]
+        notes = self._notes() + [self.key] * self.differences
+        notes = [fitted(line, left) for line in notes[: max(spare, 0)]]
         below = notes + self._ranking(left - 2, spare - len(notes) - 2) if spare >= 9 else notes
         return beside(query + below, self._compact(room, height))
 
@@ -98,7 +100,7 @@ class Sheet:
         spare, full = height - len(lines), across * (width + 3) - 1
         more = SMALL.rows + 2 if spare >= SMALL.rows + 9 else 0
         tall, votes = spare - more - 2, width if across == 3 else 2 * width + 3
-        notes = padded([*self._notes(key=False), self.key], tall)
+        notes = padded(self._explanation(full - votes - 5), tall)
         lines += beside(
             self._votes(votes, tall), framed(notes, full - votes - 5, say("why", "dim"))
         )
@@ -147,17 +149,17 @@ class Sheet:
         caption = fitted(say(order, "dim"), min(width - 2, len(order)))
         return framed(padded(bars, height), width, say("votes", "title"), caption)
 
-    def _notes(self, key: bool = True) -> Block:
+    def _notes(self) -> Block:
         refusal = self.result.refusal(self.row)
-        notice = (
-            refusal if refusal not in (None, NO_INK) else verdicts.tie_notice(self.result, self.row)
-        )
-        notes = [
-            say(notice, "warn") if notice else None,
-            self.own_class,
-            self.key if key and self.differences else None,
-        ]
-        return [note for note in notes if note]
+        notice = say(refusal or verdicts.tie_notice(self.result, self.row), "warn")
+        return [note for note in (notice, self.own_class) if note and note[0].text]
+
+    def _explanation(self, width: int) -> Block:
+        settings = self.result.settings
+        lines = [*self._notes(), self.key]
+        for name, choices in ((settings.metric, METRICS), (settings.vote, VOTES)):
+            lines += wrapped(f"{name}: {choices[name].summary}", width, "dim")
+        return lines
 
     def _ranking(self, width: int, height: int) -> Block:
         """The neighbours in a list. Those past k, which do not vote, are dim."""

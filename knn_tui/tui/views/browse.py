@@ -26,7 +26,7 @@ from knn_tui.tui.session import Sample, Session
 from knn_tui.tui.views.listing import SHOWN, Filter, Item, Listing
 from knn_tui.tui.views.view import SAMPLE_KEYS, View, clamped
 from knn_tui.tui.widgets.dialogs import Picker, Prompt
-from knn_tui.tui.widgets.gallery import Gallery, caption_of
+from knn_tui.tui.widgets.gallery import Gallery, caption_of, thumbnail_size
 
 
 class BrowseView(View):
@@ -49,7 +49,7 @@ class BrowseView(View):
         super().__init__(session)
         self.wanted = Filter(session.bench.test_role)
         self.cursor = self.top = 0
-        self.gallery = Gallery(1, 1, False, "")
+        self.gallery = Gallery(1, 1, pictures.SMALL, "")
 
     def listing(self) -> Job:
         bench, settings, wanted = self.session.bench, self.session.settings, self.wanted
@@ -72,9 +72,9 @@ class BrowseView(View):
         self.cursor = clamped(self.cursor, len(listing))
         result = listing.result or self.session.run().value
         preview = self._preview(item, result, width, height - 1)
-        room, roomy = width - width_of(preview[0]) - 2, width >= 110 and height >= 30
-        evidence = self._evidence(item, Gallery(room, 0, roomy, style), room)
-        self.gallery = gallery = Gallery(room, height - 1 - len(evidence), roomy, style)
+        room, size = width - width_of(preview[0]) - 2, thumbnail_size(width, height)
+        evidence = self._evidence(item, Gallery(room, 0, size, style), room)
+        self.gallery = gallery = Gallery(room, height - 1 - len(evidence), size, style)
         line = self.cursor // gallery.across
         self.top = min(max(self.top, line - gallery.down + 1), line)
 

@@ -128,7 +128,7 @@ class ClassesView(View):
     def _pair(self, geometry: Geometry, width: int, height: int) -> Block:
         """The two images behind the cell, and their difference."""
         data, rows = geometry.pair(self.linkage, *self.cell)
-        tall = min(16, height - 2, (width - 8) // 6)
+        tall = min(32, height - 2, (width - 8) // 6)
         size, style = Size(2 * tall, tall), self.app.drawing_style
         first, second = (data.picture(row) for row in rows)
         cards = [

@@ -4,7 +4,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.render import tables
+from knn_tui.render import pictures, tables
 from knn_tui.render.charts import bar
 from knn_tui.render.text import (
     Block,
@@ -23,7 +23,7 @@ from knn_tui.render.text import (
 from knn_tui.render.verdicts import totals
 from knn_tui.tui.keys import key, moves
 from knn_tui.tui.views.view import View, clamped
-from knn_tui.tui.widgets.gallery import Gallery, caption_of
+from knn_tui.tui.widgets.gallery import Gallery, caption_of, thumbnail_size
 
 
 class ErrorsView(View):
@@ -59,13 +59,13 @@ class ErrorsView(View):
             spread(gap(1) + totals(result), say("labels down, predictions across ", "dim"), width)
         ]
         head += [self._changes(result, width), *self._reductions(result)]
-        roomy = width >= 110 and height >= 34
+        size = thumbnail_size(width, height, pictures.FULL)
         count = len(result.confusion.classes)
-        tall = min(count + 1, height - len(head) - (10 if roomy else 8))
+        tall = min(count + 1, height - len(head) - size.rows - 2)
         matrix = self._matrix(result, width - 17, tall - 1)
         pairs = self._pairs(result, width - block_width(matrix) - 3, len(matrix))
         lines = head + [gap(1) + line for line in beside(matrix, pairs, space=2)]
-        return lines + self._samples(result, width, height - len(lines), roomy)
+        return lines + self._samples(result, width, height - len(lines), size)
 
     def _matrix(self, result: Evaluation, width: int, height: int) -> Block:
         confusion, (y, x) = result.confusion, self.cursor(result)
@@ -90,7 +90,7 @@ class ErrorsView(View):
             )
         return lines
 
-    def _samples(self, result: Evaluation, width: int, height: int, roomy: bool) -> Block:
+    def _samples(self, result: Evaluation, width: int, height: int, size: pictures.Size) -> Block:
         """The cell's samples and then, as room allows, all the other errors."""
         assert self.cell
         own = result.rows_in(*self.cell)
@@ -100,7 +100,7 @@ class ErrorsView(View):
         }
         lines: Block = []
         for title, rows in sections.items():
-            gallery = Gallery(width - 2, height - len(lines) - 1, roomy, self.app.drawing_style)
+            gallery = Gallery(width - 2, height - len(lines) - 1, size, self.app.drawing_style)
             if lines and (not len(rows) or height - len(lines) <= gallery.tall):
                 break
             cards = [

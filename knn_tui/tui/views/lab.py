@@ -136,11 +136,7 @@ class LabView(View):
             )
             facts = [say(f"{mark} {outcome}", colour), say(vote_summary(stage.result, 0))]
             facts += [
-                spread(
-                    say(label if inner > 15 else label[:5].replace("entro", "H"), "dim"),
-                    say(value),
-                    inner,
-                )
+                spread(say(label, "dim"), say(value.removesuffix(" bit" * (inner < 16))), inner)
                 for label, value in stage_measures(stage).items()
                 if value != "-"
             ]
@@ -177,18 +173,14 @@ class LabView(View):
 
         def points(which: str) -> list[tuple[float, float]]:
             counts = (getattr(point, which) for point in job.value)
-            return [(at, 100 * count.rate) for at, count in enumerate(counts)]
+            return [(at, 100 * (c.errors + c.rejected) / c.labelled) for at, c in enumerate(counts)]
 
         series = [
             Series("not restored", "○", "query", points("plain")),
-            Series(f"{restore}: test error by {name}", "●", "accent", points("restored")),
+            Series(restore, "●", "accent", points("restored")),
         ]
-        return chart(
-            series,
-            [(at, shown(step)) for at, step in enumerate(PARAMETERS[name].steps)],
-            width,
-            height,
-        )
+        ticks = [(at, shown(step)) for at, step in enumerate(PARAMETERS[name].steps)]
+        return chart(f"wrong or rejected, by {name}", series, ticks, width, height)
 
     async def back(self) -> bool:
         was = self.charting

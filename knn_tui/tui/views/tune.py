@@ -126,36 +126,27 @@ class TuneView(View):
     def _by_k(self, sweep: Sweep, width: int, height: int) -> Block:
         ks = range(1, sweep.settings.k + 1)
         series = [
-            Series("leave-one-out", "●", "accent", [(k, 100 * sweep.training.rate(k)) for k in ks])
-        ]
-        if test := sweep.test:
-            series.insert(
-                0, Series("test, by k", "○", "query", [(k, 100 * test.rate(k)) for k in ks])
+            Series(name, mark, role, [(k, 100 * curve.rate(k)) for k in ks])
+            for name, mark, role, curve in (
+                ("test", "○", "query", sweep.test),
+                ("leave-one-out", "●", "accent", sweep.training),
             )
-        return chart(series, [(k, str(k)) for k in ks], width, height)
+            if curve
+        ]
+        return chart("error by k", series, [(k, str(k)) for k in ks], width, height)
 
     def _by_rejection(self, sweep: Sweep, width: int, height: int) -> Block:
-        curves = {
-            "share": sweep.training.by_share(self.k),
-            "distance": sweep.training.by_distance(self.k),
-        }
         series = [
-            Series(
-                name,
-                mark,
-                role,
-                [(100 * point.rejected, 100 * point.error) for point in curves[by]],
-            )
-            for by, name, mark, role in (
-                ("distance", "by distance", "○", "query"),
-                ("share", "by vote share: error for % rejected", "●", "accent"),
+            Series(name, mark, role, [(100 * p.rejected, 100 * p.error) for p in curve(self.k)])
+            for name, mark, role, curve in (
+                ("distance", "○", "query", sweep.training.by_distance),
+                ("vote share", "●", "accent", sweep.training.by_share),
             )
         ]
         most = max((x for each in series for x, _ in each.points), default=0)
         top = max(10, -(-most // 10) * 10)
-        return chart(
-            series, [(x, f"{x:g}") for x in (top * part / 5 for part in range(6))], width, height
-        )
+        ticks = [(top * part / 5, f"{top * part / 5:g}") for part in range(6)]
+        return chart("error by % rejected", series, ticks, width, height)
 
     def scroll(self, by: int) -> None:
         self.action_move(0, by)

@@ -10,9 +10,16 @@ from knn_tui.render.text import Block, Line, beside, clickable, fitted, highligh
 from knn_tui.render.verdicts import mark_of
 
 
+def thumbnail_size(width: int, height: int, largest: Size = SMALL) -> Size:
+    """For a view of this size."""
+    if width >= 170 and height >= 52:
+        return largest
+    return SMALL if width >= 110 and height >= 32 else Size(12, 6)
+
+
 class Gallery:
-    def __init__(self, width: int, height: int, roomy: bool, style: str) -> None:
-        self.size, self.style = SMALL if roomy else Size(12, 6), style
+    def __init__(self, width: int, height: int, size: Size, style: str) -> None:
+        self.size, self.style = size, style
         self.across = max(1, (width + 1) // (self.size.columns + 1))
         self.tall = self.size.rows + 1
         self.down = max(1, height // self.tall)
