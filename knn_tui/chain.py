@@ -102,6 +102,10 @@ class Chain:
     def with_value(self, name: str, value: Any) -> "Chain":
         return replace(self, **{name: value})
 
+    def restored(self) -> "Chain":
+        """With a Wiener filter, unless it restores already."""
+        return replace(self, restore="wiener") if self.restore == "none" else self
+
     def describe(self, stage: str) -> str:
         used = [name for name, p in PARAMETERS.items() if p.stage == stage and self.uses(name)]
         return " ".join([getattr(self, stage), *(f"{n} {shown(getattr(self, n))}" for n in used)])

@@ -149,3 +149,4 @@ class Source:
     raw: bool = False
     edits: str | None = None
     no_edits: bool = False
+    named_files: bool = False  # each test file was asked for, so no edit may leave it out

@@ -1,6 +1,8 @@
 """Data and settings in, cached results out: all that the app and the commands talk to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from knn_tui.neighbours.searcher import Searcher
 from knn_tui.settings import METRICS, PROTOTYPES, Settings, Source
 from knn_tui.sources import load
 
+TRAINING_ERROR = "training error (optimistic)"
+
 
 @dataclass(frozen=True)
 class Reduction:
@@ -20,6 +24,7 @@ class Reduction:
     kept: int
     memory: int
     count: Count
+    judged_by: str
 
 
 class Workbench:
@@ -96,13 +101,30 @@ class Workbench:
         wanted = train.labels == sample.labels[row]
         return self.searcher.index(metric, train).rank_of(sample.pixels[row], wanted, own)
 
+    def cost_map(self, settings: Settings) -> Callable[[Array, Array], Array] | None:
+        """For a metric that re-ranks: where on a query its distance to a neighbour arises."""
+        space: Any = METRICS[settings.metric].shortlist and self.searcher.space(settings.metric)
+        return space.cost_map if space else None
+
+    def judged_by(self, settings: Settings) -> str:
+        """Prototypes are chosen with every training sample's help, so none is truly left out."""
+        if not self.leave_one_out:
+            return "test"
+        return "leave-one-out" if settings.prototypes == "all" else TRAINING_ERROR
+
     def reductions(self, settings: Settings) -> list[Reduction]:
         """What the chosen prototypes cost and achieve, after what all the samples do."""
         everything = replace(settings, prototypes="all")
         everything = replace(everything, k=min(settings.k, self.largest_k(everything)))
         results = (self.evaluate(everything), self.evaluate(settings))
         return [
-            Reduction(r.settings.prototypes, len(r.train), prototypes.memory(r.train), r.count())
+            Reduction(
+                r.settings.prototypes,
+                len(r.train),
+                prototypes.memory(r.train),
+                r.count(),
+                self.judged_by(r.settings),
+            )
             for r in results
         ]
 

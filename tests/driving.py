@@ -20,6 +20,7 @@ async def settled(pilot):
     async with asyncio.timeout(120):
         while quiet < 2:
             await pilot.pause(0.005)
+            await app.typeahead.keys.join()
             quiet = quiet + 1 if app.view and not app.jobs.running() else 0
 
 
@@ -87,3 +88,4 @@ async def monkey(driver, steps, seed):
             await pilot.click(offset=(chance.randrange(width), chance.randrange(height - 1)))
         else:
             await pilot.press(chance.choice(MONKEY_KEYS))
+            await driver.app.typeahead.keys.join()

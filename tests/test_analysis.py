@@ -222,3 +222,11 @@ def test_harmful_samples_by_brute_force(pair):
     }
     assert {(finding.row, row) for finding in found for row in finding.related} == expected
     assert [f.score for f in found] == sorted((len(f.related) for f in found), reverse=True)
+
+
+def test_a_training_query_has_no_part_in_its_own_class():
+    train = Dataset.of(np.array([0, 10, 20, 90], np.uint8).reshape(-1, 1, 1), 255, list("aaab"))
+    bench, settings = bench_of(train), Settings(metric="euclidean")
+    np.testing.assert_allclose(bench.class_distances(settings, 0), [[15, 90], [15, 90]])
+    np.testing.assert_allclose(bench.class_distances(settings, 3), [[80, np.nan], [80, np.nan]])
+    assert "optimistic" in bench.judged_by(replace(settings, prototypes="centroids"))

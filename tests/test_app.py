@@ -153,6 +153,7 @@ async def test_47_classes_stay_usable(tmp_path):
     async with running(app_on(write_grids(tmp_path, Dataset.of(data.pixels, 1, labels)))) as app:
         await app.press("3")
         await app.pilot.press(*["down", "right"] * 46)
+        await settled(app.pilot)
         assert (
             "labelled 46, predicted 46" in app.text and "\n 46 " in app.text and "…" not in app.text
         )
@@ -243,6 +244,20 @@ async def test_a_sample_on_the_canvas_starts_with_its_own_verdict(tmp_path):
         before = neighbours(app.text)
         assert neighbours(await app.press("w")) == before
         assert neighbours(await app.press("space", "down", "down")) != before
+
+
+@scenario
+async def test_undo_in_draw_leaves_other_edits_alone(pair):
+    async with running(app_on(pair)) as app:
+        await app.press("w", "a", "enter", "1", "x")
+        assert "2 edits" in await app.press("6", "u")
+
+
+@scenario
+async def test_tune_adopts_everything_that_its_figure_rests_on(pair):
+    async with running(app_on(pair, vote="veto", prototypes="centroids")) as app:
+        assert "swept by majority" in await app.press("4")
+        assert (await app.press("enter")).splitlines()[0].endswith("k 3 · elastic · majority ")
 
 
 @scenario

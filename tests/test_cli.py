@@ -47,7 +47,7 @@ def test_which_sets_the_options_choose(knn, pair):
         report = knn("evaluate", *options, "--metric", "euclidean", "--format", "json").json
         return (
             report["total"],
-            report["leave_one_out"],
+            report["judged_by"] == "leave-one-out",
             report["results"][0]["neighbours"][0]["name"].endswith("txt"),
         )
 

@@ -255,3 +255,28 @@ def test_two_instances_on_one_sample(path):
     first, second = Editor(TRAIN, None, path), Editor(TRAIN, None, path)
     first.relabel("train", 0, "x"), second.toggle_exclusion("train", 0), second.undo()
     assert [(edit.relabel, edit.exclude) for edit in store.read(path)] == [("x", False)]
+
+
+def test_a_drawing_follows_the_depth_of_the_training_set(path):
+    counts, levels = (replace(TRAIN, pixels=TRAIN.pixels * np.uint8(d), depth=d) for d in (16, 255))
+    Editor(counts, None, path).add(counts.pixels[0], "x")
+    np.testing.assert_array_equal(
+        Editor(levels, None, path).sets["train"].kept.pixels[-1], levels.pixels[0]
+    )
+
+
+def test_two_instances_cannot_exclude_everything_between_them(path):
+    first, second = (Editor(TRAIN, TEST.take(slice(2)), path) for _ in range(2))
+    first.toggle_exclusion("test", 0)
+    with pytest.raises(DataError, match="every sample"):
+        second.toggle_exclusion("test", 1)
+    assert len(store.read(path)) == 1
+
+
+def test_classify_answers_for_a_file_that_was_excluded(tmp_path, knn):
+    folder = write_pair(tmp_path) / "testDigits"
+    Workbench.open(Source(test=(str(folder),))).editor.toggle_exclusion("test", 0)
+    assert (
+        knn("classify", folder / "0_0.txt", "--format", "json").json["results"][0]["predicted"]
+        == "0"
+    )

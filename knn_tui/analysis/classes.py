@@ -71,7 +71,9 @@ def measure(train: Dataset, metric: str, searcher: Searcher) -> Geometry:
                 within[a] = seen[:, 5].sum() / pairs
 
     centres = centroids(train, Settings(), searcher)
-    apart = np.array([distances_from(centres, metric, searcher, image) for image in centres.pixels])
+    apart = np.array(
+        [_distances(searcher.index(metric, centres), image) for image in centres.pixels]
+    )
     np.fill_diagonal(apart, 0)
     between = dict(zip(LINKAGES, (least, most, apart, mean), strict=True))
     return Geometry(
@@ -79,8 +81,7 @@ def measure(train: Dataset, metric: str, searcher: Searcher) -> Geometry:
     )
 
 
-def distances_from(data: Dataset, metric: str, searcher: Searcher, image: Array) -> Array:
-    index = searcher.index(metric, data)
+def _distances(index: Index, image: Array) -> Array:
     return index.space.distances(index.keys_from(image))
 
 
@@ -89,13 +90,19 @@ def from_query(
 ) -> tuple[Array, Array]:
     """An image's distance to each class: the mean over its members, and to its centre.
 
-    `own` is the image's row if it is a training sample itself, or -1.
+    `own` is the image's row if it is a training sample itself, or -1. It then has no part in its
+    own class, which is at a distance of NaN if it has no other member.
     """
-    train, metric = geometry.train, geometry.metric
+    train, metric, centres = geometry.train, geometry.metric, geometry.centres.pixels.copy()
     others = np.arange(len(train)) != own
-    totals = np.bincount(train.codes, distances_from(train, metric, searcher, image) * others)
-    mean = totals / np.maximum(np.bincount(train.codes, others), 1)
-    return mean, distances_from(geometry.centres, metric, searcher, image)
+    sizes = np.bincount(train.codes, others)
+    if own >= 0:
+        code = train.codes[own]
+        centres[code] += (centres[code] - image) / max(sizes[code], 1)
+    whole, space = searcher.index(metric, train), searcher.space(metric, fractional=True)
+    totals = np.bincount(train.codes, _distances(whole, image) * others)
+    to_centres = _distances(Index(space, space.encode(np.maximum(centres, 0))), image)
+    return totals / np.where(sizes, sizes, np.nan), np.where(sizes, to_centres, np.nan)
 
 
 def _from_each(whole: Index, sources: Array, targets: Index, same: bool) -> Array:

@@ -118,8 +118,9 @@ def vary(chain: Chain, name: str, data: Dataset, classify: Classifier) -> Iterat
     for done, value in enumerate(steps):
         report(f"varying {name}", done, len(steps))
         varied = chain.with_value(name, value)
-        restored = replace(varied, restore="wiener") if varied.restore == "none" else varied
-        yield Point(value, count(replace(varied, restore="none", nsr=None)), count(restored))
+        yield Point(
+            value, count(replace(varied, restore="none", nsr=None)), count(varied.restored())
+        )
 
 
 def checkerboard(squares: int = 8, side: int = 8) -> Dataset:

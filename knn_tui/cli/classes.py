@@ -1,5 +1,6 @@
 """`knn-tui classes`"""
 
+import math
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import product
@@ -23,8 +24,9 @@ def run(options: Namespace) -> None:
             "within": geometry.within.tolist(),
         }
         if row is not None:
-            to_members, to_centre = bench.class_distances(settings, row)
-            facts |= {"to_members": to_members.tolist(), "to_centre": to_centre.tolist()}
+            distances = bench.class_distances(settings, row)
+            for name, each in zip(("to_members", "to_centre"), distances, strict=True):
+                facts[name] = [None if math.isnan(value) else value for value in each.tolist()]
     classes = [
         dict(zip(facts, values, strict=True)) for values in zip(*facts.values(), strict=True)
     ]

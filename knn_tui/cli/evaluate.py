@@ -29,7 +29,8 @@ def run(options: Namespace) -> None:
 
 def _report(result: Evaluation, bench: Workbench) -> Iterator[Line]:
     yield say(f"training  {bench.train.describe()}")
-    yield say(f"test      {'leave-one-out' if bench.leave_one_out else bench.test.describe()}")
+    test = bench.judged_by(result.settings) if bench.leave_one_out else bench.test.describe()
+    yield say(f"test      {test}")
     yield say(f"settings  {' · '.join(result.settings.describe())}")
     sections = [listing(result, np.flatnonzero(~result.right).tolist())]
     confusion = result.confusion

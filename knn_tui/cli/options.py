@@ -77,7 +77,7 @@ def parser_for(command: str | None) -> ArgumentParser:
 
 
 def source_of(options: Namespace) -> Source:
-    return replace(Source(**_given(options, Source)), test=tuple(options.test or ()))
+    return replace(Source(**_given(options, Source)), test=tuple(dict.fromkeys(options.test or ())))
 
 
 def settings_of(options: Namespace) -> Settings:
@@ -121,6 +121,7 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
     add = group.add_argument
     if command == "classify":
         add("test", nargs="+", metavar="FILE", help="pictures or grids, or folders of them")
+        parser.set_defaults(named_files=True)
     else:
         add("data", nargs="?", metavar="DATA", help="book, mnist, or a folder, archive or file")
         add("--test", action="append", metavar="PATH", help="the test set")

@@ -31,7 +31,7 @@ def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
         "metric": settings.metric,
         "vote": settings.vote,
         "ties": settings.ties,
-        "leave_one_out": bench.leave_one_out,
+        "judged_by": bench.judged_by(settings),
         "classes": [
             {
                 "label": label,
@@ -57,6 +57,7 @@ def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
                 "kept": r.kept,
                 "bytes": r.memory,
                 "errors": r.count.errors,
+                "rejected": r.count.rejected,
             }
             for r in bench.reductions(settings)
         ]

@@ -1,6 +1,7 @@
 """Applying edits to the sets as they were read, and making new ones with undo and redo."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -11,7 +12,7 @@ import numpy as np
 
 from knn_tui.dataset import Array, Dataset, requantised
 from knn_tui.edits import store
-from knn_tui.edits.store import Edit
+from knn_tui.edits.store import ROLES, Edit
 from knn_tui.errors import DataError, UsageError
 from knn_tui.formats.limits import MAX_PICTURE_BYTES
 from knn_tui.settings import Source
@@ -35,19 +36,23 @@ class _Step:
 
 
 class Editor:
-    def __init__(self, train: Dataset, test: Dataset | None, path: Path | None) -> None:
-        """With no path, there are no edits and none can be made."""
+    def __init__(
+        self, train: Dataset, test: Dataset | None, path: Path | None, roles: Container[str] = ROLES
+    ) -> None:
+        """With no path, there are no edits and none can be made. Only `roles` are edited."""
+        self._roles = roles
         self.path = path
         self._sources = {"train": _Source(train)} | ({"test": _Source(test)} if test else {})
         self._drawing_ids: dict[Edit, int] = {}
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
-        self._apply(store.read(path) if path else [])
+        self.sets, self.stale = self._applied(store.read(path) if path else [])
 
     @classmethod
     def open(cls, train: Dataset, test: Dataset | None, source: Source) -> "Editor":
         path = Path(source.edits).expanduser() if source.edits else store.default_path(train.origin)
-        return cls(train, test, None if source.no_edits else path)
+        roles = ("train",) if source.named_files else ROLES
+        return cls(train, test, None if source.no_edits else path, roles)
 
     @property
     def applied(self) -> int:
@@ -79,7 +84,7 @@ class Editor:
         train = self.sets["train"].whole
         taken = {edit.name for edit in self.sets["train"].edits.values()}
         name = next(name for n in range(1, len(taken) + 2) if (name := f"drawn_{n}") not in taken)
-        edit = Edit("train", name, label, _digest(pixels, train.depth))
+        edit = Edit("train", name, label, _digest(pixels, train.depth), depth=train.depth)
         rows = [" ".join(map(str, row)) for row in pixels.tolist()]
         return self._do(_Step(edit, "drawing", rows, f"add {name} as {label}"))
 
@@ -104,18 +109,19 @@ class Editor:
         """Save a step, and return its opposite."""
         if self.path is None:
             raise UsageError("edits are off, because of --no-edits")
-        edits, before = store.change(self.path, step.edit, step.field, step.value)
-        self._apply(edits)
+        applied, before = store.change(self.path, step.edit, step.field, step.value, self._applied)
+        self.sets, self.stale = applied
         return replace(step, value=before)
 
     def _edit_of(self, role: str, sample: int) -> Edit:
         return self.sets[role].edits.get(sample) or self._sources[role].edit_of(role, sample)
 
-    def _apply(self, edits: list[Edit]) -> None:
+    def _applied(self, edits: list[Edit]) -> tuple[dict[str, Edited], list[Edit]]:
+        """Each set as edited, and the edits that match no sample."""
         matched: dict[str, dict[int, Edit]] = {role: {} for role in self._sources}
         stale = []
         for edit in edits:
-            source = self._sources.get(edit.set)
+            source = self._sources.get(edit.set) if edit.set in self._roles else None
             sample = source and (self._drawing_id(edit) if edit.drawing else source.find(edit))
             if isinstance(sample, int):
                 matched[edit.set][sample] = _merged(matched[edit.set].get(sample), edit)
@@ -124,13 +130,13 @@ class Editor:
         sets = {role: _edited(source.data, matched[role]) for role, source in self._sources.items()}
         if not all(len(edited.kept) for edited in sets.values()):
             raise DataError(f"{self.path}: excludes every sample; --no-edits ignores it")
-        self.sets, self.stale = sets, stale
+        return sets, stale
 
     def _drawing_id(self, edit: Edit) -> int | None:
         train, rows = self._sources["train"].data, _drawn(edit)
         height, width = train.shape
         fits = len(rows) == height and all(
-            len(row) == width and max(row) <= train.depth for row in rows
+            len(row) == width and max(row) <= (edit.depth or 0) for row in rows
         )
         if not fits or edit.set != "train":
             return None
@@ -209,7 +215,12 @@ def _edited(source: Dataset, edits: dict[int, Edit]) -> Edited:
     whole = source
     if drawings := {sample: edit for sample, edit in edits.items() if edit.drawing}:
         added = Dataset.of(
-            np.array([_drawn(edit) for edit in drawings.values()], np.uint8),
+            np.array(
+                [
+                    requantised(np.array(_drawn(e), np.uint8), e.depth or 1, source.depth)
+                    for e in drawings.values()
+                ]
+            ),
             source.depth,
             [edit.label for edit in drawings.values()],
             [edit.name for edit in drawings.values()],

@@ -3,16 +3,20 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields, replace
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import platformdirs
 
 from knn_tui.errors import DataError
 from knn_tui.formats.files import blamed_on
+from knn_tui.formats.reading import DEPTHS
 
+T = TypeVar("T")
+ROLES = ("train", "test")
 FORMAT, VERSION = "knn-tui edits", 1
 
 
@@ -29,6 +33,7 @@ class Edit:
     relabel: str | None = None
     exclude: bool = False
     drawing: list[str] | None = None  # the rows of an added sample
+    depth: int | None = None  # the value of full ink in `drawing`
 
     @property
     def sample(self) -> "Edit":
@@ -65,25 +70,31 @@ def read(path: Path) -> list[Edit]:
         raise DataError(f"{path}: damaged edits file ({error}); --no-edits ignores it") from None
 
 
-def change(path: Path, edit: Edit, field: str, value: Any) -> tuple[list[Edit], Any]:
-    """Set one field of a sample's edit. Return all edits, and the value that was replaced."""
+def change(
+    path: Path, edit: Edit, field: str, value: Any, check: Callable[[list[Edit]], T]
+) -> tuple[T, Any]:
+    """Set one field of a sample's edit.
+
+    Return what `check` makes of all the edits before they are written, and the replaced value.
+    """
     from filelock import FileLock
 
     path = path.resolve()  # so that a link is followed, not replaced
     with blamed_on(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock", timeout=10):
+        with FileLock(f"{path}.lock", timeout=3):
             edits = read(path)
             at = next((i for i, old in enumerate(edits) if old.sample == edit.sample), len(edits))
             old = (
                 edits[at]
                 if at < len(edits)
-                else replace(edit.sample, copy=edit.copy, origin=edit.origin)
+                else replace(edit.sample, copy=edit.copy, origin=edit.origin, depth=edit.depth)
             )
             new = replace(old, **{field: value})
             edits[at : at + 1] = [] if new.is_empty else [new]
+            checked = check(edits)
             _write(path, edits)
-    return edits, getattr(old, field)
+    return checked, getattr(old, field)
 
 
 def _checked(edit: Edit) -> Edit:
@@ -91,10 +102,12 @@ def _checked(edit: Edit) -> Edit:
         allowed: Any = list | None if field.name == "drawing" else field.type
         if not isinstance(getattr(edit, field.name), allowed):
             raise ValueError(f"{field.name} has the wrong type")
-    if edit.set not in ("train", "test") or edit.relabel == "":
+    if edit.set not in ROLES or edit.relabel == "":
         raise ValueError(f"the edit of {edit.name} makes no sense")
     rows = edit.drawing or []
-    if edit.drawing is not None and (edit.label is None or not all(map(_ROW.fullmatch, rows))):
+    if edit.drawing is not None and not (
+        edit.label and edit.depth in DEPTHS and all(map(_ROW.fullmatch, rows))
+    ):
         raise ValueError(f"the drawing {edit.name} is malformed")
     return edit
 

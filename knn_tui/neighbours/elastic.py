@@ -40,6 +40,7 @@ class Elastic(Gradient):
         return np.sqrt(keys) / SIDE
 
     def cost_map(self, query: Array, neighbour: Array) -> Array:
+        """Where on the query the distance arises, from 0 to 1."""
         upright, frames = uprighted(np.array([query, neighbour]))
         costs = _matched(upright[:1], upright[1:], np.zeros((1, 1), np.int32))[1]
         square = np.minimum(costs[:_PATCHES].reshape(SIDE, -1)[:, :SIDE] / HIGH_COST, 1)

@@ -78,7 +78,3 @@ class Space(ABC):
 
     def distances(self, keys: Array) -> Array:
         return np.sqrt(keys, dtype=np.float64)
-
-    def cost_map(self, query: Array, neighbour: Array) -> Array | None:
-        """Where on the query the distance arises, 0 to 1, if a pixel difference would not show."""
-        return None

@@ -62,10 +62,10 @@ def costs(picture: Array, cost: Array, style: str, size: Size) -> Block:
     return _block(glyphs)
 
 
-def squared(picture: Array, paper: float = 0) -> Array:
+def squared(picture: Array) -> Array:
     """Pad a picture to a square, so that drawing it does not stretch it."""
     spare = max(picture.shape) - np.array(picture.shape)
-    return np.pad(picture, np.array([spare // 2, spare - spare // 2]).T, constant_values=paper)
+    return np.pad(picture, np.array([spare // 2, spare - spare // 2]).T)
 
 
 def _glyphs(picture: Array, style: str, size: Size) -> Array:

@@ -1,10 +1,11 @@
 """The sheet that explains one verdict: the query, its neighbours, the differences and the vote."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.neighbours.space import Space
+from knn_tui.dataset import Array
 from knn_tui.render import pictures, verdicts
 from knn_tui.render.pictures import FULL, MEDIUM, SMALL, Size
 from knn_tui.render.text import (
@@ -38,7 +39,7 @@ class Case(NamedTuple):
 class Sheet:
     result: Evaluation
     row: int
-    space: Space
+    cost_map: Callable[[Array, Array], Array] | None  # if a pixel difference would mislead
     style: str
     chosen: int | None = None  # the rank of the neighbour under the cursor
     differences: bool = False
@@ -74,20 +75,19 @@ class Sheet:
     def difference(self, rank: int, size: Size) -> Block:
         train, query = self.result.train, self.result.test.picture(self.row)
         other = train.picture(self.result.found.rows[self.row, rank])
-        cost = self.space.cost_map(query, other)
-        if cost is None:
+        if self.cost_map is None:
             return pictures.difference(query, other, self.style, size)
-        return pictures.costs(query, cost, self.style, size)
+        return pictures.costs(query, self.cost_map(query, other), self.style, size)
 
     @property
     def key(self) -> Line:
-        return pictures.COST_KEY if self.space.shortlist else pictures.DIFFERENCE_KEY
+        return pictures.COST_KEY if self.cost_map else pictures.DIFFERENCE_KEY
 
     def _paired(self, size: Size, room: int, height: int) -> Block:
         across = (room + 1) // (size.columns + 3)
         width, ranks = (room + 1) // across - 3, self._page(across)
         cards = [self._card(rank, size, width, False) for rank in ranks]
-        title = "cost left" if self.space.shortlist else "difference"
+        title = "cost left" if self.cost_map else "difference"
         differences = [
             framed(
                 centred(self.difference(rank, size), width),

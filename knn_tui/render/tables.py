@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
+
 from knn_tui.analysis.classes import Geometry
 from knn_tui.analysis.evaluation import Confusion
 from knn_tui.analysis.sweep import Sweep, bayes_range
-from knn_tui.render.text import Block, Line, headings, number, percent, say, table
+from knn_tui.render.text import Block, Line, abridged, headings, number, percent, say, table
 from knn_tui.workbench import Reduction
 
 if TYPE_CHECKING:
     from knn_tui.analysis.lab import Stage  # which would import SciPy
 
 Cell = tuple[int, int]
+LABEL_CELLS = 7
 
 
 def confusion_matrix(
@@ -34,14 +37,14 @@ def confusion_matrix(
     head = [*_column_heads(classes, rows, columns), *headings("recall", "precis.")]
     body = [
         [
-            say(classes[y], "strong"),
+            _head(classes[y]),
             *(cell(y, x) for x in columns),
             say(percent(confusion.recall(classes[y]), 1)),
             say(percent(confusion.precision(classes[y]), 1)),
         ]
         for y in rows
     ]
-    return table([head, *body], ">", space, widest=7)
+    return table([head, *body], ">", space, widest=LABEL_CELLS + 1)
 
 
 def class_matrix(
@@ -59,13 +62,21 @@ def class_matrix(
         return say(number(matrix[y, x]), role, f"cell({y}, {x})")
 
     head = _column_heads(classes, rows, columns)
-    body = [[say(classes[y], "strong"), *(cell(y, x) for x in columns)] for y in rows]
-    return table([head, *body], ">", space, widest=7)
+    body = [[_head(classes[y]), *(cell(y, x) for x in columns)] for y in rows]
+    return table([head, *body], ">", space, widest=LABEL_CELLS + 1)
+
+
+def label_width(classes: list[str]) -> int:
+    return min(LABEL_CELLS, max(map(cell_len, classes)))
+
+
+def _head(label: str) -> Line:
+    return say(abridged(label, LABEL_CELLS), "strong")
 
 
 def _column_heads(classes: list[str], rows: Sequence[int], columns: Sequence[int]) -> list[Line]:
     """With arrows where the matrix goes on past what is shown."""
-    heads = [say(classes[x], "strong") for x in columns]
+    heads = [_head(classes[x]) for x in columns]
     heads[0] = say("←" * (columns[0] > 0), "warn") + heads[0]
     heads[-1] += say("→" * (columns[-1] < len(classes) - 1), "warn")
     return [say("↓" if rows[-1] < len(classes) - 1 else "↑" * (rows[0] > 0), "warn"), *heads]
@@ -76,10 +87,24 @@ def reductions(rows: Sequence[Reduction]) -> Block:
         return f"{number(memory / 1e6)} MB" if memory >= 1e6 else f"{number(memory / 1e3)} kB"
 
     body = [
-        [say(cell) for cell in (r.prototypes, f"{r.kept:,}", size(r.memory), percent(r.count.rate))]
+        [
+            *map(
+                say,
+                (
+                    r.prototypes,
+                    f"{r.kept:,}",
+                    size(r.memory),
+                    percent(r.count.rate),
+                    r.count.rejected,
+                ),
+            ),
+            say(r.judged_by, "dim"),
+        ]
         for r in rows
     ]
-    return table([headings("prototypes", "kept", "memory", "error"), *body], "<>")
+    return table(
+        [headings("prototypes", "kept", "memory", "error", "rejected", ""), *body], "<>>>><"
+    )
 
 
 def tested_error(sweep: Sweep, k: int) -> str:

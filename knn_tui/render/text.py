@@ -3,6 +3,7 @@
 A span names a role, not a colour, and is never parsed as markup, so any name is safe to show.
 """
 
+import math
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -203,17 +204,22 @@ def window(count: int, cursor: int, room: int) -> range:
     return range(start, min(count, start + max(room, 0)))
 
 
-def number(value: float) -> str:
-    """Three or four figures, and never an exponent."""
-    if value == round(value) or abs(value) >= 100:
+def number(value: float | None) -> str:
+    """About three figures, and never an exponent."""
+    if value is None or math.isnan(value):
+        return "-"
+    if value == round(value):
         return f"{value:.0f}"
-    return (
-        f"{value:.1f}"
-        if abs(value) >= 10
-        else f"{value:.2f}"
-        if abs(value) >= 1
-        else f"{value:.3f}"
-    )
+    decimals = 2 - math.floor(math.log10(abs(value)))
+    return f"{value:.{max(0, decimals - (decimals > 3))}f}"
+
+
+def abridged(text: str, cells: int) -> str:
+    """Cut in the middle, since long labels often differ only at their ends."""
+    if cell_len(text) <= cells:
+        return text
+    tail = set_cell_size(text[::-1], (cells - 1) // 2)[::-1]
+    return f"{set_cell_size(text, cells // 2)}…{tail}"
 
 
 def percent(share: float | None, digits: int = 2) -> str:

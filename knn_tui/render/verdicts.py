@@ -9,6 +9,7 @@ from knn_tui.render.pictures import Size
 from knn_tui.render.text import (
     Block,
     Line,
+    abridged,
     centred,
     first_fitting,
     fitted,
@@ -19,13 +20,17 @@ from knn_tui.render.text import (
     short_name,
     table,
 )
+from knn_tui.settings import VOTES
 
-WEIGHTED = ("distance", "balanced")  # the rules whose weights are worth showing
+# The rules whose weights are worth showing.
+WEIGHTED = [name for name, rule in VOTES.items() if rule.target != VOTES["majority"].target]
 
 
 def verdict(result: Evaluation, row: int, brief: bool = False) -> Line:
-    """A brief one leaves out why a sample was rejected."""
+    """A brief one shortens long labels, and leaves out why a sample was rejected."""
     label, predicted = result.test.labels[row], result.predicted[row]
+    if brief:
+        label, predicted = (each and abridged(each, 9) for each in (label, predicted))
     labelled = "" if label is None else f", labelled {label}"
     if refusal := result.refusal(row):
         why = NO_INK if refusal == NO_INK else "rejected" if brief else f"rejected: {refusal}"

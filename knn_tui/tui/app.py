@@ -21,8 +21,9 @@ from knn_tui.render.text import Block, centred, inert, say
 from knn_tui.settings import STYLES, Settings, Source
 from knn_tui.terminal import has_colour, is_unicode
 from knn_tui.tui.jobs import Job, Jobs, raise_if_bug
-from knn_tui.tui.keys import documented, key
+from knn_tui.tui.keys import cycled, documented, key
 from knn_tui.tui.palette import AsciiFilter, Palette
+from knn_tui.tui.typeahead import Typeahead
 from knn_tui.tui.views import VIEWS, view_class
 from knn_tui.tui.widgets.bars import BottomBar, TopBar
 from knn_tui.tui.widgets.painted import Painted
@@ -83,6 +84,7 @@ class KnnApp(App[BaseException | None]):
         self.views: dict[str, View] = {}
         self.tab = "step"
         self.message: tuple[str, str] | None = None  # text and role; it lasts until the next key
+        self.typeahead = Typeahead(self, self._deliver)
         self._bars = TopBar(), BottomBar()
         self._opening: Job | None = None
         self._ascii = [] if is_unicode() else [AsciiFilter()]
@@ -160,11 +162,14 @@ class KnnApp(App[BaseException | None]):
             elif job.error:
                 self.complain(job.error)
             return
+        first = self.session is None
         await self.screen_stack[0].remove_children("View, Splash")
         self.views.clear()
         self.source, self.session = job.key, Session(job.value, self.settings, self.jobs)
         self.session.change()
         await self.action_show(self.tab)
+        if first:  # keys that were typed while the data loaded now take effect
+            self.run_worker(self.typeahead.run())
         for note in [*job.value.notes, *job.value.editor.notes()]:
             self.notify(inert(note), markup=False, timeout=8)
 
@@ -182,8 +187,9 @@ class KnnApp(App[BaseException | None]):
 
     def change(self, **changes: Any) -> None:
         if self.session:
+            wanted = changes.get("k", self.settings.k)
             self.session.change(**changes)
-            if changes.get("k", 0) > self.settings.k:
+            if wanted > self.settings.k:
                 self.tell(f"k can be at most {self.settings.k} with this data and metric", "warn")
             self.redraw()
 
@@ -203,6 +209,13 @@ class KnnApp(App[BaseException | None]):
         return False
 
     async def on_event(self, event: events.Event) -> None:
+        urgent = ("ctrl+c",) if self.session else ("ctrl+c", "q")
+        if isinstance(event, events.Key) and not event.is_forwarded and event.key not in urgent:
+            self.typeahead.keys.put_nowait(event)
+        else:
+            await self._deliver(event)
+
+    async def _deliver(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
             spare_a_core(0.5)
             if self.message:
@@ -211,7 +224,7 @@ class KnnApp(App[BaseException | None]):
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.session is not None or action in ("quit", "back")
+        return self.session is not None or action == "quit"
 
     async def action_show(self, name: str) -> None:
         assert self.session
@@ -253,8 +266,7 @@ class KnnApp(App[BaseException | None]):
         self.push_screen(asking.opener(self))
 
     def action_style(self) -> None:
-        names = [*STYLES, *STYLES]
-        self.drawing_style = names[names.index(self.drawing_style) + 1]
+        self.drawing_style = cycled(STYLES, self.drawing_style)
         self.tell(f"style {self.drawing_style}: {STYLES[self.drawing_style].summary}", "accent")
 
     def action_undo(self) -> None:

@@ -82,11 +82,9 @@ class Jobs:
         for job in self.cancel():
             job.finished.wait(deadline - time.monotonic())
 
-    def resume(self) -> bool:
-        names = [name for name, job in self._jobs.items() if job.cancelled]
-        for name in names:
+    def resume(self) -> None:
+        for name in [name for name, job in self._jobs.items() if job.cancelled]:
             self.drop(name)
-        return bool(names)
 
     def _run(self, job: Job, work: Callable[[], Any]) -> None:
         announced = time.monotonic()

@@ -35,3 +35,9 @@ def ends() -> list[Binding]:
 
 def documented(owner: Any) -> Iterable[Binding]:
     return [binding for binding in owner.BINDINGS if binding.tooltip]
+
+
+def cycled(names: Iterable[str], current: str, by: int = 1) -> str:
+    """What a key that goes round some choices comes to next."""
+    listed = list(names)
+    return listed[(listed.index(current) + by) % len(listed)]

@@ -28,7 +28,7 @@ class Visit:
     ids: Array
     back: str  # a view's name
     position: int = 0
-    altered: Dataset | None = None  # images to show in place of the samples' own
+    altered: Array | None = None  # images to show in place of the samples' own
     outer: "Visit | None" = None  # the visit that this one was made from
 
 

@@ -1,7 +1,6 @@
 """Classes: mean images, spreads, the distances between classes, and the query's to each."""
 
 import numpy as np
-from rich.cells import cell_len
 
 from knn_tui.analysis.classes import LINKAGES, Geometry, pairwise_metric
 from knn_tui.render import pictures, tables
@@ -24,7 +23,7 @@ from knn_tui.render.text import (
     window,
 )
 from knn_tui.tui.jobs import Job
-from knn_tui.tui.keys import key, moves
+from knn_tui.tui.keys import cycled, key, moves
 from knn_tui.tui.views.view import View, clamped
 
 
@@ -72,7 +71,7 @@ class ClassesView(View):
         rows = window(count, self.cell[0], height - len(lines) - 2)
         facts = self._facts(geometry, rows, width >= 110)
         cell = max(len(number(geometry.between[self.linkage].max())), 4)
-        name = min(7, max(map(cell_len, geometry.train.classes)))
+        name = tables.label_width(geometry.train.classes)
         space = 2 if width >= 110 else 1
         columns = window(
             count,
@@ -118,11 +117,13 @@ class ClassesView(View):
             ]
         for at in rows:
             near = [
-                say(f"{'*' * bool(at == np.argmin(each))}{number(each[at])}", "query")
+                say("*" * bool(each[at] == np.fmin.reduce(each)) + number(each[at]), "query")
                 for each in job.value or []
             ]
             size, within = len(geometry.train.members[at]), number(geometry.within[at])
-            cells.append([say(size), say(within), *(near or [say("…", "dim")] * 2)])
+            cells.append(
+                [say(size), say(within), *(near or [say("…" if job.running else "-", "dim")] * 2)]
+            )
         return table(cells, ">", space=1 + roomy)
 
     def _pair(self, geometry: Geometry, width: int, height: int) -> Block:
@@ -162,12 +163,7 @@ class ClassesView(View):
         self.action_cell(self.cell[0] + down, self.cell[1] + across)
 
     def action_linkage(self) -> None:
-        names = [*LINKAGES, *LINKAGES]
-        self.linkage = names[names.index(self.linkage) + 1]
-        self.redraw()
-
-    def action_step(self, by: int) -> None:
-        self.session.move(by)
+        self.linkage = cycled(LINKAGES, self.linkage)
         self.redraw()
 
     async def action_open(self) -> None:

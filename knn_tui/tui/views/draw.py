@@ -51,8 +51,10 @@ class DrawView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.sketch = Sketch()
-        self.done: list[Sketch | None] = []  # None stands for an addition to the training set
-        self.undone: list[Sketch | None] = []
+        self.done: list[Sketch] = []
+        self.undone: list[Sketch] = []
+        # Undo or redo, if it would reverse the addition of this sketch to this data.
+        self._reversible: tuple[str, object, Sketch] | None = None
         self.at: Point = SIDE // 4, SIDE // 2
         self.brush = 3
         self.down = self.erasing = self.differences = False
@@ -108,9 +110,7 @@ class DrawView(View):
                 self._headline([], width),
                 *beside(canvas, self.notice(self.status(job), room, size.rows)),
             ]
-        sheet = Sheet(
-            result, 0, bench.searcher.space(settings.metric), style, None, self.differences
-        )
+        sheet = Sheet(result, 0, bench.cost_map(settings), style, None, self.differences)
         return [
             self._headline(verdict(result, 0, brief=True), width),
             *sheet.around(canvas, width, height - 1),
@@ -200,23 +200,21 @@ class DrawView(View):
         self.redraw()
 
     def action_undo(self) -> None:
-        self._replay(self.done, self.undone, self.session.bench.editor.undo)
+        self._replay("undo", "redo", self.done, self.undone)
 
     def action_redo(self) -> None:
-        self._replay(self.undone, self.done, self.session.bench.editor.redo)
+        self._replay("redo", "undo", self.undone, self.done)
 
-    def _replay(
-        self, source: list[Sketch | None], target: list[Sketch | None], edit: Callable[[], str]
-    ) -> None:
-        if not source:
-            return self.app.tell("no more strokes that way", "warn")
-        if (sketch := source.pop()) is None:
-            target.append(None)
-            self.app.edit(edit)
-        else:
+    def _replay(self, verb: str, opposite: str, source: list[Sketch], target: list[Sketch]) -> None:
+        if self._reversible == (verb, self.session.bench, self.sketch):
+            if self.app.edit(getattr(self.session.bench.editor, verb)):
+                self._reversible = opposite, self.session.bench, self.sketch
+        elif source:
             target.append(self.sketch)
-            self.sketch, self.down = sketch, False
-        return self.redraw()
+            self.sketch, self.down = source.pop(), False
+            self.redraw()
+        else:
+            self.app.tell(f"no stroke to {verb}", "warn")
 
     def _ask_label(self, title: str, accept: Callable[[str], object]) -> None:
         if self.sketch.ink.any():
@@ -230,7 +228,7 @@ class DrawView(View):
             if self.app.edit(
                 lambda: bench.editor.add(self.sketch.pixels(bench.train, self.fit), label)
             ):
-                self.done.append(None)
+                self._reversible = "undo", self.session.bench, self.sketch
 
         self._ask_label("Add to the training set, with the label", add)
 

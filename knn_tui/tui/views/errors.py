@@ -1,7 +1,6 @@
 """Errors: the confusion matrix, the samples behind each cell, and what the last change did."""
 
 import numpy as np
-from rich.cells import cell_len
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.render import pictures, tables
@@ -9,6 +8,7 @@ from knn_tui.render.charts import bar
 from knn_tui.render.text import (
     Block,
     Line,
+    abridged,
     beside,
     block_width,
     first_fitting,
@@ -24,6 +24,8 @@ from knn_tui.render.verdicts import totals
 from knn_tui.tui.keys import key, moves
 from knn_tui.tui.views.view import View, clamped
 from knn_tui.tui.widgets.gallery import Gallery, caption_of, thumbnail_size
+
+CELL_TITLE = "labelled {}, predicted {}"
 
 
 class ErrorsView(View):
@@ -69,10 +71,10 @@ class ErrorsView(View):
 
     def _matrix(self, result: Evaluation, width: int, height: int) -> Block:
         confusion, (y, x) = result.confusion, self.cursor(result)
-        count, name = len(confusion.classes), min(7, max(map(cell_len, confusion.classes)))
+        count, name = len(confusion.classes), tables.label_width(confusion.classes)
         cell = max(name, len(str(max(confusion.cells.values()))))
         space = min(3, max(1, (width - name - 20) // count - cell))
-        columns = window(count, x, max(1, (width - name - 14 - 2 * space) // (cell + space)))
+        columns = window(count, x, max(1, (width - name - 16 - 2 * space) // (cell + space)))
         return tables.confusion_matrix(confusion, window(count, y, height), columns, (y, x), space)
 
     def _pairs(self, result: Evaluation, width: int, height: int) -> Block:
@@ -81,9 +83,11 @@ class ErrorsView(View):
         lines = [say("most confused", "dim")]
         for label, predicted, count in (pairs[each] for each in window(len(pairs), at, height - 1)):
             action = f"cell({classes.index(label)}, {classes.index(predicted)})"
-            share = bar(count / pairs[0][2], min(width - 15, 30), "dim") if width > 20 else []
+            share = bar(count / pairs[0][2], min(width - 16, 30), "dim") if width > 20 else []
             line = spread(
-                say(f"{label} → {predicted}", "", action), say(count, "bad", action), min(width, 13)
+                say(f"{abridged(label, 4)} → {abridged(predicted, 4)}", "", action),
+                say(count, "bad", action),
+                min(width, 14),
             )
             lines.append(
                 (highlighted(line) if (label, predicted) == self.cell else line) + gap(1) + share
@@ -95,7 +99,7 @@ class ErrorsView(View):
         assert self.cell
         own = result.rows_in(*self.cell)
         sections = {
-            "labelled {}, predicted {}".format(*self.cell): own,
+            CELL_TITLE.format(*self.cell): own,
             "other errors": np.setdiff1d(np.flatnonzero(result.wrong), own),
         }
         lines: Block = []
@@ -170,7 +174,7 @@ class ErrorsView(View):
     async def action_open(self, position: int = 0) -> None:
         if (result := self.result()) and self.cursor(result) and self.cell:
             ids = result.test.ids[result.rows_in(*self.cell)]
-            title = "labelled {}, predicted {}".format(*self.cell)
+            title = CELL_TITLE.format(*self.cell)
             await self.visit(title, self.session.bench.test_role, ids, clamped(position, len(ids)))
 
     async def action_sample(self, row: int) -> None:

@@ -26,7 +26,7 @@ from knn_tui.render.text import (
 )
 from knn_tui.render.verdicts import mark_of, vote_summary
 from knn_tui.tui.jobs import Job
-from knn_tui.tui.keys import key, steps
+from knn_tui.tui.keys import cycled, key, steps
 from knn_tui.tui.views.view import View, clamped
 from knn_tui.tui.widgets.dialogs import Prompt
 
@@ -169,7 +169,6 @@ class LabView(View):
         )
         if not job.value:
             return self.notice(self.status(job), width, height)
-        restore = "wiener" if chain.restore == "none" else chain.restore
 
         def points(which: str) -> list[tuple[float, float]]:
             counts = (getattr(point, which) for point in job.value)
@@ -177,7 +176,7 @@ class LabView(View):
 
         series = [
             Series("not restored", "○", "query", points("plain")),
-            Series(restore, "●", "accent", points("restored")),
+            Series(chain.restored().restore, "●", "accent", points("restored")),
         ]
         ticks = [(at, shown(step)) for at, step in enumerate(PARAMETERS[name].steps)]
         return chart(f"wrong or rejected, by {name}", series, ticks, width, height)
@@ -190,10 +189,6 @@ class LabView(View):
 
     def scroll(self, by: int) -> None:
         self.action_adjust(-by)
-
-    def action_step(self, by: int) -> None:
-        self.session.move(by)
-        self.redraw()
 
     def action_control(self, by: int) -> None:
         controls = self.controls()
@@ -210,7 +205,7 @@ class LabView(View):
     def action_adjust(self, by: int) -> None:
         name, now = self.control, getattr(self.chain, self.control)
         if name in STAGES:
-            value: object = STAGES[name][(STAGES[name].index(now) + by) % len(STAGES[name])]
+            value: object = cycled(STAGES[name], now, by)
         else:
             ahead = [
                 step for step in PARAMETERS[name].steps[::by] if by * _rank(step) > by * _rank(now)
@@ -247,7 +242,7 @@ class LabView(View):
         stages = self.stages().value or {}
         if (stage := stages.get(self.stage)) and stage.result:
             image, role = stage.result.test, self.session.bench.test_role
-            await self.visit(f"after {stage.method}", role, image.ids, altered=image)
+            await self.visit(f"after {stage.method}", role, image.ids, altered=image.pixels)
 
 
 def _rank(value: float | None) -> float:

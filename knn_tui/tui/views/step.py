@@ -1,5 +1,7 @@
 """Step: one classification at a time."""
 
+from dataclasses import replace
+
 import numpy as np
 from textual.timer import Timer
 
@@ -76,9 +78,8 @@ class StepView(View):
         if visit is None:
             return session.bench.test.take(part)
         whole = session.bench.sets[visit.role].whole
-        return (visit.altered or whole).take(
-            part if visit.altered else whole.rows_of(visit.ids[part])
-        )
+        samples = whole.take(whole.rows_of(visit.ids[part]))
+        return samples if visit.altered is None else replace(samples, pixels=visit.altered[part])
 
     def sample(self) -> Dataset:
         return self.samples(slice(self.position, self.position + 1))
@@ -135,9 +136,9 @@ class StepView(View):
         result, row = case
         if self.neighbour is not None:
             self.neighbour = clamped(self.neighbour, result.found.depth)
-        space = self.session.bench.searcher.space(result.settings.metric)
+        cost_map = self.session.bench.cost_map(result.settings)
         sheet = Sheet(
-            result, row, space, style, self.neighbour, self.differences, self._own_class(case)
+            result, row, cost_map, style, self.neighbour, self.differences, self._own_class(case)
         )
         paired = sheet.paired_size(width - size.columns - 3, height)
         if self.differences and (paired or self.neighbour is not None) and not sample.blank[0]:
@@ -175,10 +176,7 @@ class StepView(View):
         state = say(" (excluded)" if edit.exclude else " (edited)", "warn") if edit else []
         name = say(sample.names[0], "strong") + state
         place = say(f" {self.position + 1} of {self.count}  ", "dim")
-        kind = say(
-            "leave-one-out " if session.bench.leave_one_out and not visit else f"{self.role} ",
-            "dim",
-        )
+        kind = say(f"{self.role if visit else session.bench.judged_by(session.settings)} ", "dim")
         right = first_fitting(width - width_of(name + place + outcome) - 3, *counts) + gap(1)
         room = width - width_of(place + outcome + right) - 2
         name = first_fitting(room, kind + name, name, fitted(name, max(room, 6)))
@@ -202,7 +200,7 @@ class StepView(View):
         visit, bench = self.session.visit, self.session.bench
         if visit is None:
             return self.session.row
-        if visit.role != bench.test_role or visit.altered:
+        if visit.role != bench.test_role or visit.altered is not None:
             return None
         row = int(bench.test.rows_of(visit.ids[visit.position, None])[0])
         return row if row >= 0 else None
@@ -221,8 +219,11 @@ class StepView(View):
 
     def chosen(self) -> Sample | None:
         case = self.case()
-        if self.neighbour is None or isinstance(case, Job):
+        if self.neighbour is None:
             return Sample(self.role, int(self.sample().ids[0]))
+        if isinstance(case, Job):
+            self.app.tell("the neighbours are not known yet", "warn")
+            return None
         result, row = case
         sample = result.train.ids[
             result.found.rows[row, clamped(self.neighbour, result.found.depth)]
@@ -270,7 +271,7 @@ class StepView(View):
             return self.app.tell("the errors are not all known yet", "warn")
         missed: Array = result.wrong | result.rejected
         if visit:
-            missed = missed[result.test.rows_of(visit.ids)]
+            missed = np.append(missed, False)[result.test.rows_of(visit.ids)]  # -1 if excluded
         ahead = np.flatnonzero(missed)[::way]
         ahead = ahead[way * ahead > way * self.position]
         if not len(ahead):

@@ -1,5 +1,7 @@
 """Tune: the error for every k and metric, filling in as it is computed."""
 
+from dataclasses import replace
+
 from knn_tui.analysis.sweep import Sweep, recommended
 from knn_tui.errors import UsageError
 from knn_tui.render import tables
@@ -8,6 +10,7 @@ from knn_tui.render.text import (
     Block,
     Line,
     beside,
+    fitted,
     gap,
     percent,
     say,
@@ -71,6 +74,13 @@ class TuneView(View):
             + say(f" leave-one-out {self._errors(sweep, self.k, True)}"),
             say(f" {tables.bayes_error(sweep, len(self.session.bench.train.classes))}", "dim"),
         ]
+        asked = replace(self.session.settings, k=sweep.settings.k, metric=self.metric, centres=1)
+        if job.error or job.cancelled:
+            lines.append(fitted(say(f" {job.status()}", "warn"), width))
+        elif asked != sweep.settings:
+            lines.append(
+                say(f" swept by {sweep.settings.vote}, with all samples and no rejection", "warn")
+            )
         lines += [[]] * (height >= 30)
         room = height - len(lines)
         if width < 110:
@@ -168,7 +178,11 @@ class TuneView(View):
             self.redraw()
 
     def action_adopt(self) -> None:
-        self.app.change(metric=self.metric, k=self.k)
+        """Adopt all that the cell's figure rests on, so that Step gives the same."""
+        if sweep := self.sweeps()[1].get(self.metric):
+            self.app.change(**vars(replace(sweep.settings, k=self.k)))
+        else:
+            self.app.change(metric=self.metric, k=self.k)
 
     def action_chart(self) -> None:
         self.rejection = not self.rejection

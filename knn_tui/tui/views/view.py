@@ -7,7 +7,7 @@ from typing import Any
 from textual import events
 from textual.binding import Binding
 
-from knn_tui.dataset import Array, Dataset
+from knn_tui.dataset import Array
 from knn_tui.errors import UsageError
 from knn_tui.formats.reading import label_text
 from knn_tui.render.text import Block, centred, wrapped
@@ -78,7 +78,7 @@ class View(Painted, can_focus=True):
         return centred(wrapped(text, min(width, 64), "dim"), width, height)
 
     async def visit(
-        self, title: str, role: str, ids: Array, position: int = 0, altered: Dataset | None = None
+        self, title: str, role: str, ids: Array, position: int = 0, altered: Array | None = None
     ) -> None:
         if len(ids):
             session = self.session
@@ -104,6 +104,10 @@ class View(Painted, can_focus=True):
 
     def suggestion(self) -> str:
         return ""
+
+    def action_step(self, by: int) -> None:
+        self.session.move(by)
+        self.redraw()
 
     def action_relabel(self) -> None:
         if sample := self.chosen():

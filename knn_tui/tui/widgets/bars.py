@@ -15,6 +15,7 @@ class TopBar(Painted):
         if app.session and (edits := app.session.bench.editor.applied):
             parts.insert(0, say(f"{edits} edit{'s' * (edits > 1)}", "warn", "app.help"))
         settings = joined(parts, say(" · ", "dim")) + gap(1)
+        settings = first_fitting(width - 10, settings, joined(parts, say("·", "dim")))
 
         def tabs(label: str, others: str) -> Line:
             return [
@@ -44,7 +45,11 @@ class BottomBar(Painted):
         app = self.app
         right = _hint("?", "help", "app.help") + _hint("q", "quit", "app.quit")
         if running := [job for job in app.jobs.running() if job.stage and not job.ahead]:
-            right = say(f" {running[-1].status()} ", "warn") + _hint("Esc", "cancel", "app.back")
+            right = say(f" {running[-1].status()} ", "warn") + (
+                _hint("Esc", "cancel", "app.back")
+                if app.session
+                else _hint("q", "quit", "app.quit")
+            )
         if app.message:
             return [spread(gap(1) + say(*app.message), [], width)]
         line: Line = []
