@@ -11,7 +11,7 @@ import numpy as np
 
 from knn_tui.dataset import Array, Dataset
 from knn_tui.imaging.fitting import resized
-from knn_tui.imaging.ink import bounds
+from knn_tui.imaging.masks import bounds
 from knn_tui.neighbours.searcher import Searcher
 from knn_tui.settings import Source
 from knn_tui.sources import load

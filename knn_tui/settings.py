@@ -78,7 +78,7 @@ LABEL_PLACES = {
     "last": Choice("a table's last column"),
     "name": Choice("the start of each file's name"),
     "folder": Choice("the folder that holds each file"),
-    "none": Choice("there are no labels"),
+    "none": Choice("the test set has no labels"),
 }
 
 

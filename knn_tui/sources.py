@@ -24,7 +24,10 @@ def load(source: Source, need_labels: bool = True) -> Loaded:
     reading = Reading(source)
     both = _find(source.data, reading) if source.data else {}
     trains = _find(source.train, reading) if source.train else both
-    train = _pick(trains, "train").read(reading) if trains else bundled("train")
+    # A training set needs its labels, so `--labels none` is meant for the test set.
+    keeping = replace(source, labels=None) if need_labels and source.labels == "none" else source
+    first_reading = replace(reading, source=keeping)
+    train = _pick(trains, "train").read(first_reading) if trains else bundled("train")
     if need_labels:
         train = _labelled(train, source.train or source.data, reading)
 
@@ -47,6 +50,11 @@ def load(source: Source, need_labels: bool = True) -> Loaded:
             reading.notes.append(f"test samples are redrawn at the training set's {train.size}")
     first, *rest = (conformed(test, train) for test in tests)
     test = first.extended(*rest)
+    if need_labels and (unknown := [c for c in test.classes if c not in train.classes]):
+        reading.notes.append(
+            f"the training set has no class {', '.join(unknown[:3])}{' …' * (len(unknown) > 3)}, "
+            "so test samples with such a label cannot come out right"
+        )
     return Loaded(
         train, replace(test, ids=np.arange(len(test))), list(dict.fromkeys(reading.notes))
     )
@@ -70,7 +78,12 @@ def _pick(sets: dict[str, Found], role: str) -> Found:
 def _labelled(train: Dataset, name: str | None, reading: Reading) -> Dataset:
     rows = np.flatnonzero(train.codes >= 0)
     if not len(rows):
-        raise DataError(f"{name}: has no labels to learn from; to classify it, pass it as --test")
+        raise DataError(
+            f"{name}: has no labels to learn from, in a column, a folder for each class or names "
+            "like 7_1.png; to classify it, pass it as --test"
+        )
+    if len(train.classes) == 1:
+        reading.notes.append(f"{name}: every training sample is labelled {train.classes[0]}")
     if len(rows) < len(train):
         first = train.names[np.argmin(train.codes)]
         reading.notes.append(

@@ -25,6 +25,7 @@ from PIL import Image
 from knn_tui.dataset import Dataset
 from knn_tui.formats.naming import label_in
 from knn_tui.formats.numbers import parse
+from knn_tui.formats.reading import label_text
 from knn_tui.settings import Source
 from knn_tui.sources import bundled, load
 
@@ -282,7 +283,7 @@ def test_names_that_are_no_labels_are_not_counted_as_errors(tmp_path):
         (["1", "2", "11"], [None] * 3),
     ]:
         folder = write_grids(
-            tmp_path / names[0], Dataset.of(DATA.pixels[: len(names)], 1, None, names)
+            tmp_path / f"set {names[0]}", Dataset.of(DATA.pixels[: len(names)], 1, None, names)
         )
         assert load(Source(test=(str(folder),))).test.labels.tolist() == labels
 
@@ -291,6 +292,140 @@ def test_folders_of_writers_are_not_classes(tmp_path):
     write_grids(tmp_path / "anna", DATA), write_grids(tmp_path / "bert", DATA)
     assert read(tmp_path).classes == DATA.classes
     assert read(tmp_path, labels="folder").classes == ["anna", "bert"]
+
+
+MANY = digits("train", 12)
+TREES = {
+    "7/anna/n": lambda label, n: f"{label}/{['anna', 'bert'][n % 2]}/{n}",
+    "anna/7/n": lambda label, n: f"{['anna', 'bert'][n % 2]}/{label}/{n}",
+    "writer/7": lambda label, n: f"writer {n % 12}/{label}",
+    "7/n": lambda label, n: f"{label}/{n}",
+    "7/1_a": lambda label, n: f"{label}/{n % 12}_a",
+    "n_7": lambda label, n: f"{n}_{label}",
+    "scan_n_7": lambda label, n: f"scan_{n}_{label}",
+    "7_n": lambda label, n: f"{label}_{n % 12}",
+}
+
+
+def write_tree(folder, data, name):
+    for number, (label, pixels) in enumerate(zip(data.labels, data.pixels, strict=True)):
+        path = folder / f"{name(label, number)}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(grid_text(pixels))
+    return folder
+
+
+def contents(data):
+    return sorted(zip(data.labels, map(bytes, data.pixels), strict=True))
+
+
+@pytest.mark.parametrize("name", TREES.values(), ids=TREES)
+def test_labels_are_found_wherever_the_path_holds_them(name, tmp_path):
+    write_tree(tmp_path, MANY, name)
+    assert contents(read(tmp_path)) == contents(MANY)
+    assert contents(load(Source(test=(str(tmp_path),))).test) == contents(MANY)
+
+
+def test_a_stray_picture_and_a_spare_folder_are_named_and_change_nothing(tmp_path):
+    for role in ("train", "test", "val"):
+        write_pictures(tmp_path / role, DATA, by_folder=True)
+    Image.new("L", (300, 200)).save(tmp_path / "train" / "preview.png")
+    loaded = load(Source(str(tmp_path)))
+    assert same_samples(loaded.train, DATA)
+    assert f"{tmp_path}: not read: preview.png, val/" in loaded.notes
+
+
+def test_one_folder_of_a_class_gives_its_label(tmp_path):
+    write_tree(tmp_path, DATA, TREES["7/n"])
+    assert load(Source(test=(str(tmp_path / "1"),))).test.labels.tolist() == ["1", "1"]
+
+
+def test_serial_numbers_are_not_classes(tmp_path, knn):
+    assert knn("evaluate", write_tree(tmp_path, MANY, lambda _, n: n)).refused("no labels")
+
+
+def test_a_class_that_training_lacks_is_an_error_and_is_named(tmp_path, knn):
+    test = write_tree(tmp_path / "b", digits("train", 1), lambda label, _: label)
+    train = write_grids(tmp_path / "a", DATA.take(slice(18)))
+    ran = knn("evaluate", "--train", train, "--test", test, "-k", 1, "--format", "json")
+    assert (ran.json["labelled"], ran.json["errors"]) == (10, 1)
+    assert "has no class 9" in ran.err
+
+
+def test_labels_none_spares_the_training_set(tmp_path):
+    loaded = load(Source(str(write_pair(tmp_path, 2, 1)), labels="none"))
+    assert (loaded.train.classes, loaded.test.classes) == (DATA.classes, [])
+
+
+def test_white_paper_is_inverted_unless_raw(tmp_path):
+    white = replace(DATA, pixels=1 - DATA.pixels)
+    for form in ("grids", "kaggle", "npz"):
+        path = WRITERS[form](tmp_path / form, white)
+        assert same_samples(read(path), DATA) and same_samples(read(path, raw=True), white)
+
+
+SMALL = replace(MANY, pixels=np.pad(MANY.pixels[:, 2::5, 2::5], ((0, 0), (1, 1), (1, 1))))
+PIXELS = [f"pixel{n}" for n in range(64)]
+
+
+@pytest.mark.parametrize(
+    "heads, headed",
+    [
+        (["label", "id", *PIXELS], True),
+        (["id", "writer", "label", *PIXELS], True),
+        ([*PIXELS, "label", "writer"], True),
+        (["file", *PIXELS, "writer", "label"], True),
+        (["label", *sorted(PIXELS)], True),
+        (["id", "label", *PIXELS], False),
+        (["label", "id", *PIXELS], False),
+        (["file", *PIXELS, "label"], False),
+        ([*PIXELS, "label", "id"], False),
+    ],
+)
+def test_columns_in_any_order(heads, headed, tmp_path):
+    columns = dict(zip(PIXELS, SMALL.pixels.reshape(-1, 64).T, strict=True))
+    columns |= {"label": SMALL.labels, "id": np.random.default_rng(0).permutation(120)}
+    columns |= {"writer": np.arange(120) % 3, "file": [f"{n}.png" for n in range(120)]}
+    rows = np.array([columns[head] for head in heads], object).T
+    np.savetxt(tmp_path / "set.csv", rows, "%s", ",", header=",".join(heads) * headed)
+    assert same_samples(read(tmp_path / "set.csv"), SMALL)
+
+
+def test_a_square_table_is_no_grid_and_a_grid_may_be_csv(tmp_path):
+    some = SMALL.take(slice(-65, None))
+    assert same_samples(read(written(tmp_path / "set.txt", table_text(some, gap=" "))), some)
+    folder = write_grids(tmp_path / "grids", DATA, lambda p: grid_text(p, ","), ".csv")
+    assert same_samples(read(folder), DATA)
+    np.savetxt(tmp_path / "digit.csv", DATA.pixels[0] * 0.2, delimiter=",")
+    np.testing.assert_array_equal(read(tmp_path / "digit.csv").pixels[0], DATA.pixels[0] * 51)
+
+
+@pytest.mark.parametrize(
+    "text, label",
+    [("7E+00", "7"), ("4E00", "4E00"), ("007", "007"), ("e\u0301", "é"), ("#N/A", None)],
+)
+def test_spellings_of_labels(text, label):
+    assert label_text(text) == label
+
+
+def test_arrays_as_programs_save_them(tmp_path):
+    codes, rows = DATA.codes, DATA.pixels.reshape(20, -1)
+    sklearn = {"data": rows, "images": DATA.pixels, "target": codes, "target_names": range(10)}
+    for arrays in (sklearn, {"arr_0": rows, "arr_1": codes[:, None]}):
+        assert same_samples(read(write_npz(tmp_path / "a.npz", **arrays)), DATA)
+    np.save(tmp_path / "X_test.npy", rows), np.save(tmp_path / "y_test.npy", codes)
+    assert same_samples(read(tmp_path / "X_test.npy"), DATA)
+    np.save(tmp_path / "one.npy", DATA.pixels[0])
+    np.testing.assert_array_equal(read(tmp_path / "one.npy").pixels, DATA.pixels[:1])
+    write_idx(tmp_path / "raw", "set", DATA), write_idx(tmp_path / "raw", "set", DATA, gz=True)
+    assert same_samples(read(tmp_path / "raw"), DATA)
+
+
+def test_convert_writes_only_what_was_named(tmp_path, knn):
+    folder = write_grids(tmp_path / "in", DATA)
+    assert knn("convert", "--test", folder, tmp_path / "out.npz").code == 0
+    assert same_samples(read(tmp_path / "out.npz"), DATA)
+    assert knn("convert", folder, tmp_path / "out.csv").refused("out.csv", ".npz", code=2)
 
 
 def test_the_bundled_digits():

@@ -103,6 +103,12 @@ def test_measures_agree_with_scikit_image(seed):
     assert (original.snr, last.ratio) == (np.inf, 10)
 
 
+def test_the_true_wiener_filter_treats_white_paper_like_black():
+    chain = Chain("motion", 5, noise="gaussian", restore="wiener")
+    on_black, on_white = (stages(chain, DATA.pixels + paper)["restore"] for paper in (0.0, 1.0))
+    np.testing.assert_allclose(on_white - 1, on_black, atol=1e-9)
+
+
 def test_wiener_beats_the_inverse_filter_on_the_book(knn, book):
     wiener, inverse = (
         knn(

@@ -1,3 +1,5 @@
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -5,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from made import bench_of, digits
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
 from knn_tui.dataset import Dataset
-from knn_tui.imaging.fitting import Manner, enlarged, stroke_width
+from knn_tui.imaging.fitting import Manner, enlarged
+from knn_tui.imaging.ink import find_ink
+from knn_tui.imaging.masks import stroke_width
 from knn_tui.imaging.normalising import Normaliser
 from knn_tui.settings import Settings, Source
 from knn_tui.sources import bundled, load
@@ -75,6 +79,88 @@ def test_shaded_grainy_paper_with_specks(verdict, digit):
     light = np.linspace(110, 240, ink.width) + np.random.default_rng(0).normal(0, 4, ink.size[::-1])
     photo = np.clip(light * (1 - 0.6 * np.asarray(ink) / 255), 0, 255).astype(np.uint8)
     assert verdict(Image.fromarray(photo)) == str(digit)
+
+
+def page(digit, pen=(30, 30, 60), paper=(235, 232, 225)):
+    ink = ImageOps.contain(coverage(digit), (220, 220))
+    return coloured(ImageOps.pad(ImageOps.expand(ink, 70), (440, 400)), pen, paper)
+
+
+def ruled(digit, colour=(130, 160, 210), squared=False, tilt=0):
+    lines = Image.new("RGB", (440, 400), "white")
+    for at in range(-50, 500, 53):
+        ImageDraw.Draw(lines).line([(0, at), (440, at + tilt)], colour, 2)
+        if squared:
+            ImageDraw.Draw(lines).line([(at, 0), (at - tilt, 400)], colour, 2)
+    return ImageChops.multiply(page(digit), lines)
+
+
+def on_a_desk(digit, angle=0):
+    desk = (90, 60, 40)
+    return ImageOps.expand(page(digit).rotate(angle, expand=True, fillcolor=desk), 110, desk)
+
+
+def boxed(digit):
+    return ImageOps.expand(ImageOps.expand(page(digit), 4, "black"), 90, (235, 232, 225))
+
+
+def plotted(digit):
+    plot = ImageOps.expand(page(digit, (253, 231, 36), (68, 1, 84)), (130, 50, 110, 45), "white")
+    for at in range(60, 450, 70):
+        ImageDraw.Draw(plot).line([(124, at), (130, at)], "black")
+        ImageDraw.Draw(plot).text((105, at - 5), str(at), "black")
+    return plot
+
+
+def shadowed(digit, outline):
+    light = Image.new("RGB", (440, 400), "white")
+    ImageDraw.Draw(light).polygon(outline, (135, 135, 145))
+    return ImageChops.multiply(page(digit), light.filter(ImageFilter.GaussianBlur(2)))
+
+
+SCENES = {
+    "ruled": ruled,
+    "ruled in black": partial(ruled, colour="black"),
+    "squared": partial(ruled, squared=True),
+    "squared and tilted": partial(ruled, squared=True, tilt=31),
+    "on a desk": on_a_desk,
+    "turned on a desk": partial(on_a_desk, angle=14),
+    "cut off on a desk": lambda digit: on_a_desk(digit, 8).crop((170, 0, 700, 500)),
+    "between black bars": lambda digit: ImageOps.expand(page(digit), (120, 0), "black"),
+    "in a box": boxed,
+    "plotted with axes": plotted,
+    "half in shadow": partial(shadowed, outline=[(0, 0), (280, 0), (160, 400), (0, 400)]),
+    "a corner in shadow": partial(shadowed, outline=[(440, 100), (440, 400), (140, 400)]),
+}
+
+
+@pytest.mark.parametrize("scene", SCENES.values(), ids=SCENES)
+def test_what_surrounds_a_digit_is_not_ink(verdict, scene):
+    assert "".join(str(verdict(scene(digit))) for digit in range(10)) == "0123456789"
+
+
+@pytest.mark.parametrize("margin", [3, 40])
+@pytest.mark.parametrize("pen", [3, 14, 26])
+@pytest.mark.parametrize("corners", ["01540", "0154023", "013245", "015"])
+def test_digits_of_straight_lines_are_no_sheets_or_ruling(corners, pen, margin):
+    points = [(x, y) for y in (0, 80, 160) for x in (0, 100)]
+    drawn = Image.new("L", (200, 260))
+    path = [tuple(np.add(points[int(corner)], 40).tolist()) for corner in corners]
+    for ends in pairwise(path):
+        (left, top), (right, bottom) = np.min(ends, axis=0), np.max(ends, axis=0)
+        ImageDraw.Draw(drawn).rectangle((left, top, right + pen, bottom + pen), 255)
+    drawn = ImageOps.expand(drawn.crop(drawn.getbbox()), margin)
+    found = find_ink(ImageOps.invert(drawn)).cleaned
+    assert np.mean(found != (np.asarray(drawn.resize(found.shape[::-1])) > 127)) < 0.01
+
+
+@pytest.mark.parametrize("digit", range(10))
+def test_a_bold_digit_cropped_tightly_is_all_ink(digit):
+    drawn = Image.fromarray(255 * digits("train", 1).pixels[digit]).resize((256, 256))
+    drawn = ImageOps.expand(drawn, 9).filter(ImageFilter.MaxFilter(17))
+    drawn = drawn.crop(drawn.point(lambda level: level > 127).getbbox())
+    found = find_ink(ImageOps.invert(drawn)).cleaned
+    assert np.mean(found != (np.asarray(drawn) > 127)) < 0.06
 
 
 def test_a_hairline_digit_on_a_huge_sheet(verdict):

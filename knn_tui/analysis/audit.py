@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,20 +39,35 @@ class Finding:
     exact: bool | None = None
 
 
+class _Near(NamedTuple):
+    """How close a neighbour must be, by either measure, to be a near duplicate."""
+
+    pixels: float
+    distance: float
+
+    @classmethod
+    def of(cls, train: Dataset, among: Neighbours) -> "_Near":
+        some = slice(None, None, len(train) // 2000 + 1)
+        usual = np.median(_differences(train.pixels[some], train.pixels[among.rows[some, :1]]))
+        # Coarse images, such as 8×8 counts, all differ less.
+        pixels = min(NEAR_PIXELS, float(usual) / 3)
+        return cls(pixels, NEAR_DISTANCE * float(np.median(among.distances[:, 0])))
+
+
 def audit(
     train: Dataset, among: Neighbours, test: Evaluation, leave_one_out: bool
 ) -> dict[str, list[Finding]]:
     """`among` holds each training sample's nearest others; `test` is the classified test set."""
     rows, distances = among.rows[:, :WITNESSES], among.distances[:, :WITNESSES]
-    usual = float(np.median(distances[:, 0]))
+    near = _Near.of(train, among)
     first = _first_rows(train)
-    duplicates = _copies(train, train, among, usual, first)
+    duplicates = _copies(train, train, among, near, first)
     sets = [train] if leave_one_out else [train, test.test]
     return {
         "suspects": _suspects(train, rows, distances),
         "duplicates": duplicates,
         "conflicts": [f for f in duplicates if train.labels[f.row] != train.labels[f.related[0]]],
-        "leaks": [] if leave_one_out else _copies(test.test, train, test.found, usual, first),
+        "leaks": [] if leave_one_out else _copies(test.test, train, test.found, near, first),
         "outliers": _outliers(train, rows, distances),
         "blanks": [
             Finding(data, row, 0, "no ink", train, [])
@@ -92,23 +108,27 @@ def _digest(pixels: Array) -> bytes:
     return blake2b(pixels.data, digest_size=16).digest()
 
 
+def _differences(images: Array, others: Array) -> Array:
+    """Each image's squared difference from its several others, over its own squared ink."""
+    own = images[:, None].astype(np.int16)
+    apart, ink = (np.einsum("ijyx,ijyx->ij", x, x, dtype=np.int32) for x in (others - own, own))
+    return apart / np.maximum(ink, 1)
+
+
 def _copies(
-    data: Dataset, train: Dataset, found: Neighbours, usual: float, first: dict[bytes, int]
+    data: Dataset, train: Dataset, found: Neighbours, limits: _Near, first: dict[bytes, int]
 ) -> list[Finding]:
     """Samples that repeat a training sample. Within the training set, the later one is listed."""
     findings = []
     for part in chunks(len(data), 1024):
         report("looking for duplicates", part.start, len(data))
-        rows, own = found.rows[part, :WITNESSES], data.pixels[part, None].astype(np.int16)
-        differences = train.pixels[rows] - own
-        shares = np.einsum("ijyx,ijyx->ij", differences, differences, dtype=np.int32)
-        shares = shares / np.maximum(np.einsum("ijyx,ijyx->ij", own, own, dtype=np.int32), 1)
-        distances = found.distances[part, :WITNESSES]
-        near = (shares <= NEAR_PIXELS) | (distances <= NEAR_DISTANCE * usual)
+        rows = found.rows[part, :WITNESSES]
+        shares = _differences(data.pixels[part], train.pixels[rows])
+        near = (shares <= limits.pixels) | (found.distances[part, :WITNESSES] <= limits.distance)
         if data is train:
             near &= rows < np.arange(part.start, part.stop)[:, None]
         for at, (row, close) in enumerate(
-            zip(range(part.start, part.stop), near.any(axis=1), strict=True)
+            zip(range(part.start, part.stop), np.count_nonzero(near, axis=1), strict=True)
         ):
             twin = first.get(_digest(data.pixels[row]))
             exact = twin is not None and (data is not train or twin < row)

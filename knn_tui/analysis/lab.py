@@ -43,9 +43,14 @@ def through(chain: Chain, images: Array, ids: Array) -> dict[str, Array]:
         noisy = [add(image, amount, random) for image, random in zip(images, randoms, strict=True)]
         stages["noise"] = images = np.array(noisy)
     if chain.restore != "none":
-        true = filters.power(images - clean) / np.maximum(filters.power(stages["original"]), 1e-12)
-        nsr = 0 if chain.restore == "inverse" else true if chain.nsr is None else chain.nsr
-        stages["restore"] = images = filters.filtered(images, filters.wiener(response, nsr))
+        nsr: Array | float | None = 0 if chain.restore == "inverse" else chain.nsr
+        mean = 0
+        if nsr is None:  # the true ratio; white paper is not signal, and is not to be dimmed
+            variance = stages["original"].var(axis=(1, 2))
+            nsr = filters.power(images - clean) / np.maximum(variance, 1e-12)
+            mean = images.mean(axis=(1, 2), keepdims=True)
+        images = mean + filters.filtered(images - mean, filters.wiener(response, nsr))
+        stages["restore"] = images
     if chain.compress != "none":
         stages["compress"] = filters.transform_coded(images, chain.compress, chain.keep)
     return stages

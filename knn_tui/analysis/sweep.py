@@ -46,6 +46,10 @@ class Curve:
     def rate(self, k: int) -> float:
         return self.errors(k) / max(self.total, 1)
 
+    def right(self, k: int) -> float:
+        """The share that is classified rightly. A blank image is neither right nor wrong."""
+        return (len(self.wrong) - self.errors(k)) / max(self.total, 1)
+
     def interval(self, k: int) -> tuple[float, float]:
         """Wilson's 95 % interval for the error rate."""
         z, n, p = 1.959963984540054, max(self.total, 1), self.rate(k)

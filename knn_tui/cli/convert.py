@@ -1,5 +1,6 @@
 """`knn-tui convert`"""
 
+import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -16,6 +17,8 @@ def run(options: Namespace) -> None:
     is_npz = target.suffix.lower() == ".npz"
     if options.to and (options.to == "npz") != is_npz:
         raise UsageError(f"{target}: the name must end in .npz exactly when --to is npz")
+    if re.fullmatch(r"\.(csv|tsv|txt|png|npy|zip|gz|json|xlsx)", target.suffix, re.I):
+        raise UsageError(f"{target}: convert writes an .npz file, or a folder of txt or png files")
     refuse_existing(target)
     with progress_bar():
         loaded = load(source, need_labels=False)
@@ -23,9 +26,9 @@ def run(options: Namespace) -> None:
         for text in [*loaded.notes, *editor.notes()]:
             note(text)
         sets = {role: edited.kept for role, edited in editor.sets.items()}
-        write_sets(
-            sets if loaded.test else {"": sets["train"]},
-            target,
-            options.to or ("npz" if is_npz else "txt"),
-        )
+        if source.test and not (source.data or source.train):
+            sets = {"": sets["test"]}  # nobody asked for the bundled digits
+        elif not loaded.test:
+            sets = {"": sets["train"]}
+        write_sets(sets, target, options.to or ("npz" if is_npz else "txt"))
     note(f"wrote {' and '.join(f'{len(data):,}' for data in sets.values())} samples to {target}")

@@ -128,7 +128,7 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
     add("--train", metavar="PATH", help="the training set (default: the bundled digits)")
     _add_choice(group, "--labels", LABEL_PLACES, None)
     add("--transpose", action="store_true", help="swap rows and columns, as EMNIST needs")
-    add("--raw", action="store_true", help="take pictures as they are, without normalising")
+    add("--raw", action="store_true", help="take pixels as they are: no normalising, no inverting")
     add("--edits", metavar="FILE", help="keep edits in this file")
     add("--no-edits", action="store_true", help="ignore saved edits")
 

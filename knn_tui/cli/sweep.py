@@ -62,7 +62,7 @@ def _table(sweep: Sweep) -> Iterator[Line]:
         if test := sweep.test:
             low, high = test.interval(k)
             interval = f"{100 * low:.2f} to {100 * high:.2f}"
-            cells += [test.errors(k), percent(test.rate(k)), interval, percent(1 - test.rate(k))]
+            cells += [test.errors(k), percent(test.rate(k)), interval, percent(test.right(k))]
         rows.append([say(cell, "strong" if k == sweep.best_k else "") for cell in cells])
     yield say(sweep.settings.metric, "title")
     yield from table(rows, ">")

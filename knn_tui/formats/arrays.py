@@ -11,13 +11,14 @@ import numpy as np
 
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import DataError
-from knn_tui.formats.files import File
+from knn_tui.formats.files import File, blamed_on
 from knn_tui.formats.limits import MAX_BYTES, check_size, refuse_over
 from knn_tui.formats.reading import Reading, label_texts, on_a_scale
 from knn_tui.progress import chunks, report
 
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _LABELS = re.compile(r"label|target|idx1|(?<![a-z])y(?![a-z])|^y(train|test)", re.I)
+_LEGENDS = re.compile(r"(label|target|class|feature).?names|^classes$", re.I)
 
 
 def is_array(file: File) -> bool:
@@ -25,21 +26,26 @@ def is_array(file: File) -> bool:
 
 
 def labels_beside(path: Path) -> Path | None:
-    """The labels that go with an IDX file of images, by MNIST's way of naming them."""
-    name = path.name
+    """The labels that go with a file of images, as MNIST's are named, or `y` with `X`."""
+    name = re.sub(r"(?<![a-z])x(?![a-z])", "y", path.name, flags=re.I)
     for images, labels in (("images", "labels"), ("idx3", "idx1")):
         name = name.replace(images, labels).replace(images.upper(), labels.upper())
-    bare = name.removesuffix(".gz")
-    found = (path.with_name(each) for each in (name, bare, f"{bare}.gz") if name != path.name)
-    return next((each for each in found if each.is_file()), None)
+    if name == path.name:
+        return None
+    wanted = name.lower().removesuffix(".gz")
+    with blamed_on(path.parent):
+        beside = sorted(path.parent.iterdir())
+    return next((each for each in beside if each.name.lower().removesuffix(".gz") == wanted), None)
 
 
 def read(files: list[File], reading: Reading) -> Dataset:
-    arrays = [(file, _load(file)) for file in files]
+    arrays = [(file, _load(file)) for file in files if not _LEGENDS.search(file.stem)]
     names = [array for file, array in arrays if "names" in file.stem and array.ndim == 1]
-    labels = [(file, array) for file, array in arrays if _LABELS.search(file.name) and array.ndim]
-    images = [(file, array) for file, array in arrays if array.ndim > 1]
-    images = [each for each in images if not _LABELS.search(each[0].name)]
+    arrays = _distinct([(f, array) for f, array in arrays if array.ndim and "names" not in f.stem])
+    labels = [(file, array) for file, array in arrays if _LABELS.search(file.name)]
+    images = [(f, array) for f, array in arrays if array.ndim > 1 and not _LABELS.search(f.name)]
+    if len(images) > 1 and not labels:  # a column is no image
+        images = [(file, array) for file, array in images if array.shape[1:] != (1,)]
     if len(images) != 1 or len(labels) > 1:
         listed = ", ".join(sorted(file.name for file in files)[:6])
         raise DataError(
@@ -48,9 +54,7 @@ def read(files: list[File], reading: Reading) -> Dataset:
         )
     file, values = images[0]
     if not labels:  # any name will do for the only other array
-        labels = [
-            (f, a) for f, a in arrays if a.shape == values.shape[:1] and "names" not in f.stem
-        ]
+        labels = [(f, a) for f, a in arrays if len(a) == a.size == len(values) and f is not file]
     pixels, depth = on_a_scale(_as_images(values, file), str(file))
     texts = None
     if labels and reading.source.labels != "none":
@@ -79,12 +83,23 @@ def write_npz(sets: dict[str, Dataset], path: Path) -> None:
         np.savez_compressed(stream, **arrays)
 
 
+def _distinct(arrays: list[tuple[File, Array]]) -> list[tuple[File, Array]]:
+    """Without repeats: a file beside its `.gz`, or the same images both square and flat."""
+    kept: list[tuple[File, Array]] = []
+    for file, array in sorted(arrays, key=lambda each: (-each[1].ndim, each[0].name)):
+        if not any(np.array_equal(array.ravel(), other.ravel()) for _, other in kept):
+            kept.append((file, array))
+    return kept
+
+
 def _as_images(values: Array, file: File) -> Array:
     if values.dtype.kind not in "biuf" or not values.size:
         raise DataError(f"{file}: holds no pixel values")
     sides = [side for side in values.shape[1:] if side > 1]
     if len(sides) == 1 and math.isqrt(sides[0]) ** 2 == sides[0]:
         sides = [math.isqrt(sides[0])] * 2
+    elif values.ndim == 2 and len(values) == values.shape[1]:
+        return values[None]
     if len(sides) != 2:
         raise DataError(f"{file}: shape {values.shape} is not a stack of grey images")
     return values.reshape(len(values), *sides)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,11 @@ from knn_tui.dataset import Array
 from knn_tui.errors import DataError
 from knn_tui.formats.files import File, blamed_on
 from knn_tui.formats.limits import MAX_TEXT_BYTES, check_size
-from knn_tui.formats.reading import on_a_scale
+from knn_tui.formats.reading import narrowed, on_a_scale
 from knn_tui.progress import report
 
 _SEPARATORS = re.compile(r"[\s,;]+")
+_BITS = {"0": 0.0, "1": 1.0}
 
 
 def cells(line: str) -> list[str]:
@@ -44,7 +46,7 @@ def read(files: list[File]) -> tuple[Array, int]:
     if np.mean(tops == 1) > 0.5 and tops.max() > 1:
         odd = int(tops.argmax())
         row = int(pixels[odd].max(axis=1).argmax())
-        raise DataError(f"{files[odd]}: row {row + 1} holds {tops[odd]}, where 0 or 1 should be")
+        raise DataError(f"{files[odd]}: row {row + 1} holds {tops[odd]:g}, where 0 or 1 should be")
     return on_a_scale(pixels, files[0].root)
 
 
@@ -78,20 +80,23 @@ def parse_rows(lines: list[tuple[int, str]], file: File) -> Array:
     width = Counter(len(row) for _, _, row in rows).most_common(1)[0][0]
     values = []
     for number, line, row in rows:
-        allowed = _LEVELS if _SEPARATORS.search(line.strip()) else _BITS
-        try:
-            values.append([allowed[cell] for cell in row])
-        except KeyError as error:
-            wanted = "0 or 1" if allowed is _BITS else "a number from 0 to 255"
-            column = row.index(error.args[0]) + 1
-            raise DataError(
-                f"{file}: line {number}, column {column} holds {error.args[0][:20]!r}, not {wanted}"
-            ) from None
         if len(row) != width:
             raise DataError(f"{file}: line {number} has {len(row)} pixels, expected {width}")
-    return np.array(values, np.uint8)
+        separated = _SEPARATORS.search(line.strip())
+        values.append(list(map(_level if separated else _BITS.get, row)))
+        if None in values[-1]:
+            wanted = "a number from 0 to 255" if separated else "0 or 1"
+            column = values[-1].index(None)
+            raise DataError(
+                f"{file}: line {number}, column {column + 1} holds {row[column][:20]!r}, "
+                f"not {wanted}"
+            )
+    return narrowed(np.array(values, np.float32))
 
 
-_BITS = {"0": 0, "1": 1}
-# As typed, and as numpy.savetxt writes them by default.
-_LEVELS = {form % level: level for level in range(256) for form in ("%d", "%.1f", "%.18e")}
+@lru_cache(4096)
+def _level(cell: str) -> float | None:
+    try:
+        return level if -1 <= (level := float(cell)) <= 255 else None
+    except ValueError:
+        return None

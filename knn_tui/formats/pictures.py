@@ -16,7 +16,7 @@ from knn_tui.formats.limits import (
     check_size,
     refuse_over,
 )
-from knn_tui.formats.reading import Reading, on_a_scale
+from knn_tui.formats.reading import Reading, on_a_scale, rims
 from knn_tui.progress import in_parallel, report
 
 PREPARED_SIDE = 64  # larger pictures are never taken for a ready-made data set
@@ -107,8 +107,7 @@ def on_paper(picture: Image.Image) -> Image.Image:
 
 def _inked(grey: Array) -> tuple[Array, Array]:
     """Turn pictures so that their paper is dark. Also return how far each paper is from plain."""
-    rims = np.concatenate([grey[:, 0], grey[:, -1], grey[:, :, 0], grey[:, :, -1]], axis=1)
-    papers = np.median(rims, axis=1)
+    papers = np.median(rims(grey), axis=1)
     # One verdict for the set: a bold digit can cover most of its own rim.
     if np.median(papers) > 127:
         return 255 - grey, 255 - papers

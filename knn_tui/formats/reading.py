@@ -1,6 +1,8 @@
 """What every reader is given besides its files, and what readers share."""
 
+import re
 from dataclasses import dataclass, field, replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from knn_tui.progress import in_parallel
 from knn_tui.settings import Source
 
 DEPTHS = (1, 16, 255)
+_MISSING = re.compile(r"|nan|NaN|NA|\?|#?N/A|n/a|NULL|null|#[A-Z/0]+!")
 
 
 @dataclass
@@ -33,7 +36,11 @@ def on_a_scale(values: Array, where: str) -> tuple[Array, int]:
             f"{where}: sample {at[0] + 1} has the pixel value {values[at]:g}; "
             "pixels run 0..1, -1..1, 0..16 or 0..255"
         )
-    if low < 0:
+    if -0.9 < low < -0.001:
+        raise DataError(
+            f"{where}: the pixels run {low:g}..{high:g}, not 0..1, -1..1, 0..16 or 0..255"
+        )
+    if low < -0.001:
         values, high = (values + np.float32(1)) / 2, 1
     if values.dtype.kind != "f":
         pixels = values.astype(np.uint8, copy=False)
@@ -54,16 +61,37 @@ def on_a_scale(values: Array, where: str) -> tuple[Array, int]:
     return pixels, 255
 
 
+def narrowed(values: Array) -> Array:
+    """As bytes, if that loses nothing."""
+    narrow = values.clip(0, 255).astype(np.uint8)
+    return narrow if np.array_equal(narrow, values) else values
+
+
+def rims(pixels: Array) -> Array:
+    return np.concatenate([pixels[:, 0], pixels[:, -1], pixels[:, :, 0], pixels[:, :, -1]], axis=1)
+
+
+def with_high_ink(data: Dataset, where: str, reading: Reading) -> Dataset:
+    """Invert a set that was saved as brightness, with white paper as the highest value."""
+    some = data.pixels[:: len(data) // 500 + 1]
+    rim = rims(some)
+    if reading.source.raw or np.mean(rim > data.depth / 2) < 0.85 or some.mean() >= rim.mean():
+        return data
+    reading.notes.append(f"{where}: inverted, since high values are its paper (--raw overrides)")
+    return replace(data, pixels=data.depth - data.pixels)
+
+
 def label_text(value: object) -> str | None:
     """One spelling for each label: `7`, `7.0` and `7.000e+00` are the same. Empty is no label."""
     text = (value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)).strip()
-    if "." in text:
+    if re.search(r"\.|\d[eE][-+]\d", text):  # but `4E00` may be a character's code
         try:
             number = float(text)
         except ValueError:
-            return text
-        return str(int(number)) if number.is_integer() else repr(number)
-    return None if text in ("", "nan", "NaN", "NA", "?") else text
+            pass
+        else:
+            return str(int(number)) if number.is_integer() else repr(number)
+    return None if _MISSING.fullmatch(text) else normalize("NFC", text)
 
 
 def label_texts(values: list[object] | list[str]) -> list[str | None]:

@@ -8,9 +8,9 @@ from knn_tui.dataset import Array, Dataset, natural_order, objects
 from knn_tui.formats import grids
 from knn_tui.formats.files import File, shared_folders
 from knn_tui.formats.naming import labels_of
-from knn_tui.formats.reading import Reading, conformed
+from knn_tui.formats.reading import Reading, conformed, with_high_ink
 
-PICTURES = {"png", "jpg", "jpeg", "bmp", "gif", "tif", "tiff", "webp", "pgm", "pbm", "ppm"}
+PICTURES = {"png", "jpg", "jpeg", "jfif", "bmp", "gif", "tif", "tiff", "webp", "pgm", "pbm", "ppm"}
 
 
 def read(files: list[File], reading: Reading) -> Dataset:
@@ -28,7 +28,8 @@ def read(files: list[File], reading: Reading) -> Dataset:
     drawn = [row for row, picture in enumerate(is_picture) if picture]
     parts = []
     if texts:
-        parts.append(samples(texts, *grids.read([files[row] for row in texts])))
+        part = samples(texts, *grids.read([files[row] for row in texts]))
+        parts.append(with_high_ink(part, files[0].root, reading))
     if drawn:
         from knn_tui.formats import pictures
 

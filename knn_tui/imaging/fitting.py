@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 from knn_tui.dataset import Array, Dataset, requantised
-from knn_tui.imaging.ink import bounds
+from knn_tui.imaging.masks import bounds, stroke_width
 
 CANVAS = 96  # the longer side of a digit while its strokes are worked on
 LEAN = 0.9  # strokes are drawn a little thinner than the set's, which keeps small loops open
@@ -84,13 +84,6 @@ def enlarged(picture: Array) -> Array:
     """The ink of a small image, with smooth outlines."""
     zoom = -(-CANVAS // max(picture.shape))
     return resized(picture, np.multiply(picture.shape, zoom)) > 0.42 * picture.max()
-
-
-def stroke_width(mask: Array) -> float:
-    """Twice the area over the length of the outline."""
-    padded = np.pad(mask, 1)
-    steps = np.count_nonzero(np.diff(padded, axis=0)) + np.count_nonzero(np.diff(padded, axis=1))
-    return float(2 * np.count_nonzero(mask) / (steps * np.pi / 4))  # stairs are 4/π of a curve
 
 
 def _evened(cropped: Array, manner: Manner) -> Array:

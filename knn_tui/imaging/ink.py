@@ -1,16 +1,24 @@
-"""Find the ink in a picture: any colour of pen, on plain, shaded or transparent paper."""
+"""Find the ink in a picture: any colour of pen, without the specks and lines around it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
 from knn_tui.dataset import Array
+from knn_tui.imaging.masks import EIGHT_WAYS, bounds, thickness
+from knn_tui.imaging.paper import (
+    LARGEST,
+    contrast_of,
+    ink_direction,
+    to_working_size,
+    within_outline,
+    without_transparency,
+)
+from knn_tui.imaging.ruling import without_ruling
 
-LARGEST, SMALLEST = 320, 112  # pictures are brought within these sizes, on their longer side
-FAINTEST = 10  # of 255: any less contrast than this is not ink
-EIGHT_WAYS = np.ones((3, 3), bool)
+FAINTEST, SURELY = 10, 100  # of 255: less contrast is never ink, and more always is
 
 
 @dataclass(frozen=True)
@@ -23,58 +31,34 @@ class Ink:
 
 def find_ink(picture: Image.Image) -> Ink:
     """`picture` is L, RGB or RGBA."""
-    opaque = _without_transparency(picture)
-    ink = _find(opaque)
+    picture = without_transparency(picture)
+    ink = _find(picture)
+    original, mask = ink.original, ink.cleaned
+    # What stands out most may be a form's box, a plot's axes or a sheet on a desk.
+    sheet = within_outline(picture, mask)
+    if sheet and _is_writing((inner := _find(sheet)).cleaned, 1 / 12, 2):
+        picture, ink = sheet, inner
+    elif _is_slab(mask):  # or part of a sheet
+        other = _find(picture, sign=-1)
+        if _is_writing(other.cleaned, 1 / 5, 3.5) and _lies_on(other, mask):
+            ink = other
+
     box = bounds(ink.cleaned)
-    shrunk = max(opaque.size) / LARGEST
+    shrunk = max(picture.size) / LARGEST
     if box and shrunk > 1 and max(ink.cleaned[box].shape) < LARGEST / 4:
         # A small digit on a large sheet lost detail in shrinking: look again, closer.
         rows, columns = box
         margin = max(ink.cleaned[box].shape) / 2 + 2
         corners = np.array([columns.start, rows.start, columns.stop, rows.stop])
-        corners = np.clip(
-            (corners + margin * np.array([-1, -1, 1, 1])) * shrunk, 0, opaque.size * 2
-        )
-        closer = _find(opaque.crop(tuple(corners)))
-        return Ink(ink.original, closer.contrast, closer.separated, closer.cleaned)
-    return ink
+        corners = (corners + margin * np.array([-1, -1, 1, 1])) * shrunk
+        ink = _find(picture.crop(tuple(np.clip(corners, 0, picture.size * 2).tolist())))
+    return replace(ink, original=original)
 
 
-def bounds(mask: Array) -> tuple[slice, slice] | None:
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    return (slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)) if len(rows) else None
-
-
-def _without_transparency(picture: Image.Image) -> Image.Image:
-    """Put a background behind the picture: unlike its ink, or like its paper if it has any."""
-    alpha = picture.getchannel("A") if picture.mode == "RGBA" else None
-    if alpha is None or not any(alpha.histogram()[:128]):
-        return picture.convert("RGB")
-    small = np.asarray(_resized(picture))
-    solid = small[..., 3] > small[..., 3].max() / 2
-    box = bounds(solid)
-    if box is None:
-        return Image.new("RGB", (1, 1))
-    colours = small[solid, :3]
-    usual = np.median(colours, axis=0)
-    marked = np.mean(np.abs(colours - usual).max(axis=1) > 64) > 0.002
-    if not (marked and solid[box].mean() > 0.7):
-        return alpha.point(lambda opacity: 255 - opacity).convert("RGB")
-    sheet = Image.new("RGB", picture.size, tuple(map(int, usual)))
-    sheet.paste(picture, mask=alpha)
-    return sheet
-
-
-def _resized(picture: Image.Image) -> Image.Image:
-    longer = max(picture.size)
-    scale = np.clip(longer, SMALLEST, LARGEST) / longer
-    width, height = (max(1, round(side * scale)) for side in picture.size)
-    return picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=3)
-
-
-def _find(picture: Image.Image) -> Ink:
-    small = _resized(picture)
-    contrast = _contrast(small)
+def _find(picture: Image.Image, sign: int = 1) -> Ink:
+    """A sign of −1 takes the ink for the paper, and the paper for the ink."""
+    small = to_working_size(picture)
+    contrast = without_ruling(contrast_of(small, sign * ink_direction(small)))
     separated = _separated(contrast)
     return Ink(
         np.asarray(small.convert("L")) / 255,
@@ -84,49 +68,44 @@ def _find(picture: Image.Image) -> Ink:
     )
 
 
-def _contrast(picture: Image.Image) -> Array:
-    """How far each pixel lies from the paper around it, in the direction of the ink's colour."""
-    colours = np.asarray(picture, np.float32)
-    offsets = (colours - _rough_paper(colours)).reshape(-1, 3)
-    lengths = np.einsum("ij,ij->i", offsets, offsets)
-    boldest = offsets[lengths >= max(np.quantile(lengths, 0.99), lengths.max() / 16)].mean(axis=0)
-    shade = colours @ (boldest / max(np.abs(boldest).sum(), 1e-6))
-    # An opening wider than any stroke removes the ink and leaves the paper, shadows and all.
-    reach = max(shade.shape) // 4
-    paper = ndimage.grey_opening(np.pad(shade, reach, "edge"), 2 * reach + 1)
-    return shade - paper[reach:-reach, reach:-reach]
+def _is_slab(mask: Array) -> bool:
+    box = bounds(mask)
+    return bool(box and mask[box].mean() > 0.45 and thickness(mask) > max(mask.shape) / 7)
 
 
-def _rough_paper(colours: Array) -> Array:
-    """A smooth surface through the paper's colour: good enough to tell which way the ink lies."""
-    height, width, _ = colours.shape
-    rim = np.ones((height, width), bool)
-    rim[1:-1, 1:-1] = False
-    # A bold, tightly cropped digit can cover more than half, so the rim and corners count extra.
-    corners = colours[[0, 0, -1, -1], [0, -1, 0, -1]].repeat(rim.sum() // 4, axis=0)
-    inside = colours.reshape(-1, 3)[np.linspace(0, height * width - 1, rim.sum()).astype(int)]
-    usual = np.median(np.concatenate([colours[rim], corners, inside]), axis=0)
+def _is_writing(mask: Array, height: float, slenderness: float) -> bool:
+    """Whether it is clear of the sides, takes this share of the height, and is slender.
 
-    y, x = np.meshgrid(np.linspace(-1, 1, height), np.linspace(-1, 1, width), indexing="ij")
-    terms = np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=-1)
-    known, seen = terms[::4, ::4].reshape(-1, 6), colours[::4, ::4].reshape(-1, 3)
-    misfit = np.abs(seen - usual).sum(axis=1)
-    for _ in range(4):
-        paper = misfit <= 2 * np.quantile(misfit, 0.4) + 3
-        surface = np.linalg.lstsq(known[paper], seen[paper] - usual)[0]
-        misfit = np.abs(seen - usual - known @ surface).sum(axis=1)
-    return usual + terms @ surface
+    The gaps of a very bold digit, and the inside of a square one, are not.
+    """
+    if not mask.any() or mask[:, [0, -1]].any():
+        return False
+    patches, _ = ndimage.label(mask, EIGHT_WAYS)
+    tallest = max(rows.stop - rows.start for rows, _ in ndimage.find_objects(patches))
+    return tallest > max(height * len(mask), slenderness * thickness(mask))
+
+
+def _lies_on(ink: Ink, slab: Array) -> bool:
+    """Whether the ink is much thinner than the slab, and has the slab's tone all round it."""
+    apart = ndimage.distance_transform_edt(~ink.cleaned)
+    ring, tone = ink.original[(apart > 2) & (apart <= 4)], np.median(ink.original[ink.cleaned])
+    open_to_paper = np.mean(np.abs(ring - tone) < np.abs(ring - np.median(ring))) > 0.08
+    return not open_to_paper and thickness(ink.cleaned) < thickness(slab) / 2
 
 
 def _separated(contrast: Array) -> Array:
     """Bold pixels are ink, and so are fainter ones that touch them."""
-    floor, typical = np.quantile(contrast, [0.1, 0.4])
+    # A bold, tightly cropped digit covers most of its picture.
+    paper = contrast[2 * contrast <= np.quantile(contrast, 0.1) + contrast.max()]
+    floor, typical = np.quantile(paper, [0.1, 0.4])
     grain = typical - floor
     height = contrast.max() - typical
-    if height < max(FAINTEST, 7 * grain):
+    if height < np.clip(7 * grain, FAINTEST, SURELY):
         return np.zeros(contrast.shape, bool)
     bold = np.quantile(contrast[contrast > typical + height / 3], 0.75) - typical
-    patches, count = ndimage.label(contrast > typical + max(0.36 * bold, 3 * grain), EIGHT_WAYS)
+    patches, count = ndimage.label(
+        contrast > typical + np.clip(3 * grain, 0.36 * bold, 0.55 * bold), EIGHT_WAYS
+    )
     kept = np.zeros(count + 1, bool)
     kept[patches[contrast > typical + 0.55 * bold]] = True
     kept[0] = False
