@@ -1,13 +1,12 @@
 """The Mahalanobis distance, regularised so that constant pixels do no harm."""
 
-from typing import Any
-
 import numpy as np
 
 from knn_tui.dataset import Array, Dataset
-from knn_tui.neighbours.products import flattened, square_distances
+from knn_tui.neighbours import inked
+from knn_tui.neighbours.products import Fractions, flattened, square_distances
 from knn_tui.neighbours.space import Rows, Space
-from knn_tui.progress import chunks, report
+from knn_tui.progress import chunks, in_parallel
 
 
 class Mahalanobis(Space):
@@ -31,15 +30,11 @@ class Mahalanobis(Space):
         return Rows.of(flat, np.einsum("ij,ij->i", flat @ self.inverse, flat))
 
     def as_queries(self, rows: Rows) -> Rows:
-        return Rows.of(rows.vectors @ self.inverse, rows.norms)
+        """One in each column, since it is the training samples that have blanks to skip."""
+        return Rows.of(Fractions().pack(rows.vectors @ self.inverse), rows.norms)
 
-    def pack(self, block: Rows) -> Any:
-        inked = np.flatnonzero(block.vectors.any(axis=0))
-        return inked, block.vectors[:, inked]
-
-    def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
-        inked, vectors = packed
-        products = queries.vectors[:, inked] @ vectors.astype(np.float64).T
+    def keys(self, queries: Rows, block: Rows, packed: Array) -> Array:
+        products = inked.sums(inked.PRODUCT, packed, queries.vectors).T.copy()
         square_distances(products, queries.norms, block.norms)
         return products
 
@@ -48,10 +43,11 @@ class Mahalanobis(Space):
 
 
 def _covariance(flat: Array) -> Array:
+    def work(part: slice) -> Array:
+        rows = flat[part]
+        blocks = (rows[block].astype(np.float64) for block in chunks(len(rows), 4096))
+        return sum((values.T @ values for values in blocks), np.zeros(()))
+
     mean = flat.mean(axis=0)
-    sums = np.zeros((len(mean), len(mean)))
-    for part in chunks(len(flat), 4096):
-        report("measuring covariance", part.start, len(flat))
-        values = flat[part].astype(np.float64)
-        sums += values.T @ values
-    return sums / len(flat) - np.outer(mean, mean)
+    sums = in_parallel("measuring covariance", len(flat), max(len(flat) // 16, 32768), work)
+    return sum(sums) / len(flat) - np.outer(mean, mean)

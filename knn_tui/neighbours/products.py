@@ -4,22 +4,26 @@ On 0/1 data these are the ink of each image and their overlap, counted on packed
 they are exact integer products. Only mean images need floating point.
 """
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numkong
 import numpy as np
 
-from knn_tui.compiled import aligned, kernel, popcount, use_widest_vectors
+from knn_tui.compiled import aligned, kernel, use_widest_vectors
 from knn_tui.dataset import Array, Dataset
+from knn_tui.neighbours import inked
 from knn_tui.neighbours.space import Rows, Space
+
+SPARSE = 0.3  # with less ink than this, skipping the blanks beats a matrix product
 
 
 class Form(ABC):
     """A way to store images and multiply them."""
 
     @abstractmethod
-    def encode(self, flat: Array) -> Rows: ...
+    def encode(self, images: Array) -> Rows: ...
 
     def pack(self, vectors: Array) -> Any:
         """One sample for each column, so that kernels vectorise across samples."""
@@ -30,33 +34,38 @@ class Form(ABC):
 
 
 class Bits(Form):
-    def encode(self, flat: Array) -> Rows:
-        packed = np.packbits(flat, axis=1)
-        # Whole words, and one spare that stays empty for `_overlaps` to pad with.
-        words = np.pad(packed, ((0, 0), (0, -packed.shape[1] % 4 + 4))).view(np.uint32)
+    def encode(self, images: Array) -> Rows:
+        """A word is 4 rows of 8 pixels: such patches are blank more often than whole rows."""
+        count, height, width = images.shape
+        padded = np.zeros((count, height + -height % 4, width + -width % 8), np.uint8)
+        padded[:, :height, :width] = images
+        rows = np.packbits(padded).reshape(count, -(-height // 4), 4, -(-width // 8))
+        words = flattened(np.stack([rows[:, :, n] for n in range(4)], axis=3).view(np.uint32))
         return Rows.of(words, np.bitwise_count(words).sum(axis=1, dtype=np.int32))
 
     def products(self, vectors: Array, packed: Array) -> Array:
-        overlaps = aligned((len(vectors), packed.shape[1]), np.int32)
-        _overlaps(vectors, packed, np.empty(len(packed) + 4, np.uint32), overlaps)
-        return overlaps
+        return inked.sums(inked.COMMON_BITS, vectors, packed)
 
 
 class Bytes(Form):
-    def encode(self, flat: Array) -> Rows:
+    def encode(self, images: Array) -> Rows:
+        flat = flattened(images)
         return Rows.of(flat, np.einsum("ij,ij->i", flat, flat, dtype=np.int32))
 
     def pack(self, vectors: Array) -> Any:
-        return numkong.dots_pack(vectors, dtype="uint8")
+        sparse = np.count_nonzero(vectors) < SPARSE * vectors.size
+        return super().pack(vectors) if sparse else numkong.dots_pack(vectors, dtype="uint8")
 
     def products(self, vectors: Array, packed: Any) -> Array:
+        if isinstance(packed, np.ndarray):
+            return inked.sums(inked.PRODUCT, vectors, packed)
         return np.asarray(numkong.dots_packed(vectors, packed)).view(np.int32)
 
 
 class Fractions(Form):
-    def encode(self, flat: Array) -> Rows:
+    def encode(self, images: Array) -> Rows:
         # On a binary grid the sums are exact, whatever order a BLAS adds them in.
-        flat = np.rint(flat * 4096.0) / 4096
+        flat = np.rint(flattened(images) * 4096.0) / 4096
         return Rows.of(flat, np.einsum("ij,ij->i", flat, flat))
 
     def products(self, vectors: Array, packed: Array) -> Array:
@@ -71,7 +80,7 @@ class Euclidean(Space):
         self.form: Form = Fractions() if fractional else Bits() if train.depth == 1 else Bytes()
 
     def encode(self, pixels: Array) -> Rows:
-        return self.form.encode(flattened(pixels))
+        return self.form.encode(pixels)
 
     def pack(self, block: Rows) -> Any:
         return self.form.pack(block.vectors)
@@ -110,32 +119,7 @@ class Cosine(Euclidean):
 
 
 def flattened(pixels: Array) -> Array:
-    return pixels.reshape(len(pixels), pixels.shape[1] * pixels.shape[2])
-
-
-@kernel
-def _overlaps(queries: Array, columns: Array, inked: Array, out: Array) -> None:
-    """Count shared bits, vectorised across samples and skipping each query's empty words."""
-    use_widest_vectors()
-    for q in range(len(queries)):
-        query, counts, used = queries[q], out[q], 0
-        for word in range(len(query)):
-            inked[used] = word
-            used += query[word] != 0
-        for spare in range(4):
-            inked[used + spare] = len(query) - 1
-        for j in range(len(counts)):
-            counts[j] = 0
-        for at in range(0, used, 4):
-            a, b, c, d = inked[at], inked[at + 1], inked[at + 2], inked[at + 3]
-            qa, qb, qc, qd = query[a], query[b], query[c], query[d]
-            for j in range(len(counts)):
-                counts[j] += (
-                    popcount(np.uint32(qa & columns[a, j]))
-                    + popcount(np.uint32(qb & columns[b, j]))
-                    + popcount(np.uint32(qc & columns[c, j]))
-                    + popcount(np.uint32(qd & columns[d, j]))
-                )
+    return pixels.reshape(len(pixels), math.prod(pixels.shape[1:]))
 
 
 @kernel

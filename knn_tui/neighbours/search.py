@@ -14,7 +14,7 @@ from knn_tui.progress import chunks, in_parallel
 
 QUERIES_PER_TILE = 128
 # Not a power of two: the rows of a transposed block would all compete for the same cache sets.
-SAMPLES_PER_TILE = 1088
+SAMPLES_PER_TILE = 1600
 _RUN = 64
 
 
