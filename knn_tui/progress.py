@@ -1,10 +1,11 @@
 """Long work reports its progress here, and is cancelled by its watcher raising `Cancelled`."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from threading import Semaphore
 from typing import TypeVar
@@ -57,7 +58,7 @@ def chunks(count: int, size: int) -> list[slice]:
 
 
 def spare_a_core(seconds: float) -> None:
-    """Run one thread fewer for a while, so that keys are answered without queueing for a core."""
+    """Work with one thread fewer and a lower priority for a while, so that keys never queue."""
     global _sparing_until
     _sparing_until = time.monotonic() + seconds
 
@@ -71,7 +72,11 @@ def in_parallel(stage: str, count: int, size: int, work: Callable[[slice], T]) -
     pool, fewer = ThreadPoolExecutor(thread_count()), Semaphore(max(thread_count() - 1, 1))
 
     def in_turn(part: slice) -> T:
-        with fewer if time.monotonic() < _sparing_until else nullcontext():
+        if time.monotonic() >= _sparing_until:
+            return work(part)
+        if sys.platform == "linux":  # where a priority belongs to one thread
+            os.nice(max(10 - os.nice(0), 0))
+        with fewer:
             return work(part)
 
     try:

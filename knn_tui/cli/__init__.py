@@ -16,7 +16,7 @@ def main() -> None:
     # The searches bring their own threads, and a BLAS that adds more only slows them.
     for library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(library, "1")
-    gc.set_threshold(100_000)  # collecting during imports is a tenth of the start-up
+    gc.set_threshold(250_000)  # collecting during imports is a tenth of the start-up
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleaned up
     code = run(sys.argv[1:])
     with suppress(OSError):  # the reader may have gone

@@ -57,7 +57,7 @@ class Space(ABC):
     def encode(self, pixels: Array) -> Rows: ...
 
     def encode_all(self, pixels: Array) -> Rows:
-        parts = in_parallel("preparing", len(pixels), 2048, lambda part: self.encode(pixels[part]))
+        parts = in_parallel("preparing", len(pixels), 512, lambda part: self.encode(pixels[part]))
         return Rows.joined(parts)
 
     def as_queries(self, rows: Rows) -> Rows:

@@ -3,6 +3,7 @@
 Until the first frame is out, nothing here imports NumPy, a view or a dialog.
 """
 
+import gc
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -134,6 +135,7 @@ class KnnApp(App[BaseException | None]):
             bench = Workbench.open(source, SPARE_NEIGHBOURS)
             if first:
                 bench.check(settings)
+                gc.freeze()  # what was imported stays, and need never hold up a key to be collected
             view_class("step")
             return bench
 
