@@ -80,7 +80,8 @@ def main() -> None:
         starts(*bare_app, markers=[b"count"]) + starts(KNN_TUI, markers=markers) for _ in range(7)
     ]
     bare, frame, verdict = np.median(rounds, axis=0)
-    (cold,) = starts(KNN_TUI, markers=markers[1:], NUMBA_CACHE_DIR=str(scratch() / "cold"))
+    caches = [str(scratch() / f"cold{number}") for number in range(5)]
+    cold = np.median([starts(KNN_TUI, markers=markers[1:], NUMBA_CACHE_DIR=c) for c in caches])
     print(f"bare app's first frame {bare:.3f} s")
     for name, seconds in (
         ("first frame", frame),

@@ -117,10 +117,12 @@ def _keep_nearest(tile: Array, start: int, own: Array, keys: Array, rows: Array)
     k, width = keys.shape[1], tile.shape[1]
     for q in range(len(tile)):
         for run in range(0, width, _RUN):
-            length = min(_RUN, width - run)
+            # Numba would compile `min` first, which a new user would have to wait for.
+            length = _RUN if run + _RUN < width else width - run
             least = tile[q, run]
             for j in range(length):
-                least = min(least, tile[q, np.uint64(run + j)])
+                other = tile[q, np.uint64(run + j)]
+                least = other if other < least else least
             if least >= keys[q, 0]:
                 continue
             for j in range(run, run + length):
