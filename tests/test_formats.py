@@ -376,6 +376,7 @@ PIXELS = [f"pixel{n}" for n in range(64)]
         ([*PIXELS, "label", "writer"], True),
         (["file", *PIXELS, "writer", "label"], True),
         (["label", *sorted(PIXELS)], True),
+        ([*reversed(PIXELS), "label"], True),
         (["id", "label", *PIXELS], False),
         (["label", "id", *PIXELS], False),
         (["file", *PIXELS, "label"], False),
@@ -402,7 +403,14 @@ def test_a_square_table_is_no_grid_and_a_grid_may_be_csv(tmp_path):
 
 @pytest.mark.parametrize(
     "text, label",
-    [("7E+00", "7"), ("4E00", "4E00"), ("007", "007"), ("e\u0301", "é"), ("#N/A", None)],
+    [
+        ("7E+00", "7"),
+        ("4E00", "4E00"),
+        ("007", "007"),
+        ("７", "7"),
+        ("e\u0301", "é"),
+        ("#N/A", None),
+    ],
 )
 def test_spellings_of_labels(text, label):
     assert label_text(text) == label

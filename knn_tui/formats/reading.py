@@ -91,7 +91,9 @@ def label_text(value: object) -> str | None:
             pass
         else:
             return str(int(number)) if number.is_integer() else repr(number)
-    return None if _MISSING.fullmatch(text) else normalize("NFC", text)
+    # A Chinese or Japanese keyboard types 7 in full width.
+    spelled = normalize("NFKC" if text.isdecimal() else "NFC", text)
+    return None if _MISSING.fullmatch(text) else spelled
 
 
 def label_texts(values: list[object] | list[str]) -> list[str | None]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from knn_tui.dataset import natural_order
 from knn_tui.errors import DataError
 from knn_tui.formats.files import File
 from knn_tui.formats.reading import Reading, label_texts
@@ -25,11 +26,8 @@ def columns_of(
     """
     asked, heads = reading.source.labels, shape.header or [""] * shape.columns
     if not spare:
-        headed = any(map(_LABEL_HEADS.fullmatch, (heads[0], heads[-1])))
-        if headed or (asked in ("first", "last") and reading.train is None):
-            raise DataError(
-                f"{file}: its {shape.columns} columns are not a label and a square image"
-            )
+        if asked in ("first", "last") and reading.train is None:
+            raise DataError(f"{file}: its {shape.columns} columns leave no room for a label")
         return 0, None
 
     texts = {
@@ -68,13 +66,26 @@ def columns_of(
     return start, possible[0]
 
 
+def pixel_order(file: File, heads: list[str]) -> list[int] | slice:
+    """Numbered columns may come in any order, such as pixel1, pixel10, pixel100."""
+    if any(map(_LABEL_HEADS.fullmatch, heads)):
+        raise DataError(f"{file}: the columns beside its label and index are not a square image")
+    numbered = len({re.sub(r"\d+$", "", head) for head in heads}) == 1
+    if not numbered or len(set(heads)) < len(heads) or heads == natural_order(heads):
+        return slice(None)
+    columns = {head: column for column, head in enumerate(heads)}
+    return [columns[head] for head in natural_order(heads)]
+
+
 def _blankness(texts: list[str | None], shape: Shape, column: int) -> float:
     """How much a column looks like a corner pixel: numbered in the header, and mostly paper."""
     head = shape.header[column] if shape.header else "0"
     if _LABEL_HEADS.fullmatch(head) or _INDEX_HEADS.fullmatch(head):
         return -2
     counts = Counter(texts)
-    if not re.search(r"\d", head) or not all(is_number(cell or "") for cell in counts):
+    # A few cells that are no numbers are damage, which must not turn pixels into labels.
+    numbers = sum(count for cell, count in counts.items() if is_number(cell or ""))
+    if not re.search(r"\d", head) or 2 * numbers <= len(texts):
         return -1
     return max(counts[paper] for paper in ("0", "-1", "255")) / len(texts)
 

@@ -7,12 +7,12 @@ from typing import NoReturn
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset, natural_order
+from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import DataError
 from knn_tui.formats.files import File
 from knn_tui.formats.limits import check_size
 from knn_tui.formats.reading import Reading, label_texts, narrowed, on_a_scale
-from knn_tui.formats.table_columns import MAX_SPARE, columns_of
+from knn_tui.formats.table_columns import MAX_SPARE, columns_of, pixel_order
 from knn_tui.formats.table_layout import Shape, shape_of
 
 
@@ -27,11 +27,8 @@ def read(file: File, reading: Reading) -> Dataset:
         )
     cells = _Cells(file, shape, side, spare)
     start, label = columns_of(file, shape, cells.edges, spare, reading)
-    pixels, depth = on_a_scale(cells.pixels(range(start, start + side * side)), str(file))
-    heads = (shape.header or [])[start : start + side * side]
-    if heads == sorted(set(heads)) != (in_order := natural_order(heads)):
-        # Some tools sort columns as text: pixel1, pixel10, pixel100.
-        pixels = pixels[:, [heads.index(head) for head in in_order]]
+    order = pixel_order(file, (shape.header or [])[start : start + side * side])
+    pixels, depth = on_a_scale(cells.pixels(range(start, start + side * side))[:, order], str(file))
     labels = None if label is None else label_texts(cells.edges[label])
     return Dataset.of(pixels.reshape(-1, side, side), depth, labels)
 
