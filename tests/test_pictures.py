@@ -177,8 +177,10 @@ def test_a_hairline_digit_on_a_huge_sheet(verdict):
         Image.new("RGBA", (50, 50)),
         Image.linear_gradient("L"),
         Image.fromarray(np.random.default_rng(0).normal(180, 6, (300, 300)).astype(np.uint8)),
+        ImageOps.expand(ImageOps.expand(Image.new("L", (150, 150), 255), 3), 40, 255),
+        ImageOps.expand(Image.new("L", (120, 90), 240), 130, 60),
     ],
-    ids=["white", "one pixel", "transparent", "shaded", "grainy"],
+    ids=["white", "one pixel", "transparent", "shaded", "grainy", "empty box", "sheet on a desk"],
 )
 def test_a_picture_with_no_ink_gets_no_digit(picture, tmp_path, knn):
     picture.save(tmp_path / "3.png")

@@ -35,10 +35,12 @@ def find_ink(picture: Image.Image) -> Ink:
     ink = _find(picture)
     original, mask = ink.original, ink.cleaned
     # What stands out most may be a form's box, a plot's axes or a sheet on a desk.
-    sheet = within_outline(picture, mask)
-    if sheet and _is_writing((inner := _find(sheet)).cleaned, 1 / 12, 2):
-        picture, ink = sheet, inner
-    elif _is_slab(mask):  # or part of a sheet
+    if sheet := within_outline(picture, mask):
+        inner = _find(sheet)
+        empty = not inner.cleaned.any() and sheet.width > 0.85 * sheet.height  # a 0 is narrower
+        if empty or _is_writing(inner.cleaned, 1 / 12, 2):
+            picture, ink = sheet, inner
+    if ink.cleaned is mask and _is_slab(mask):  # or part of a sheet
         other = _find(picture, sign=-1)
         if _is_writing(other.cleaned, 1 / 5, 3.5) and _lies_on(other, mask):
             ink = other
