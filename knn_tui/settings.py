@@ -77,6 +77,7 @@ LABEL_PLACES = {
     "first": Choice("a table's first column, after any index"),
     "last": Choice("a table's last column"),
     "name": Choice("the start of each file's name"),
+    "end": Choice("the end of each file's name, as in digit_7.png"),
     "folder": Choice("the folder that holds each file"),
     "none": Choice("the test set has no labels"),
 }

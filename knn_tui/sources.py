@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,8 @@ class Loaded:
 
 def load(source: Source, need_labels: bool = True) -> Loaded:
     reading = Reading(source)
+    if source.edits and not source.no_edits and not Path(source.edits).expanduser().exists():
+        reading.notes.append(f"{source.edits}: there is no such file yet, so no edits apply")
     both = _find(source.data, reading) if source.data else {}
     trains = _find(source.train, reading) if source.train else both
     # A training set needs its labels, so `--labels none` is meant for the test set.

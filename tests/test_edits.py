@@ -280,3 +280,8 @@ def test_classify_answers_for_a_file_that_was_excluded(tmp_path, knn):
         knn("classify", folder / "0_0.txt", "--format", "json").json["results"][0]["predicted"]
         == "0"
     )
+
+
+def test_a_mistyped_edits_file_is_named(tmp_path, knn):
+    ran = knn("evaluate", write_pair(tmp_path, 2, 1), "--edits", tmp_path / "typo.json")
+    assert ran.code == 0 and "typo.json: there is no such file" in ran.err

@@ -192,7 +192,7 @@ def test_tables_of_every_shape(tmp_path, label, gap, header, index, depth, scale
     [
         lambda text: "Digits, collected in May\n\n" + text,
         lambda text: "sep=,\n" + text + ",,,,\n",
-        lambda text: text.replace("\n", ",\n"),
+        lambda text: text.replace("\n", ",,,,,\n"),
         lambda text: "".join('"' + line.replace(",", '","') + '"\n' for line in text.splitlines()),
         lambda text: ",".join(map(str, range(1025))) + text[text.index("\n") :],
         lambda text: text.replace("\n7,", "\n7.0,", 1),
@@ -270,6 +270,7 @@ def test_both_sets_end_up_on_one_scale(train_top, test_top, depth, tmp_path):
         ("7_2 - Copy", "7"),
         ("七_1", "七"),
         ("upper_a_2", "upper_a"),
+        ("one-12", "one"),
         ("_3", None),
     ],
 )
@@ -299,6 +300,8 @@ TREES = {
     "7/anna/n": lambda label, n: f"{label}/{['anna', 'bert'][n % 2]}/{n}",
     "anna/7/n": lambda label, n: f"{['anna', 'bert'][n % 2]}/{label}/{n}",
     "writer/7": lambda label, n: f"writer {n % 12}/{label}",
+    "student/7": lambda label, n: f"{n % 12 + 1:02}/{label}",
+    "7.n": lambda label, n: f"{label}.{n}",
     "7/n": lambda label, n: f"{label}/{n}",
     "7/1_a": lambda label, n: f"{label}/{n % 12}_a",
     "n_7": lambda label, n: f"{n}_{label}",
@@ -337,7 +340,23 @@ def test_a_stray_picture_and_a_spare_folder_are_named_and_change_nothing(tmp_pat
 
 def test_one_folder_of_a_class_gives_its_label(tmp_path):
     write_tree(tmp_path, DATA, TREES["7/n"])
-    assert load(Source(test=(str(tmp_path / "1"),))).test.labels.tolist() == ["1", "1"]
+    assert load(Source(test=(str(tmp_path / "7"),))).test.labels.tolist() == ["7", "7"]
+
+
+def test_the_end_of_a_name_can_be_its_label(tmp_path):
+    write_tree(tmp_path, DATA, lambda label, n: f"{n % 2}_{label}")
+    assert contents(read(tmp_path, labels="end")) == contents(DATA)
+
+
+def test_padded_test_labels_meet_the_training_sets(tmp_path):
+    padded = replace(DATA, labels="0" + DATA.labels)
+    folder = write_tree(tmp_path / "a", padded, TREES["7/n"])
+    for path in (folder, written(tmp_path / "a.csv", table_text(padded))):
+        assert contents(load(Source(test=(str(path),))).test) == contents(DATA)
+
+
+def test_ids_are_no_labels(tmp_path):
+    assert read(write_npz(tmp_path / "a.npz", images=DATA.pixels, ids=range(20))).classes == []
 
 
 def test_serial_numbers_are_not_classes(tmp_path, knn):
@@ -359,6 +378,7 @@ def test_labels_none_spares_the_training_set(tmp_path):
 
 def test_white_paper_is_inverted_unless_raw(tmp_path):
     white = replace(DATA, pixels=1 - DATA.pixels)
+    assert same_samples(read(written(tmp_path / "a.csv", table_text(white, "last"))), DATA)
     for form in ("grids", "kaggle", "npz"):
         path = WRITERS[form](tmp_path / form, white)
         assert same_samples(read(path), DATA) and same_samples(read(path, raw=True), white)

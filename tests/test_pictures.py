@@ -104,6 +104,11 @@ def boxed(digit):
     return ImageOps.expand(ImageOps.expand(page(digit), 4, "black"), 90, (235, 232, 225))
 
 
+def guided(digit, draw):
+    draw(ImageDraw.Draw(picture := page(digit)))
+    return picture
+
+
 def plotted(digit):
     plot = ImageOps.expand(page(digit, (253, 231, 36), (68, 1, 84)), (130, 50, 110, 45), "white")
     for at in range(60, 450, 70):
@@ -128,6 +133,12 @@ SCENES = {
     "cut off on a desk": lambda digit: on_a_desk(digit, 8).crop((170, 0, 700, 500)),
     "between black bars": lambda digit: ImageOps.expand(page(digit), (120, 0), "black"),
     "in a box": boxed,
+    "in a box on a desk": lambda digit: ImageOps.expand(boxed(digit), 300, (90, 60, 40)),
+    "in a rounded box": partial(
+        guided, draw=lambda pen: pen.rounded_rectangle((50, 35, 390, 365), 50, None, "black", 4)
+    ),
+    "circled": partial(guided, draw=lambda pen: pen.circle((220, 200), 185, None, "black", 4)),
+    "on a line": partial(guided, draw=lambda pen: pen.line((50, 335, 390, 335), "black", 4)),
     "plotted with axes": plotted,
     "half in shadow": partial(shadowed, outline=[(0, 0), (280, 0), (160, 400), (0, 400)]),
     "a corner in shadow": partial(shadowed, outline=[(440, 100), (440, 400), (140, 400)]),

@@ -4,11 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from knn_tui.dataset import Dataset
+from knn_tui.dataset import Dataset, objects
 from knn_tui.errors import DataError
 from knn_tui.formats import arrays, optdigits, samples, tables
 from knn_tui.formats.files import ARCHIVES, File, list_files, members, shared_folders
-from knn_tui.formats.reading import Reading, with_high_ink
+from knn_tui.formats.reading import Reading, as_in_training, with_high_ink
 from knn_tui.formats.recognising import format_of, names_a_sample, refuse_foreign, role_in
 
 
@@ -31,10 +31,11 @@ class Found:
             listed = ", ".join(sorted(file.name for file in files)[:4])
             raise DataError(
                 f"{files[0].root}: holds several data sets ({listed}); "
-                "name the ones to use with --train and --test"
+                "name the ones to use with --train and --test (a table must hold its own labels)"
             )
         if "sample" not in formats:
             data = with_high_ink(data, self._first()[1].name, reading)
+            data = replace(data, labels=objects(as_in_training(data.labels, reading)))
             if reading.source.transpose:
                 data = replace(data, pixels=data.pixels.transpose(0, 2, 1).copy())
         return replace(data, origin=self._origin())

@@ -18,7 +18,9 @@ from knn_tui.progress import chunks, report
 
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _LABELS = re.compile(r"label|target|idx1|(?<![a-z])y(?![a-z])|^y(train|test)", re.I)
-_LEGENDS = re.compile(r"(label|target|class|feature).?names|^classes$", re.I)
+_LEGENDS = re.compile(
+    r"(label|target|class|feature).?names|^(classes|ids?|idx|index|indices)$", re.I
+)
 
 
 def is_array(file: File) -> bool:
@@ -55,6 +57,7 @@ def read(files: list[File], reading: Reading) -> Dataset:
     file, values = images[0]
     if not labels:  # any name will do for the only other array
         labels = [(f, a) for f, a in arrays if len(a) == a.size == len(values) and f is not file]
+        reading.notes += [f"{file.root}: labels are taken from {f.stem}" for f, _ in labels[:1]]
     pixels, depth = on_a_scale(_as_images(values, file), str(file))
     texts = None
     if labels and reading.source.labels != "none":

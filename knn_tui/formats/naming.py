@@ -8,20 +8,21 @@ from urllib.parse import unquote
 
 from knn_tui.dataset import Dataset
 from knn_tui.formats.files import File
-from knn_tui.formats.reading import Reading
+from knn_tui.formats.reading import Reading, as_in_training
 
 Labels = list[str | None]
 
 _COPY = re.compile(r"( ?\(\d+\)| - copy| copy( \d+)?)+$", re.I)
 _LEADING = re.compile(r"(\d+|[^\W\d_])[-_ ]")
+_COUNTED = re.compile(r"(.+)[-. ]\d+", re.S)
 _NUMBERED = re.compile(r"(.*)_\d+", re.S)
 _RESERVED = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d|readme|licen[cs]e|copying)", re.I)
 
 
 def label_in(stem: str) -> str | None:
-    """`7`, `7_2`, `7 (1)` and `7_anna_2` are sevens; `upper_a_2` is an `upper_a`."""
+    """`7`, `7_2`, `7 (1)`, `7.1` and `7_anna_2` are sevens; `upper_a_2` is an `upper_a`."""
     stem = _COPY.sub("", stem).strip()
-    found = _LEADING.match(stem) or _NUMBERED.fullmatch(stem)
+    found = _LEADING.match(stem) or _NUMBERED.fullmatch(stem) or _COUNTED.fullmatch(stem)
     return _decoded(found[1] if found else stem) or None
 
 
@@ -32,10 +33,12 @@ def is_numbered(stem: str) -> bool:
 def labels_of(files: list[File], inner: list[tuple[str, ...]], reading: Reading) -> Labels:
     """`inner` holds each file's folders below those that all of them share."""
     place, known = reading.source.labels, set(reading.train.classes if reading.train else ())
-    by_name = [label_in(file.stem) for file in files]
-    by_folder: Labels = [_decoded(file.folder) for file in files]
-    if place in ("none", "name", "folder"):
-        return {"name": by_name, "folder": by_folder}.get(place, [None] * len(files))
+    by_name = as_in_training((label_in(file.stem) for file in files), reading)
+    by_folder = as_in_training((_decoded(file.folder) for file in files), reading)
+    ends = as_in_training((_last_word(file.stem) for file in files), reading)
+    told: dict[str | None, Labels] = {"name": by_name, "folder": by_folder, "end": ends}
+    if place in told or place == "none":
+        return told.get(place, [None] * len(files))
     if by_name == by_folder:
         return by_name
 
@@ -43,11 +46,10 @@ def labels_of(files: list[File], inner: list[tuple[str, ...]], reading: Reading)
     places = {"name": _plausible(files, by_name, known) if known else by_name}
     if _names_come_first(files, by_name, by_folder):
         places["folder"] = by_folder
-    elif any(inner) or known.issuperset(by_folder):
+    elif any(inner) or (known.issuperset(by_folder) and not known.issuperset(by_name)):
         places = {"folder": by_folder} | places
     if any(len(folders) > 1 for folders in inner):
         places["top folder"] = [_decoded(folders[0]) if folders else None for folders in inner]
-    ends: Labels = [_last_word(file.stem) for file in files]
     # In `7_1`, `8_1` the end is a counter, even where the training set has no 7 or 8.
     if not any(inner) and _repeat(ends) and not _repeat(by_name):
         places["name's end"] = ends
@@ -62,8 +64,11 @@ def labels_of(files: list[File], inner: list[tuple[str, ...]], reading: Reading)
         )
     if place == "name" and (dropped := labels.count(None) - by_name.count(None)):
         reading.notes.append(
-            f"no label in the name of {dropped:,} of {len(files):,} files (--labels name overrides)"
+            f"no label in the name of {dropped:,} of {len(files):,} files "
+            "(--labels name or --labels end overrides)"
         )
+    elif len(files) > 2 and [file.stem for file in files] == [*map(str, range(1, len(files) + 1))]:
+        reading.notes.append("the names 1, 2, 3… are taken as labels (--labels none overrides)")
     return labels
 
 
@@ -80,10 +85,11 @@ def _names_come_first(files: list[File], by_name: Labels, by_folder: Labels) -> 
     names, folders = set(by_name), set(by_folder)
     if any(len(name or "") != 1 for name in names):
         return False
-    if len(folders) > 1 and max(len(folder or "") for folder in folders) <= 2:
-        return False
-    numbered = all(is_numbered(file.stem) for file in files)
-    return (numbered and len(names) > 1) or (names == set(string.digits) and len(folders) != 10)
+    short = len(folders) > 1 and max(len(folder or "") for folder in folders) <= 2
+    if names == set(string.digits) and len(folders) != 10:
+        # Students are numbered from 1, and classes from 0.
+        return not short or all(f and f.isdecimal() and int(f) for f in folders)
+    return not short and len(names) > 1 and all(is_numbered(file.stem) for file in files)
 
 
 def _fit(labels: Labels, known: set[str], place: str) -> float:

@@ -29,7 +29,7 @@ class Parsed(NamedTuple):
 
 
 def parse(lines: list[str], separator: str | None, columns: int) -> Parsed:
-    """A separator of None is any run of blanks. After any other than a comma, 0,5 is a half."""
+    """A separator of None is any run of blanks. Where a comma does not separate, 0,5 is a half."""
     text = "\n".join([*lines, ""]).encode()
     shape = len(lines), columns
     parsed = Parsed(
@@ -71,7 +71,7 @@ def _parse(
                     if separator != _SPACE or at - 1 > start:
                         break
                     start = at
-                elif byte == _POINT or (byte == _COMMA and separator != _COMMA):
+                elif byte in (_POINT, _COMMA):
                     valid &= decimals < 0 and exponent < 0
                     decimals = 0
                 elif byte in (_MINUS, _PLUS):

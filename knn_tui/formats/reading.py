@@ -1,6 +1,7 @@
 """What every reader is given besides its files, and what readers share."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from unicodedata import normalize
 
@@ -99,6 +100,17 @@ def label_text(value: object) -> str | None:
 def label_texts(values: list[object] | list[str]) -> list[str | None]:
     spelled = {value: label_text(value) for value in set(values)}
     return [spelled[value] for value in values]
+
+
+def as_in_training(labels: Iterable[str | None], reading: Reading) -> list[str | None]:
+    """`07` is the training set's `7`, and the other way round."""
+    classes = reading.train.classes if reading.train else []
+    known = {label.lstrip("0"): label for label in classes if label.isdecimal()}
+    exact = set(classes)
+    return [
+        known.get(label.lstrip("0"), label) if label and label not in exact else label
+        for label in labels
+    ]
 
 
 def conformed(data: Dataset, train: Dataset) -> Dataset:

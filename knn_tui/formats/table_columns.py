@@ -11,6 +11,7 @@ from knn_tui.formats.table_layout import Shape, counts_up, is_number
 
 MAX_SPARE = 3  # columns that are not pixels
 
+_PAPERS = "0", "-1", "255"
 _LABEL_HEADS = re.compile(r"(true.?|class.?)?(labels?|class|digit|target|y|category|标签)", re.I)
 _INDEX_HEADS = re.compile(
     r"|#|(image|row|sample)?.?(id|index|idx|no)|unnamed: 0.*|(file.?)?name|file|path", re.I
@@ -68,8 +69,11 @@ def columns_of(
 
 def pixel_order(file: File, heads: list[str]) -> list[int] | slice:
     """Numbered columns may come in any order, such as pixel1, pixel10, pixel100."""
-    if any(map(_LABEL_HEADS.fullmatch, heads)):
-        raise DataError(f"{file}: the columns beside its label and index are not a square image")
+    for head in filter(_LABEL_HEADS.fullmatch, heads):
+        raise DataError(
+            f"{file}: the column {head} would have to be a pixel to make a square image; "
+            "a pixel column is missing, or --labels is wrong"
+        )
     numbered = len({re.sub(r"\d+$", "", head) for head in heads}) == 1
     if not numbered or len(set(heads)) < len(heads) or heads == natural_order(heads):
         return slice(None)
@@ -87,7 +91,8 @@ def _blankness(texts: list[str | None], shape: Shape, column: int) -> float:
     numbers = sum(count for cell, count in counts.items() if is_number(cell or ""))
     if not re.search(r"\d", head) or 2 * numbers <= len(texts):
         return -1
-    return max(counts[paper] for paper in ("0", "-1", "255")) / len(texts)
+    # Any steady value may be the paper, though a set of one class is as steady.
+    return max(n * (1 if cell in _PAPERS else 0.7) for cell, n in counts.items()) / len(texts)
 
 
 def _is_index(texts: list[str | None], shape: Shape, column: int, spare: int) -> bool:

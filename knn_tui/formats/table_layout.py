@@ -19,7 +19,7 @@ class Shape:
     columns: int
     header: list[str] | None
     first_line: int
-    trailing: bool  # whether rows end in a separator
+    trailing: int  # the empty columns that every row ends in
 
 
 def _split(line: str, separator: str | None) -> list[str]:
@@ -51,7 +51,7 @@ def shape_of(file: File) -> Shape:
     rows = [(n, row) for n, row in rows if sum(map(bool, row)) > 3]
     numeric = [(n, row) for n, row in rows if 2 * sum(map(is_number, row[2:-1])) >= len(row[2:-1])]
     if not numeric:
-        raise DataError(f"{file}: no rows of numbers; not a table, grid, picture or IDX file")
+        raise DataError(f"{file}: no rows of numbers; a table needs one for every pixel")
     columns = Counter(len(row) for _, row in numeric).most_common(1)[0][0]
     first_line, first = numeric[0]
     above = [row for number, row in rows if number < first_line and len(row) >= columns - 1]
@@ -60,7 +60,8 @@ def shape_of(file: File) -> Shape:
         header, first_line = first, numeric[1][0]  # pandas numbers the columns that have no name
     if header and len(header) == columns - 1:
         header = ["", *header]  # R leaves out the heading of its row names
-    trailing = not any(row[-1] for _, row in rows)
+    filled = max(at for _, row in rows for at, cell in enumerate(row, 1) if cell)
+    trailing = max(columns - filled, 0)
     return Shape(separator, columns - trailing, header, first_line, trailing)
 
 

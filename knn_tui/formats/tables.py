@@ -83,4 +83,4 @@ class _Cells:
 def _rows(file: File, shape: Shape) -> Iterator[tuple[int, str]]:
     for number, line in file.lines():
         if number >= shape.first_line and line.lstrip(',;\t "'):
-            yield number, line.removesuffix(shape.separator or "") if shape.trailing else line
+            yield number, line.removesuffix((shape.separator or "") * shape.trailing)

@@ -17,6 +17,7 @@ from knn_tui.imaging.paper import (
     without_transparency,
 )
 from knn_tui.imaging.ruling import without_ruling
+from knn_tui.imaging.specks import without_specks
 
 FAINTEST, SURELY = 10, 100  # of 255: less contrast is never ink, and more always is
 
@@ -33,17 +34,10 @@ def find_ink(picture: Image.Image) -> Ink:
     """`picture` is L, RGB or RGBA."""
     picture = without_transparency(picture)
     ink = _find(picture)
-    original, mask = ink.original, ink.cleaned
-    # What stands out most may be a form's box, a plot's axes or a sheet on a desk.
-    if sheet := within_outline(picture, mask):
-        inner = _find(sheet)
-        empty = not inner.cleaned.any() and sheet.width > 0.85 * sheet.height  # a 0 is narrower
-        if empty or _is_writing(inner.cleaned, 1 / 12, 2):
-            picture, ink = sheet, inner
-    if ink.cleaned is mask and _is_slab(mask):  # or part of a sheet
-        other = _find(picture, sign=-1)
-        if _is_writing(other.cleaned, 1 / 5, 3.5) and _lies_on(other, mask):
-            ink = other
+    original = ink.original
+    sheet, inner = _on_sheet(picture, ink)
+    if inner is not ink:  # there may be a box on the sheet
+        picture, ink = _on_sheet(sheet, inner)
 
     box = bounds(ink.cleaned)
     shrunk = max(picture.size) / LARGEST
@@ -57,6 +51,20 @@ def find_ink(picture: Image.Image) -> Ink:
     return replace(ink, original=original)
 
 
+def _on_sheet(picture: Image.Image, ink: Ink) -> tuple[Image.Image, Ink]:
+    """Look inside, if what stands out is a form's box, a plot's axes or a sheet on a desk."""
+    if sheet := within_outline(picture, ink.cleaned):
+        inner = _find(sheet)
+        empty = not inner.cleaned.any() and sheet.width > 0.85 * sheet.height  # a 0 is narrower
+        if empty or _is_writing(inner.cleaned, 1 / 12, 2):
+            return sheet, inner
+    if _is_slab(ink.cleaned):  # a sheet that the picture cuts off
+        other = _find(picture, sign=-1)
+        if _is_writing(other.cleaned, 1 / 5, 3.5) and _lies_on(other, ink.cleaned):
+            return picture, other
+    return picture, ink
+
+
 def _find(picture: Image.Image, sign: int = 1) -> Ink:
     """A sign of −1 takes the ink for the paper, and the paper for the ink."""
     small = to_working_size(picture)
@@ -66,7 +74,7 @@ def _find(picture: Image.Image, sign: int = 1) -> Ink:
         np.asarray(small.convert("L")) / 255,
         contrast / max(contrast.max(), FAINTEST),
         separated,
-        _without_specks(separated),
+        without_specks(separated),
     )
 
 
@@ -112,42 +120,3 @@ def _separated(contrast: Array) -> Array:
     kept[patches[contrast > typical + 0.55 * bold]] = True
     kept[0] = False
     return kept[patches]
-
-
-def _without_specks(mask: Array) -> Array:
-    """Keep the main stroke, and whatever is near it or large enough to be part of the digit."""
-    patches, count = ndimage.label(mask, EIGHT_WAYS)
-    if count < 2:
-        return mask
-    boxes = ndimage.find_objects(patches)
-    starts = np.array([[side.start for side in box] for box in boxes])
-    stops = np.array([[side.stop for side in box] for box in boxes])
-    extents = stops - starts
-    areas = np.bincount(patches.ravel())[1:]
-    # The edge of the sheet or a ruled line: it reaches the rim, and hugs it or spans the picture.
-    near_rim = (stops < 0.15 * np.array(mask.shape)) | (starts > 0.85 * np.array(mask.shape))
-    touching = (starts == 0) | (stops == mask.shape)
-    spanning = (extents[:, 1] == mask.shape[1]) & (extents[:, 0] < 0.15 * mask.shape[0])
-    framing = (extents > 0.95 * np.array(mask.shape)).all(axis=1)
-    framing &= ~np.isin(np.arange(count) + 1, patches[_middle(mask.shape)])
-    stray = (near_rim.any(axis=1) & touching.any(axis=1)) | spanning | framing
-
-    main = np.argmax(areas * np.where(stray, 0.05, 1))
-    kept = np.arange(count) == main
-    for _ in range(6):  # a broken stroke is followed piece by piece
-        size = (stops[kept].max(axis=0) - starts[kept].min(axis=0)).max()
-        apart = ndimage.distance_transform_edt(~np.append(False, kept)[patches])
-        gaps = np.full(count + 1, np.inf)
-        np.minimum.at(gaps, patches[mask], apart[mask])
-        share = areas / areas[main]
-        near = (gaps[1:] < 0.08 * size) & (share > 0.005)
-        large = (gaps[1:] < np.minimum(0.1 + share, 0.6) * size) & (share > 0.05)
-        joining = ~kept & ((near & ~framing & ~spanning) | (large & ~stray))
-        if not joining.any():
-            break
-        kept |= joining
-    return np.append(False, kept)[patches]
-
-
-def _middle(shape: tuple[int, ...]) -> tuple[slice, ...]:
-    return tuple(slice(side // 8, side - side // 8) for side in shape)

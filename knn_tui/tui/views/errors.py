@@ -72,9 +72,11 @@ class ErrorsView(View):
     def _matrix(self, result: Evaluation, width: int, height: int) -> Block:
         confusion, (y, x) = result.confusion, self.cursor(result)
         count, name = len(confusion.classes), tables.label_width(confusion.classes)
-        cell = max(name, len(str(max(confusion.cells.values()))))
-        space = min(3, max(1, (width - name - 20) // count - cell))
-        columns = window(count, x, max(1, (width - name - 16 - 2 * space) // (cell + space)))
+        digits = len(str(max(confusion.cells.values())))
+        cells = np.sort([max(digits, tables.label_width([c])) for c in confusion.classes])[::-1]
+        space = min(3, max(1, (width - name - 20 - int(cells.sum())) // count))
+        fitting = np.count_nonzero(np.cumsum(cells + space) <= width - name - 16 - 2 * space)
+        columns = window(count, x, max(1, int(fitting)))
         return tables.confusion_matrix(confusion, window(count, y, height), columns, (y, x), space)
 
     def _pairs(self, result: Evaluation, width: int, height: int) -> Block:

@@ -24,7 +24,11 @@ def stage_cards(stages: dict[str, Array], style: str, width: int, height: int) -
     cards = []
     for number, (name, picture) in enumerate(stages.items(), 1):
         draw = pictures.in_grey if number <= 2 else pictures.drawn
-        body = centred(draw(picture / 1, style, Size(2 * rows, rows)), room)
+        shown = picture / 1
+        if picture.dtype == bool:  # a hairline must not vanish as it shrinks
+            shown = pictures.scaled(shown, 2 * rows, 2 * rows)
+            shown = (shown > 0.25 * shown.max()) / 1
+        body = centred(draw(shown, style, Size(2 * rows, rows)), room)
         size = say(f"{picture.shape[1]}×{picture.shape[0]}", "dim")
         cards.append(framed(body, room, say(f"{number} {name}", "title"), size))
     return centred(beside(*cards[:4]) + beside(*cards[4:]), width, height)

@@ -228,7 +228,10 @@ class StepView(View):
         sample = result.train.ids[
             result.found.rows[row, clamped(self.neighbour, result.found.depth)]
         ]
-        return Sample("train", int(sample)) if sample >= 0 else None  # a centre is not a sample
+        if sample < 0:
+            self.app.tell("a centre is a mean of samples, not one of them", "warn")
+            return None
+        return Sample("train", int(sample))
 
     def leave(self) -> None:
         super().leave()
