@@ -34,7 +34,9 @@ def labels_of(files: list[File], inner: list[tuple[str, ...]], reading: Reading)
     """`inner` holds each file's folders below those that all of them share."""
     place, known = reading.source.labels, set(reading.train.classes if reading.train else ())
     by_name = as_in_training((label_in(file.stem) for file in files), reading)
-    by_folder = as_in_training((_decoded(file.folder) for file in files), reading)
+    # The name of the root is costly to find, so each folder is asked once.
+    folders = {at: _decoded(file.folder) for at, file in {f.folders: f for f in files}.items()}
+    by_folder = as_in_training((folders[file.folders] for file in files), reading)
     ends = as_in_training((_last_word(file.stem) for file in files), reading)
     told: dict[str | None, Labels] = {"name": by_name, "folder": by_folder, "end": ends}
     if place in told or place == "none":

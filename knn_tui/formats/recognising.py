@@ -75,6 +75,8 @@ def _is_grid(file: File, lines: list[str]) -> bool:
     tabular = file.suffix in _TABLES
     if not tabular and not any(re.search(r"[\s,;]", line.strip()) for line in lines):
         return True
+    if len(lines) > MAX_SIDE:
+        return False
     width = max((len(grids.cells(line)) for line in lines), default=0)
     if names_a_sample(file.stem):
         return abs(len(lines) - width) < 3

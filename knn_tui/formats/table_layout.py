@@ -36,6 +36,10 @@ def is_number(text: str) -> bool:
         return False
 
 
+def _mostly_numbers(cells: list[str]) -> bool:
+    return 2 * sum(map(is_number, cells)) >= len(cells)
+
+
 def shape_of(file: File) -> Shape:
     lines = [(n, line) for n, line in islice(file.lines(), 24) if line.strip(',;\t "')]
     if not lines:
@@ -49,7 +53,7 @@ def shape_of(file: File) -> Shape:
         raise DataError(f"{file}: not a table ({error})") from None
     # Titles and comments above the table fill only a cell or two.
     rows = [(n, row) for n, row in rows if sum(map(bool, row)) > 3]
-    numeric = [(n, row) for n, row in rows if 2 * sum(map(is_number, row[2:-1])) >= len(row[2:-1])]
+    numeric = [(n, row) for n, row in rows if _mostly_numbers(row[2:-1][:64])]
     if not numeric:
         raise DataError(f"{file}: no rows of numbers; a table needs one for every pixel")
     columns = Counter(len(row) for _, row in numeric).most_common(1)[0][0]
