@@ -83,7 +83,7 @@ def _labelled(train: Dataset, name: str | None, reading: Reading) -> Dataset:
     if not len(rows):
         raise DataError(
             f"{name}: has no labels to learn from, in a column, a folder for each class or names "
-            "like 7_1.png; to classify it, pass it as --test"
+            "like 7_1.png (see --labels); to classify it, pass it as --test"
         )
     if len(train.classes) == 1:
         reading.notes.append(f"{name}: every training sample is labelled {train.classes[0]}")

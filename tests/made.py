@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 from hypothesis import strategies as st
+from PIL import Image
 
 from knn_tui.dataset import Dataset
 from knn_tui.edits.editor import Editor
@@ -117,3 +118,23 @@ def same_samples(first, second):
     assert (first.depth, first.labels.tolist()) == (second.depth, second.labels.tolist())
     np.testing.assert_array_equal(first.pixels, second.pixels)
     return True
+
+
+def written(path, text):
+    path.write_bytes(text.encode())
+    return path
+
+
+def write_pictures(folder, data, suffix=".png", by_folder=False):
+    for number, (name, label, pixels) in enumerate(
+        zip(data.names, data.labels, data.pixels, strict=True)
+    ):
+        path = folder / (f"{label}/img{number}{suffix}" if by_folder else name + suffix)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(255 - 255 * pixels).save(path, lossless=True)
+    return folder
+
+
+def write_npz(path, **arrays):
+    np.savez(path, **arrays)
+    return path

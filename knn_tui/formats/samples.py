@@ -7,7 +7,7 @@ import numpy as np
 from knn_tui.dataset import Array, Dataset, natural_order, objects
 from knn_tui.formats import grids
 from knn_tui.formats.files import File, shared_folders
-from knn_tui.formats.naming import labels_of
+from knn_tui.formats.labelling import labels_of
 from knn_tui.formats.reading import Reading, conformed, with_high_ink
 
 PICTURES = {"png", "jpg", "jpeg", "jfif", "bmp", "gif", "tif", "tiff", "webp", "pgm", "pbm", "ppm"}
