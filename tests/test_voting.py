@@ -107,7 +107,7 @@ def test_confusion_agrees_with_scikit_learn(pair, k):
     matrix = [[confusion.cells[a, b] for b in labels] for a in labels]
     assert matrix == metrics.confusion_matrix(truth, result.predicted, labels=labels).tolist()
     expected = metrics.precision_recall_fscore_support(
-        truth, result.predicted, zero_division=np.nan
+        truth, result.predicted, average=None, zero_division=np.nan
     )
     ours = [list(map(measure, labels)) for measure in (confusion.precision, confusion.recall)]
     np.testing.assert_allclose(np.array(ours, float), expected[:2])
