@@ -197,6 +197,22 @@ def test_planted_duplicates_conflicts_leaks_and_blanks_are_found(metric):
     assert [finding.row for finding in found["blanks"]] == [304]
 
 
+def test_near_duplicates_are_found_when_every_sample_has_one():
+    train = digits("train", 10)
+    copies = train.pixels.copy()
+    copies[:, 16, 15:17] ^= 1
+    doubled = Dataset.of(np.concatenate([train.pixels, copies]), 1, [*train.labels] * 2)
+    found = bench_of(doubled).audit(Settings())["duplicates"]
+    assert pairs_in(found) >= {(100 + row, row, False) for row in range(100)}
+
+
+def test_a_sweep_does_not_count_a_blank_as_right():
+    train = digits("train", 3)
+    test = Dataset.of(np.array([train.pixels[0], 0 * train.pixels[0]]), 1, ["0", "0"])
+    curve = bench_of(train, test).sweep(Settings(), "euclidean", 1).test
+    assert (curve.errors(1), curve.right(1)) == (0, 0.5)
+
+
 def test_a_flipped_label_and_a_scribble_head_their_lists():
     train = digits("train", 40)
     labels = train.labels.copy()

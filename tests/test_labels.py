@@ -112,6 +112,13 @@ def test_one_folder_of_a_class_gives_its_label(tmp_path):
     assert load(Source(test=(str(tmp_path / "7"),))).test.labels.tolist() == ["7", "7"]
 
 
+def test_serial_names_in_a_class_folder_are_not_said_to_be_labels(tmp_path):
+    write_tree(tmp_path, DATA, lambda _, n: f"7/{n + 1}")
+    assert load(Source(test=(str(tmp_path / "7"),))).notes == [
+        f"{tmp_path / '7'}: labels are taken from each file's folder (--labels overrides)"
+    ]
+
+
 def test_the_end_of_a_name_can_be_its_label(tmp_path):
     write_tree(tmp_path, DATA, lambda label, n: f"{n % 2}_{label}")
     assert contents(read(tmp_path, labels="end")) == contents(DATA)

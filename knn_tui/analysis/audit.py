@@ -48,9 +48,10 @@ class _Near(NamedTuple):
     @classmethod
     def of(cls, train: Dataset, among: Neighbours) -> "_Near":
         some = slice(None, None, len(train) // 2000 + 1)
-        usual = np.median(_differences(train.pixels[some], train.pixels[among.rows[some, :1]]))
-        # Coarse images, such as 8×8 counts, all differ less.
-        pixels = min(NEAR_PIXELS, float(usual) / 3)
+        # Coarse images, such as 8×8 counts, all differ less. The first witness may be a copy.
+        farthest = among.rows[some, :WITNESSES][:, -1:]
+        usual = np.median(_differences(train.pixels[some], train.pixels[farthest]))
+        pixels = min(NEAR_PIXELS, float(usual) / 6)
         return cls(pixels, NEAR_DISTANCE * float(np.median(among.distances[:, 0])))
 
 

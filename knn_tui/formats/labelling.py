@@ -45,7 +45,9 @@ def labels_of(files: list[File], inner: list[tuple[str, ...]], reading: Reading)
         reading.notes.append(
             f"{files[0].root}: labels are taken from each file's {place} (--labels overrides)"
         )
-    if place == "name" and (dropped := labels.count(None) - by_name.count(None)):
+    if place != "name":
+        return labels
+    if dropped := labels.count(None) - by_name.count(None):
         reading.notes.append(
             f"no label in the name of {dropped:,} of {len(files):,} files "
             "(--labels name or --labels end overrides)"
