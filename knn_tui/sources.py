@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from knn_tui.dataset import Dataset
+from knn_tui.dataset import Dataset, natural_order
 from knn_tui.errors import DataError
 from knn_tui.formats import Found, find_sets
 from knn_tui.formats.reading import Reading, conformed
@@ -53,7 +53,7 @@ def load(source: Source, need_labels: bool = True) -> Loaded:
             reading.notes.append(f"test samples are redrawn at the training set's {train.size}")
     first, *rest = (conformed(test, train) for test in tests)
     test = first.extended(*rest)
-    if need_labels and (unknown := [c for c in test.classes if c not in train.classes]):
+    if need_labels and (unknown := natural_order(set(test.classes) - set(train.classes))):
         reading.notes.append(
             f"the training set has no class {', '.join(unknown[:3])}{' …' * (len(unknown) > 3)}, "
             "so test samples with such a label cannot come out right"

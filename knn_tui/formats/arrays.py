@@ -18,6 +18,7 @@ from knn_tui.progress import chunks, report
 
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _LABELS = re.compile(r"label|target|idx1|(?<![a-z])y(?![a-z])|^y(train|test)", re.I)
+# Arrays that are neither images nor labels, though they may look like either.
 _LEGENDS = re.compile(
     r"(label|target|class|feature).?names|^(classes|ids?|idx|index|indices)$", re.I
 )

@@ -22,7 +22,8 @@ from knn_tui.progress import report
 ARCHIVES = (".zip", ".npz")
 # What operating systems and authors leave lying about. It is passed over without a word.
 _CLUTTER = re.compile(
-    r"\..*|.*\.(py|ipynb|md)|__macosx|__pycache__|thumbs\.db|desktop\.ini|(readme|licen[cs]e|copying)\b.*",
+    r"\..*|.*\.(py|ipynb|md)|__macosx|__pycache__|thumbs\.db|desktop\.ini"
+    r"|(readme|licen[cs]e|copying)\b.*",
     re.I,
 )
 # zipfile raises the last two for passwords and for unknown ways of packing.

@@ -30,6 +30,8 @@ def columns_of(
         if asked in ("first", "last") and reading.train is None:
             raise DataError(f"{file}: its {shape.columns} columns leave no room for a label")
         return 0, None
+    if spare == 1 and asked in ("first", "last"):
+        return (1, 0) if asked == "first" else (0, shape.columns - 1)
 
     texts = {
         column: label_texts([cell.replace(",", ".") for cell in cells])
@@ -42,8 +44,6 @@ def columns_of(
 
     costs = [sum(blankness[column] for column in others(start)) for start in range(spare + 1)]
     starts = [start for start, cost in enumerate(costs) if cost < min(costs) + 0.15]
-    if spare == 1 and asked in ("first", "last"):
-        return (1, 0) if asked == "first" else (0, shape.columns - 1)
     start = starts[-1] if asked == "first" else starts[0]
     named = [column for column in others(start) if _LABEL_HEADS.fullmatch(heads[column])]
     possible = named or [c for c in others(start) if not _is_index(texts[c], shape, c, spare)]
@@ -69,16 +69,17 @@ def columns_of(
 
 def pixel_order(file: File, heads: list[str]) -> list[int] | slice:
     """Numbered columns may come in any order, such as pixel1, pixel10, pixel100."""
-    for head in filter(_LABEL_HEADS.fullmatch, heads):
+    if head := next(filter(_LABEL_HEADS.fullmatch, heads), None):
         raise DataError(
             f"{file}: the column {head} would have to be a pixel to make a square image; "
             "a pixel column is missing, or --labels is wrong"
         )
     numbered = len({re.sub(r"\d+$", "", head) for head in heads}) == 1
-    if not numbered or len(set(heads)) < len(heads) or heads == natural_order(heads):
-        return slice(None)
     columns = {head: column for column, head in enumerate(heads)}
-    return [columns[head] for head in natural_order(heads)]
+    if not numbered or len(columns) < len(heads):
+        return slice(None)
+    in_order = natural_order(heads)
+    return slice(None) if in_order == heads else [columns[head] for head in in_order]
 
 
 def _blankness(texts: list[str | None], shape: Shape, column: int) -> float:

@@ -50,9 +50,10 @@ def within_outline(picture: Image.Image, mask: Array) -> Image.Image | None:
         return None
     x, y = np.rint(np.linspace(corners, following, 40)).astype(int).T
     traced = ndimage.maximum_filter(mask, 5)[y, x].mean(axis=1)
+    if traced.min() < 0.65 or np.sort(traced)[-2] < 0.95 or traced.mean() < 0.85:
+        return None
     (ax, ay), (bx, by) = corners[2:] - corners[:2]
-    bulging = ndimage.binary_fill_holes(mask).sum() > 1.12 * abs(ax * by - ay * bx) / 2
-    if traced.min() < 0.65 or np.sort(traced)[-2] < 0.95 or traced.mean() < 0.85 or bulging:
+    if ndimage.binary_fill_holes(mask).sum() > 1.12 * abs(ax * by - ay * bx) / 2:  # it bulges
         return None
     zoom = picture.width / mask.shape[1]
     inner = zoom * (0.95 * corners + 0.05 * corners.mean(axis=0) + 0.5)

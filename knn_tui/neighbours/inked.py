@@ -14,8 +14,13 @@ from knn_tui.dataset import Array
 COMMON_BITS, PRODUCT, LESSER, MATCH = range(4)
 
 
+def in_columns(vectors: Array) -> Array:
+    """One vector in each column, so that kernels vectorise across them."""
+    return aligned(vectors.T.shape, vectors.dtype, vectors.T)
+
+
 def sums(how: int, queries: Array, columns: Array) -> Array:
-    """Each query against each training sample, of which there is one in each column."""
+    """Each row of `queries`, whose blanks are skipped, against each of `in_columns`."""
     total = np.result_type(np.int32 if how == COMMON_BITS else columns, np.int32)
     # Narrow sums vectorise best, and matches cannot overflow them.
     out = aligned((len(queries), columns.shape[1]), np.uint16 if how == MATCH else total)

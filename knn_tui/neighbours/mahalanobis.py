@@ -4,7 +4,7 @@ import numpy as np
 
 from knn_tui.dataset import Array, Dataset
 from knn_tui.neighbours import inked
-from knn_tui.neighbours.products import Fractions, flattened, square_distances
+from knn_tui.neighbours.products import flattened, square_distances
 from knn_tui.neighbours.space import Rows, Space
 from knn_tui.progress import chunks, in_parallel
 
@@ -31,7 +31,7 @@ class Mahalanobis(Space):
 
     def as_queries(self, rows: Rows) -> Rows:
         """One in each column, since it is the training samples that have blanks to skip."""
-        return Rows.of(Fractions().pack(rows.vectors @ self.inverse), rows.norms)
+        return Rows.of(inked.in_columns(rows.vectors @ self.inverse), rows.norms)
 
     def keys(self, queries: Rows, block: Rows, packed: Array) -> Array:
         products = inked.sums(inked.PRODUCT, packed, queries.vectors).T.copy()

@@ -26,8 +26,7 @@ class Form(ABC):
     def encode(self, images: Array) -> Rows: ...
 
     def pack(self, vectors: Array) -> Any:
-        """One sample for each column, so that kernels vectorise across samples."""
-        return aligned(vectors.T.shape, vectors.dtype, vectors.T)
+        return inked.in_columns(vectors)
 
     @abstractmethod
     def products(self, vectors: Array, packed: Any) -> Array: ...
