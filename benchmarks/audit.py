@@ -11,8 +11,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.common import KNN_TUI, flat, fresh, metered, real
 from knn_tui.dataset import Dataset
+from knn_tui.layout import load
 from knn_tui.settings import Settings, Source
-from knn_tui.sources import load
 
 SEEDS = range(10)
 

@@ -16,11 +16,9 @@ from pathlib import Path
 import numpy as np
 
 from knn_tui.dataset import Dataset
-from knn_tui.edits.editor import Editor
-from knn_tui.neighbours.searcher import Searcher
+from knn_tui.layout import load
 from knn_tui.progress import thread_count
 from knn_tui.settings import Source
-from knn_tui.sources import load
 from knn_tui.workbench import Workbench
 
 KNN_TUI = str(Path(sys.executable).with_name("knn-tui"))
@@ -55,34 +53,36 @@ def mnist() -> tuple[Dataset, Dataset]:
 
 
 def thresholded(data: Dataset) -> Dataset:
-    return replace(data, pixels=(data.pixels > 127).astype(np.uint8), depth=1)
+    return replace(data, pictures=(data.pictures > 127).astype(np.uint8), full=1)
 
 
 def jittered(data: Dataset, count: int, seed: int = 0) -> Dataset:
     """Any number of images that nothing was tuned on: MNIST's, shifted, faded and shuffled."""
     random = np.random.default_rng(seed)
     rows = random.integers(len(data), size=count)
-    pixels = data.pixels[rows]
+    pixels = data.pictures[rows]
     for part in np.array_split(np.arange(count), count // 100):
         moved = np.roll(pixels[part], random.integers(-2, 3, 2), (1, 2))
         pixels[part] = moved * random.uniform(0.7, 1, moved.shape[1:])
-    return Dataset.of(pixels, 255, data.labels[rows])
+    return Dataset.of_pictures(pixels, 255, data.labels[rows])
 
 
 def saved(name: str, train: Dataset, test: Dataset) -> Path:
     path = scratch() / f"{name}.npz"
     labels = [data.labels.astype(np.uint8) for data in (train, test)]
-    np.savez(path, x_train=train.pixels, y_train=labels[0], x_test=test.pixels, y_test=labels[1])
+    np.savez(
+        path, x_train=train.pictures, y_train=labels[0], x_test=test.pictures, y_test=labels[1]
+    )
     return path
 
 
 def flat(data: Dataset, dtype: type = np.float32) -> np.ndarray:
-    return data.pixels.reshape(len(data), -1).astype(dtype)
+    return data.pictures.reshape(len(data), -1).astype(dtype)
 
 
 def fresh(train: Dataset, test: Dataset | None = None) -> Workbench:
     """A workbench that has nothing cached."""
-    return Workbench(Editor(train, test, None), Searcher(train), [])
+    return Workbench.of(train, test)
 
 
 def race(*contenders: Callable[[], object], rounds: int = 3) -> list[float]:

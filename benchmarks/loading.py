@@ -8,15 +8,19 @@ import numpy as np
 from benchmarks.common import compare, flat, mnist, race, scratch, thresholded
 from knn_tui.dataset import Dataset
 from knn_tui.formats.writing import write_sets
+from knn_tui.layout import load
 from knn_tui.settings import Source
-from knn_tui.sources import load
-from tests.made import optdigits_text, write_idx, zipped
+from tests.sample_data import optdigits_text, write_idx, zipped
 
-TABLES = {"csv": ",", "csv.gz": ",", "fractions": None}
+# The narrowest type that holds the values is loadtxt's fastest.
+BYTES = {"delimiter": ",", "dtype": np.uint8}
+TABLES = {"csv": BYTES, "csv.gz": BYTES, "fractions": {"dtype": np.float32}}
 
 
 def write_all(folder: Path, grey: Dataset) -> dict[str, Path]:
-    bits = Dataset.of(np.pad(thresholded(grey).pixels, ((0, 0), (2, 2), (2, 2))), 1, grey.labels)
+    bits = Dataset.of_pictures(
+        np.pad(thresholded(grey).pictures, ((0, 0), (2, 2), (2, 2))), 1, grey.labels
+    )
     paths = {name: folder / f"set.{name}" for name in ("txt", "png", "npz", "tra", *TABLES)}
     for form, data in (("txt", bits), ("png", grey), ("npz", grey)):
         write_sets({"": data}, paths[form], form)
@@ -34,7 +38,7 @@ def main() -> None:
         for name, path in write_all(scratch() / str(count), mnist()[0].take(slice(count))).items():
             ours, job = partial(load, Source(str(path))), f"{name}, {count:,} samples"
             if name in TABLES:
-                mine, theirs = race(ours, partial(np.loadtxt, path, delimiter=TABLES[name]))
+                mine, theirs = race(ours, partial(np.loadtxt, path, **TABLES[name]))
                 compare(job, mine, "numpy.loadtxt", theirs)
             else:
                 (mine,) = race(ours, rounds=2)

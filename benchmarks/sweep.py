@@ -14,7 +14,7 @@ def measure(name, data) -> None:
             for curve in [fresh(data).sweep(Settings(), "euclidean", 25).training]
             for k in range(1, 26)
         ],
-        lambda: fresh(data).searcher.neighbours("euclidean", data, data, 25, own=True),
+        lambda: fresh(data).search.neighbours("euclidean", data, data, 25, own=True),
         rounds=5,
     )
     grid = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": range(1, 26)}, cv=5, refit=False)

@@ -12,9 +12,9 @@ import numpy as np
 from knn_tui.dataset import Array, Dataset
 from knn_tui.imaging.fitting import resized
 from knn_tui.imaging.masks import bounds
-from knn_tui.neighbours.searcher import Searcher
+from knn_tui.layout import load
+from knn_tui.neighbours.cached_search import CachedSearch
 from knn_tui.settings import Source
-from knn_tui.sources import load
 
 SIDE = 32
 TRAIN_PER_CLASS, TEST_SIZE = 1000, 1000
@@ -35,7 +35,7 @@ def bitmap(grey: Array) -> Array:
 
 
 def bitmaps(data: Dataset) -> Dataset:
-    return replace(data, pixels=np.array([bitmap(grey) for grey in data.pixels]), depth=1)
+    return replace(data, pictures=np.array([bitmap(grey) for grey in data.pictures]), full=1)
 
 
 def varied(train: Dataset) -> Array:
@@ -43,7 +43,7 @@ def varied(train: Dataset) -> Array:
 
     A digit with none of its own class among its ten neighbours is left out as likely mislabelled.
     """
-    found = Searcher(train).neighbours("elastic", train, train, 10, own=True)
+    found = CachedSearch(train).neighbours("elastic", train, train, 10, own=True)
     credible = (train.codes[found.rows[:, :10]] == train.codes[:, None]).any(axis=1)
     rarity = found.distances[:, :5].mean(axis=1) ** RARITY_POWER
     lots = -np.log(np.random.default_rng(0).random(len(train))) / rarity
@@ -61,7 +61,7 @@ def build(mnist: str) -> dict[str, Array]:
     sets = {"train": train.take(varied(train)), "test": bitmaps(loaded.test.take(slice(TEST_SIZE)))}
     arrays = {}
     for role, data in sets.items():
-        arrays[f"{role}_bits"] = np.packbits(data.pixels, axis=2)
+        arrays[f"{role}_bits"] = np.packbits(data.pictures, axis=2)
         arrays[f"{role}_labels"] = data.labels.astype(np.uint8)
     return arrays
 

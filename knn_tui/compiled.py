@@ -11,6 +11,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from knn_tui.dataset import Array
+from knn_tui.kernel_cache import KernelCache
 
 _BLAS = "scipy.linalg.cython_blas"
 if _BLAS not in sys.modules:
@@ -28,7 +29,7 @@ def kernel(function: Callable[..., Any]) -> Any:
         function
     )
     with suppress(RuntimeError):  # with nowhere to write at all, it compiles on every run
-        compiled.enable_caching()  # beside the code, or in the user's cache if that is read-only
+        compiled._cache = KernelCache(function)
     return compiled
 
 

@@ -13,43 +13,86 @@ from knn_tui.errors import UsageError
 SHORTLIST = 64  # samples that the elastic metric re-ranks, and so its largest k
 SWEEP_BOUND = 15  # the largest k that a sweep tries, unless told otherwise
 
+AUTO = "auto"  # the metric that suits the data
+
 
 @dataclass(frozen=True)
 class Choice:
     summary: str
     target: str = ""
-    shortlist: int = 0  # if not 0, a metric re-ranks this many samples, and k can be no larger
 
     def load(self) -> Any:
         return resolve_name(f"knn_tui.{self.target}")
 
 
+@dataclass(frozen=True)
+class MetricChoice(Choice):
+    needs_pictures: bool = False
+    reranks: str = ""  # the metric whose nearest samples this one puts in a new order
+    shortlist: int = 0  # how many of them; k can be no larger
+    on_bits: str = ""  # a metric that ranks 0/1 data in just the same order
+
+
+@dataclass(frozen=True)
+class RuleChoice(Choice):
+    weighted: bool = False  # whether its neighbours count differently
+    regresses: bool = False
+    uses_priors: bool = False
+    without_rejection: str = ""  # for a rule that rejects: the one that votes like it
+
+
+@dataclass(frozen=True)
+class PrototypeChoice(Choice):
+    depends_on: tuple[str, ...] = ()  # the settings that decide which prototypes there are
+    nearest_decides: bool = False  # alone, whatever k is
+
+
 METRICS = {
-    "euclidean": Choice("straight-line distance, the textbook's", "neighbours.products:Euclidean"),
-    "manhattan": Choice("sum of the pixel differences", "neighbours.pixelwise:Manhattan"),
-    "hamming": Choice("number of pixels that differ", "neighbours.pixelwise:Hamming"),
-    "cosine": Choice(
-        "angle between the images, whatever their darkness", "neighbours.products:Cosine"
+    "euclidean": MetricChoice(
+        "straight-line distance, the textbook's", "neighbours.products:Euclidean"
     ),
-    "tanimoto": Choice("1 - shared ink / ink in either image", "neighbours.products:Tanimoto"),
-    "mahalanobis": Choice(
-        "discounts the ways in which the set varies most", "neighbours.mahalanobis:Mahalanobis"
+    "manhattan": MetricChoice(
+        "sum of the differences", "neighbours.pixelwise:Manhattan", on_bits="euclidean"
     ),
-    "gradient": Choice("compares stroke directions, not pixels", "neighbours.gradient:Gradient"),
-    "elastic": Choice(
+    "hamming": MetricChoice(
+        "number of values that differ", "neighbours.pixelwise:Hamming", on_bits="euclidean"
+    ),
+    "cosine": MetricChoice(
+        "angle between the samples, whatever their darkness", "neighbours.products:Cosine"
+    ),
+    "tanimoto": MetricChoice(
+        "1 - shared ink / ink in either image", "neighbours.products:Tanimoto"
+    ),
+    "mahalanobis": MetricChoice(
+        "discounts the ways in which the set varies most", "neighbours.mahalanobis:mahalanobis"
+    ),
+    "gradient": MetricChoice(
+        "compares stroke directions, not pixels",
+        "neighbours.gradient:Gradient",
+        needs_pictures=True,
+    ),
+    "elastic": MetricChoice(
         f"lets strokes bend; re-ranks gradient's nearest {SHORTLIST}",
         "neighbours.elastic:Elastic",
-        SHORTLIST,
+        needs_pictures=True,
+        reranks="gradient",
+        shortlist=SHORTLIST,
     ),
 }
 METRICS_NOTE = "euclidean, manhattan and hamming rank alike on 0/1 data"
 
 VOTES = {
-    "majority": Choice("one vote for each neighbour", "neighbours.weights:equal"),
-    "distance": Choice("weights 1/d; exact matches vote alone", "neighbours.weights:by_distance"),
-    "balanced": Choice("weights prior / class size", "neighbours.weights:by_class_size"),
-    "veto": Choice("rejects unless all k agree", "neighbours.weights:equal"),
-    "mean": Choice("regression on numeric labels", "neighbours.weights:equal"),
+    "majority": RuleChoice("one vote for each neighbour", "decisions.rules:majority"),
+    "distance": RuleChoice(
+        "weights 1/d; exact matches vote alone", "decisions.rules:by_distance", weighted=True
+    ),
+    "balanced": RuleChoice(
+        "weights prior / class size", "decisions.rules:balanced", weighted=True, uses_priors=True
+    ),
+    "veto": RuleChoice(
+        "rejects unless all k agree", "decisions.rules:veto", without_rejection="majority"
+    ),
+    "mean": RuleChoice("regression on numeric labels", "decisions.rules:mean", regresses=True),
 }
 
 TIES = {
@@ -58,12 +101,23 @@ TIES = {
 }
 
 PROTOTYPES = {
-    "all": Choice("every training sample", "analysis.prototypes:everything"),
-    "centroids": Choice("the nearest class centre decides", "analysis.prototypes:centroids"),
-    "edited": Choice(
-        "drops samples that their neighbours outvote (Wilson)", "analysis.prototypes:edited"
+    "all": PrototypeChoice("every training sample", "analysis.prototypes:everything"),
+    "centroids": PrototypeChoice(
+        "the nearest class centre decides",
+        "analysis.prototypes:centroids",
+        depends_on=("centres",),
+        nearest_decides=True,
     ),
-    "condensed": Choice("keeps only what k = 1 needs (Hart)", "analysis.prototypes:condensed"),
+    "edited": PrototypeChoice(
+        "drops samples that their neighbours outvote (Wilson)",
+        "analysis.prototypes:edited",
+        depends_on=("metric",),
+    ),
+    "condensed": PrototypeChoice(
+        "keeps only what k = 1 needs (Hart)",
+        "analysis.prototypes:condensed",
+        depends_on=("metric",),
+    ),
 }
 
 STYLES = {
@@ -80,6 +134,8 @@ LABEL_PLACES = {
     "end": Choice("the end of each file's name, as in digit_7.png"),
     "folder": Choice("the folder that holds each file"),
     "none": Choice("the test set has no labels"),
+    "FILE": Choice("a file of labels: one for each row, or beside each file's name"),
+    "HEADING": Choice("a column or an array, by its name"),
 }
 
 
@@ -88,7 +144,7 @@ class Settings:
     """Everything that decides a verdict, given the data."""
 
     k: int = 3
-    metric: str = "elastic"
+    metric: str = AUTO
     vote: str = "majority"
     ties: str = "nearest"
     priors: tuple[tuple[str, float], ...] = ()
@@ -113,18 +169,24 @@ class Settings:
 
     @property
     def voters(self) -> int:
-        """How many neighbours vote. With centroids, the nearest centre decides alone."""
-        return 1 if self.prototypes == "centroids" else self.k
+        """How many neighbours vote."""
+        return 1 if PROTOTYPES[self.prototypes].nearest_decides else self.k
+
+    @property
+    def selection(self) -> tuple[object, ...] | None:
+        """What decides which prototypes there are, or None if every sample is one."""
+        names = PROTOTYPES[self.prototypes].depends_on
+        return (self.prototypes, *(getattr(self, name) for name in names)) if names else None
 
     def describe(self) -> list[str]:
         """The main settings in a few words each, and any other that is not the default."""
-        centres = f" ×{self.centres}" if self.prototypes == "centroids" and self.centres > 1 else ""
+        several = self.centres > 1 and "centres" in PROTOTYPES[self.prototypes].depends_on
         optional = {
             "ties by label": self.ties == "label",
-            "priors": self.priors and self.vote == "balanced",
+            "priors": self.priors and VOTES[self.vote].uses_priors,
             f"share ≥ {self.min_share:g}": self.min_share,
             f"distance ≤ {self.max_distance:g}": self.max_distance < math.inf,
-            self.prototypes + centres: self.prototypes != "all",
+            self.prototypes + f" ×{self.centres}" * several: self.selection,
         }
         return [f"k {self.voters}", self.metric, self.vote, *filter(optional.get, optional)]
 
@@ -146,6 +208,8 @@ class Source:
     train: str | None = None
     test: tuple[str, ...] = ()
     labels: str | None = None
+    shape: str | None = None  # WIDTHxHEIGHT, or flat
+    encoding: str = "utf-8"
     transpose: bool = False
     raw: bool = False
     edits: str | None = None

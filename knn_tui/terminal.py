@@ -6,10 +6,14 @@ from functools import cache
 
 
 @cache
-def is_unicode() -> bool:
+def output_encoding() -> str:
     """Python itself writes UTF-8 under `LC_ALL=C`, but the terminal has asked for ASCII."""
-    encoding = getattr(sys.__stdout__, "encoding", "utf-8")
-    return os.environ.get("LC_ALL") not in ("C", "POSIX") and encoding.lower().startswith("utf")
+    plain = os.environ.get("LC_ALL") in ("C", "POSIX")
+    return "ascii" if plain else getattr(sys.__stdout__, "encoding", "utf-8")
+
+
+def is_unicode() -> bool:
+    return output_encoding().lower().startswith("utf")
 
 
 def has_colour() -> bool:

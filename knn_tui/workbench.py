@@ -1,19 +1,18 @@
 """Data and settings in, cached results out: all that the app and the commands talk to."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from knn_tui.analysis import audit, classes, prototypes, sweep
 from knn_tui.analysis.evaluation import Count, Evaluation
+from knn_tui.cache import Cache
 from knn_tui.dataset import Array, Dataset
 from knn_tui.edits.editor import Editor
-from knn_tui.memo import Memo
-from knn_tui.neighbours.searcher import Searcher
-from knn_tui.settings import METRICS, PROTOTYPES, Settings, Source
-from knn_tui.sources import load
+from knn_tui.layout import load
+from knn_tui.layout.evidence import suited_metric
+from knn_tui.layout.record import Loaded
+from knn_tui.neighbours.cached_search import CachedSearch
+from knn_tui.settings import AUTO, METRICS, PROTOTYPES, Settings, Source
 
 TRAINING_ERROR = "training error (optimistic)"
 
@@ -30,111 +29,133 @@ class Reduction:
 class Workbench:
     """The data as one set of edits leaves it. After an edit, `revised` gives the next one."""
 
-    def __init__(self, editor: Editor, searcher: Searcher, notes: list[str]) -> None:
-        self.editor, self.searcher, self.notes = editor, searcher, notes
+    def __init__(self, loaded: Loaded, editor: Editor, search: CachedSearch) -> None:
+        self.loaded, self.editor, self.search = loaded, editor, search
         self.sets = editor.sets
         self.leave_one_out = "test" not in self.sets
-        self.test_role = "train" if self.leave_one_out else "test"
-        self.train, self.test = self.sets["train"].kept, self.sets[self.test_role].kept
-        self._runs = Memo(8)
-        self._analyses = Memo(32)
+        self.tested_set = "train" if self.leave_one_out else "test"
+        self.train, self.test = self.sets["train"].kept, self.sets[self.tested_set].kept
+        self._runs = Cache(8)
+        self._analyses = Cache(32)
 
     @classmethod
     def open(cls, source: Source, spare: int = 0) -> "Workbench":
+        """From files. `spare` neighbours are kept past k, so that raising it needs no search."""
         loaded = load(source)
-        editor = Editor.open(loaded.train, loaded.test, source)
-        return cls(editor, Searcher(loaded.train, spare), loaded.notes)
+        return cls(loaded, Editor.open(loaded, source), CachedSearch(loaded.train, spare))
+
+    @classmethod
+    def of(cls, train: Dataset, test: Dataset | None = None, spare: int = 0) -> "Workbench":
+        """From sets in memory. Without a test set, the training set is judged by leave-one-out."""
+        loaded = Loaded.of(train, test)
+        return cls(loaded, Editor(loaded, []), CachedSearch(train, spare))
 
     def revised(self) -> "Workbench":
-        return Workbench(self.editor, self.searcher, self.notes)
+        return Workbench(self.loaded, self.editor, self.search)
 
-    def role_of(self, data: Dataset) -> str:
-        return self.test_role if data is self.test else "train"
+    @property
+    def notes(self) -> list[str]:
+        """What was inferred or passed over, and which edits apply."""
+        return [*self.loaded.notes, *self.editor.notes()]
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those that can take this data."""
+        pictured = self.train.pictures is not None
+        return [name for name, metric in METRICS.items() if pictured or not metric.needs_pictures]
+
+    def resolved(self, settings: Settings) -> Settings:
+        """With the metric that suits the data, unless one was chosen."""
+        if settings.metric != AUTO:
+            return settings
+        suited = self._analyses.get(AUTO, lambda: suited_metric(self.loaded.train))
+        return replace(settings, metric=suited)
+
+    def set_name_of(self, data: Dataset) -> str:
+        return self.tested_set if data is self.test else "train"
 
     def prototypes(self, settings: Settings) -> Dataset:
-        select = PROTOTYPES[settings.prototypes].load()
+        settings, select = self.resolved(settings), PROTOTYPES[settings.prototypes].load()
         return self._analyses.get(
-            _selection(settings), lambda: select(self.train, settings, self.searcher)
+            settings.selection, lambda: select(self.train, settings, self.search)
         )
 
     def largest_k(self, settings: Settings) -> int:
-        return self.searcher.largest_k(settings.metric, self.train, self.leave_one_out)
+        return self.search.largest_k(self.resolved(settings).metric, self.train, self.leave_one_out)
 
     def check(self, settings: Settings) -> None:
-        """Refuse an impossible k before any work is done."""
-        self.searcher.depth(
-            settings.metric, self.train, len(self.test), settings.voters, self.leave_one_out
+        """Refuse an impossible k or metric before any work is done."""
+        metric = self.resolved(settings).metric
+        if metric not in self.metrics:
+            self.train.needed_pictures(f"the {metric} metric")
+        self.search.count_to_keep(
+            metric, self.train, len(self.test), settings.voters, self.leave_one_out
         )
 
-    def evaluate(self, settings: Settings, role: str | None = None) -> Evaluation:
+    def evaluate(self, settings: Settings, set_name: str | None = None) -> Evaluation:
         """Classify the test set, or the training set by leave-one-out."""
-        role = role or self.test_role
-        samples = self.sets[role].kept
+        settings, set_name = self.resolved(settings), set_name or self.tested_set
+        samples, own = self.sets[set_name].kept, set_name == "train"
 
         def run() -> Evaluation:
             train = self.prototypes(settings)
-            found = self.searcher.neighbours(
-                settings.metric,
-                train,
-                samples,
-                settings.voters,
-                role == "train",
-                _selection(settings),
+            found = self.search.neighbours(
+                settings.metric, train, samples, settings.voters, own, settings.selection
             )
             return Evaluation(settings, train, samples, found)
 
-        return self._runs.get((settings, role), run)
+        return self._runs.get((settings, set_name), run)
 
-    def classify(self, settings: Settings, samples: Dataset, role: str | None = None) -> Evaluation:
+    def classify(
+        self, settings: Settings, samples: Dataset, set_name: str | None = None
+    ) -> Evaluation:
         """Classify a few samples. Those of the training set do not find themselves."""
-        train = self.prototypes(settings)
-        own = samples.ids if role == "train" else np.full(len(samples), -1)
-        found = self.searcher.ask(settings.metric, train, samples.pixels, settings.voters, own)
+        settings, train = self.resolved(settings), self.prototypes(settings)
+        own = set_name == "train"
+        found = self.search.ask(settings.metric, train, samples, settings.voters, own)
         return Evaluation(settings, train, samples, found)
 
-    def rank_of_own_class(self, result: Evaluation, row: int, role: str | None) -> int:
+    def rank_of_own_class(self, result: Evaluation, row: int, set_name: str | None) -> int:
         """Where the nearest sample with the query's label ranks, from 1; 0 if none is ranked."""
-        train, sample, metric = result.train, result.test, result.settings.metric
+        train, sample, metric = result.train, result.test.take([row]), result.settings.metric
         if (rank := result.rank_of_own_class(row)) or METRICS[metric].shortlist:
             return rank
-        own = train.rows_of(sample.ids[row : row + 1])[0] if role == "train" else -1
-        wanted = train.labels == sample.labels[row]
-        return self.searcher.index(metric, train).rank_of(sample.pixels[row], wanted, own)
+        own = train.rows_of(sample.indexes)[0] if set_name == "train" else -1
+        wanted = train.labels == sample.labels[0]
+        return self.search.index(metric, train).rank_of(sample, wanted, own)
 
-    def cost_map(self, settings: Settings) -> Callable[[Array, Array], Array] | None:
-        """For a metric that re-ranks: where on a query its distance to a neighbour arises."""
-        space: Any = METRICS[settings.metric].shortlist and self.searcher.space(settings.metric)
-        return space.cost_map if space else None
+    def cost_map(self, settings: Settings) -> Any:
+        metric = self.resolved(settings).metric
+        return self.search.metric(metric).cost_map if METRICS[metric].shortlist else None
 
     def judged_by(self, settings: Settings) -> str:
         """Prototypes are chosen with every training sample's help, so none is truly left out."""
         if not self.leave_one_out:
             return "test"
-        return "leave-one-out" if settings.prototypes == "all" else TRAINING_ERROR
+        return TRAINING_ERROR if settings.selection else "leave-one-out"
 
     def reductions(self, settings: Settings) -> list[Reduction]:
         """What the chosen prototypes cost and achieve, after what all the samples do."""
         everything = replace(settings, prototypes="all")
         everything = replace(everything, k=min(settings.k, self.largest_k(everything)))
-        results = (self.evaluate(everything), self.evaluate(settings))
         return [
             Reduction(
-                r.settings.prototypes,
-                len(r.train),
-                prototypes.memory(r.train),
-                r.count(),
-                self.judged_by(r.settings),
+                result.settings.prototypes,
+                len(result.train),
+                prototypes.memory(result.train),
+                result.count(),
+                self.judged_by(result.settings),
             )
-            for r in results
+            for result in (self.evaluate(everything), self.evaluate(settings))
         ]
 
     def sweep(self, settings: Settings, metric: str, bound: int) -> sweep.Sweep:
         """The errors for k = 1 to `bound`, or to the largest k that the data and metric allow."""
-        bound = min(bound, max(1, self.searcher.largest_k(metric, self.train, True)))
+        bound = min(bound, max(1, self.search.largest_k(metric, self.train, True)))
         settings = sweep.swept(settings, metric, bound)
 
         def curve(samples: Dataset, own: bool) -> sweep.Curve:
-            found = self.searcher.neighbours(metric, self.train, samples, bound, own)
+            found = self.search.neighbours(metric, self.train, samples, bound, own)
             return sweep.Curve.of(found, self.train, samples, settings)
 
         def run() -> sweep.Sweep:
@@ -146,36 +167,24 @@ class Workbench:
         return self._analyses.get(("sweep", settings), run)
 
     def geometry(self, settings: Settings) -> classes.Geometry:
-        metric = classes.pairwise_metric(settings.metric)
+        metric = classes.pairwise_metric(self.resolved(settings).metric)
         return self._analyses.get(
-            ("classes", metric), lambda: classes.measure(self.train, metric, self.searcher)
+            ("classes", metric), lambda: classes.measure(self.train, metric, self.search)
         )
 
     def class_distances(self, settings: Settings, row: int) -> tuple[Array, Array]:
         """A test sample's mean distance to each class's members, and its distance to the centre."""
         own = row if self.leave_one_out else -1
-        return classes.from_query(
-            self.geometry(settings), self.searcher, self.test.pixels[row], own
-        )
+        return classes.from_query(self.geometry(settings), self.search, self.test.take([row]), own)
 
     def audit(self, settings: Settings) -> dict[str, list[audit.Finding]]:
         witnesses = max(1, min(audit.WITNESSES, len(self.train) - 1))
-        settings = replace(settings, prototypes="all")
+        settings = replace(self.resolved(settings), prototypes="all")
 
         def run() -> dict[str, list[audit.Finding]]:
             train, metric = self.train, settings.metric
-            among = self.searcher.neighbours(metric, train, train, witnesses, own=True)
-            self.searcher.neighbours(metric, train, self.test, witnesses, self.leave_one_out)
+            among = self.search.neighbours(metric, train, train, witnesses, own=True)
+            self.search.neighbours(metric, train, self.test, witnesses, self.leave_one_out)
             return audit.audit(train, among, self.evaluate(settings), self.leave_one_out)
 
         return self._analyses.get(("audit", settings), run)
-
-
-def _selection(settings: Settings) -> tuple[object, ...] | None:
-    """The settings that decide which prototypes there are."""
-    if settings.prototypes == "all":
-        return None
-    return (
-        settings.prototypes,
-        settings.centres if settings.prototypes == "centroids" else settings.metric,
-    )

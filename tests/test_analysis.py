@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from made import bench_of, digits, flat, random_set, set_pairs
+from sample_data import bench_of, digits, flat, random_set, set_pairs
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import binomtest
 from sklearn.neighbors import NearestCentroid
@@ -53,7 +53,7 @@ def test_wilson_editing_by_brute_force(pair):
     kept = [row for row, near in enumerate(votes) if max(near, key=near.count) == train.labels[row]]
     assume(kept)
     assert (
-        bench_of(train).prototypes(Settings(1, "euclidean", prototypes="edited")).ids.tolist()
+        bench_of(train).prototypes(Settings(1, "euclidean", prototypes="edited")).indexes.tolist()
         == kept
     )
 
@@ -165,8 +165,8 @@ def test_class_geometry_across_tiles():
 
 
 def planted(data, rows, labels, change=lambda pixels: pixels):
-    pixels = np.concatenate([data.pixels, [change(data.pixels[row].copy()) for row in rows]])
-    return Dataset.of(pixels, data.depth, [*data.labels, *labels])
+    pixels = np.concatenate([data.pictures, [change(data.pictures[row].copy()) for row in rows]])
+    return Dataset.of_pictures(pixels, data.full, [*data.labels, *labels])
 
 
 def speckled(pixels):
@@ -183,8 +183,8 @@ def test_planted_duplicates_conflicts_leaks_and_blanks_are_found(metric):
     train, test = digits("train", 30), digits("test", 3)
     train = planted(planted(train, [5, 100], ["0", "8"]), [70, 200], ["2", "6"], speckled)
     train = planted(train, [0], ["1"], np.zeros_like)
-    leaked = np.array([train.pixels[150], speckled(train.pixels[250].copy())])
-    test = Dataset.of(np.concatenate([test.pixels, leaked]), 1, [*test.labels, "5", "8"])
+    leaked = np.array([train.pictures[150], speckled(train.pictures[250].copy())])
+    test = Dataset.of_pictures(np.concatenate([test.pictures, leaked]), 1, [*test.labels, "5", "8"])
     found = bench_of(train, test).audit(Settings(metric=metric))
     assert pairs_in(found["duplicates"]) == {
         (300, 5, True),
@@ -199,16 +199,16 @@ def test_planted_duplicates_conflicts_leaks_and_blanks_are_found(metric):
 
 def test_near_duplicates_are_found_when_every_sample_has_one():
     train = digits("train", 10)
-    copies = train.pixels.copy()
+    copies = train.pictures.copy()
     copies[:, 16, 15:17] ^= 1
-    doubled = Dataset.of(np.concatenate([train.pixels, copies]), 1, [*train.labels] * 2)
+    doubled = Dataset.of_pictures(np.concatenate([train.pictures, copies]), 1, [*train.labels] * 2)
     found = bench_of(doubled).audit(Settings())["duplicates"]
     assert pairs_in(found) >= {(100 + row, row, False) for row in range(100)}
 
 
 def test_a_sweep_does_not_count_a_blank_as_right():
     train = digits("train", 3)
-    test = Dataset.of(np.array([train.pixels[0], 0 * train.pixels[0]]), 1, ["0", "0"])
+    test = Dataset.of_pictures(np.array([train.pictures[0], 0 * train.pictures[0]]), 1, ["0", "0"])
     curve = bench_of(train, test).sweep(Settings(), "euclidean", 1).test
     assert (curve.errors(1), curve.right(1)) == (0, 0.5)
 
@@ -241,7 +241,9 @@ def test_harmful_samples_by_brute_force(pair):
 
 
 def test_a_training_query_has_no_part_in_its_own_class():
-    train = Dataset.of(np.array([0, 10, 20, 90], np.uint8).reshape(-1, 1, 1), 255, list("aaab"))
+    train = Dataset.of_pictures(
+        np.array([0, 10, 20, 90], np.uint8).reshape(-1, 1, 1), 255, list("aaab")
+    )
     bench, settings = bench_of(train), Settings(metric="euclidean")
     np.testing.assert_allclose(bench.class_distances(settings, 0), [[15, 90], [15, 90]])
     np.testing.assert_allclose(bench.class_distances(settings, 3), [[80, np.nan], [80, np.nan]])

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from driving import app_on, monkey, running, settled
-from made import digits, read, write_grids, write_pair
+from sample_data import digits, read, write_grids, write_pair
 from scipy import ndimage
 
 from knn_tui import progress
@@ -150,7 +150,9 @@ async def test_a_cell_of_errors_is_stepped_through(pair, report):
 async def test_47_classes_stay_usable(tmp_path):
     data = digits("train", 15)
     labels = [str(row % 47) for row in range(len(data))]
-    async with running(app_on(write_grids(tmp_path, Dataset.of(data.pixels, 1, labels)))) as app:
+    async with running(
+        app_on(write_grids(tmp_path, Dataset.of_pictures(data.pictures, 1, labels)))
+    ) as app:
         await app.press("3")
         await app.pilot.press(*["down", "right"] * 46)
         await settled(app.pilot)
@@ -223,7 +225,7 @@ async def test_drawing_by_mouse_leaves_no_gaps_and_is_saved(tmp_path, monkeypatc
             "7_1.txt",
             "7_2.png",
         ]
-        np.testing.assert_array_equal(*(read(f"drawings/7_1.{s}").pixels for s in ("png", "txt")))
+        np.testing.assert_array_equal(*(read(f"drawings/7_1.{s}").pictures for s in ("png", "txt")))
         assert "1 · drawn_1" in await app.press("a", "enter")
         assert "drawn_1 ─" not in await app.press("u")
         assert "Drag the mouse" in await app.press("u")
@@ -232,7 +234,7 @@ async def test_drawing_by_mouse_leaves_no_gaps_and_is_saved(tmp_path, monkeypatc
 @scenario
 async def test_a_sample_on_the_canvas_starts_with_its_own_verdict(tmp_path):
     grey = digits("train", 5)
-    pixels = grey.pixels[:, 2:30, 2:30] * np.random.default_rng(0).integers(
+    pixels = grey.pictures[:, 2:30, 2:30] * np.random.default_rng(0).integers(
         1, 256, (28, 28), np.uint8
     )
     np.savez(tmp_path / "grey.npz", images=pixels, labels=grey.labels.astype(int))
@@ -327,7 +329,10 @@ async def test_hostile_names_stay_text(tmp_path):
     data = digits("train", 1)
     labels = ["a[/x]", "[bold", "\x1b[31m", "七" * 30, "it's"] * 2
     np.savez(
-        tmp_path / "[b]x.npz", images=data.pixels, labels=labels, names=[f"{x}[/]" for x in labels]
+        tmp_path / "[b]x.npz",
+        images=data.pictures,
+        labels=labels,
+        names=[f"{x}[/]" for x in labels],
     )
     async with running(app_on(tmp_path / "[b]x.npz")) as app:
         assert "a[/x][/]" in app.text

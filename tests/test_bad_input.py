@@ -11,20 +11,24 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made import (
+from PIL import Image
+from sample_data import (
+    arff_text,
     digits,
     grid_text,
     idx_bytes,
+    libsvm_text,
     optdigits_text,
+    parquet_of,
     table_text,
     write_grids,
     write_idx,
     zipped,
 )
-from PIL import Image
+from scipy.io import savemat
 
 DATA = digits("train", 1)
-GRID, TABLE, UCI = grid_text(DATA.pixels[0]), table_text(DATA, header=True), optdigits_text(DATA)
+GRID, TABLE, UCI = grid_text(DATA.pictures[0]), table_text(DATA, header=True), optdigits_text(DATA)
 
 
 def saved(save, *arguments, **options):
@@ -33,7 +37,7 @@ def saved(save, *arguments, **options):
 
 
 def picture(form):
-    return saved(Image.fromarray(255 - 255 * DATA.pixels[3]).resize((70, 70)).save, form)
+    return saved(Image.fromarray(255 - 255 * DATA.pictures[3]).resize((70, 70)).save, form)
 
 
 def with_line(text, number, change):
@@ -59,22 +63,23 @@ BAD_FILES = [
     ("a.csv", with_line(TABLE, 5, lambda line: line[:4] + line[5:]), "line 5, column 3 holds ''"),
     (
         "a.csv",
-        with_line(TABLE, 3, lambda line: line[:4] + "300" + line[5:]),
-        "sample 2 has the pixel value 300",
-    ),
-    (
-        "a.csv",
         with_line(TABLE, 3, lambda line: line[:4] + "nan" + line[5:]),
         "line 3, column 3 holds 'nan'",
     ),
-    ("a.csv", "1,2,3,4,5,6,7\n" * 3, "not a square"),
-    ("a.csv", "0,1,1,0,0\n" * 3, "--labels first or --labels last"),
-    ("a.csv", "label,a,b,c\n" + "0,1,1,0\n" * 3, "a pixel column is missing"),
-    ("a.csv", ",label,a,b,c\n" + "0,0,1,1,0\n" * 3, "a pixel column is missing"),
+    ("a.csv", TABLE.replace(",pixel1023", "").replace(",0\n", "\n"), "a column may be missing"),
+    ("a.csv", "a,b,label\n" + "1.5,2,x\n2.5,3,y\n" * 3 + "2,?,x\n", "line 8, column 2 holds '?'"),
+    ("a.csv", "a,b,label\n" + "1.5,2,x\n" * 3, "every sample is a x"),
+    ("a.csv", b"\1\2\3" * 9, "neither text nor"),
+    ("a.pkl", b"\x80\4", ".pkl pickles are not read"),
+    ("a.mat", b"MATLAB 5.0", "MATLAB file is damaged"),
+    ("a.h5", b"\x89HDF", "HDF5 file is damaged"),
+    ("a.parquet", b"PAR1", "Parquet file is damaged"),
+    ("a.arff", "@relation x\n@attribute a real\n@data\n{0 1}\n", "sparse ARFF is not read"),
+    ("a.svm", "1 1:2 x\n", "LIBSVM file is damaged"),
     ("a.csv", "x" + table_text(DATA, "last"), "line 1, column 1 holds 'x0'"),
     ("a.xlsx", b"PK", "save the sheet as CSV"),
-    ("a.tar.gz", gzip.compress(b"?"), "unpack it first"),
-    ("a.npy", saved(np.save, DATA.pixels - 0.5), "the pixels run -0.5..0.5"),
+    ("a.tar.gz", gzip.compress(b"?"), "cannot unpack it"),
+    ("a.npy", saved(np.save, np.full((2, 8, 8), np.nan)), "sample 1 holds nan"),
     ("a.csv", "", "empty"),
     ("a.csv", TABLE.splitlines()[0], "no rows of numbers"),
     ("a.csv", TABLE.encode("utf-16"), "not UTF-8"),
@@ -84,17 +89,21 @@ BAD_FILES = [
     ("a.tra", UCI[:-201], "cut short"),
     ("a.tra", UCI.replace("ntot = 10", "ntot = 11"), "10 digits, but its header says 11"),
     ("a.tra", with_line(UCI, 9, lambda line: line[3:]), "line 9 has 29 pixels"),
-    ("a-images-idx3-ubyte", idx_bytes(DATA.pixels)[:-5], "10,235 of its 10,240 bytes"),
-    ("a-images-idx3-ubyte", idx_bytes(DATA.pixels)[:6], "header"),
+    ("a-images-idx3-ubyte", idx_bytes(DATA.pictures)[:-5], "10,235 of its 10,240 bytes"),
+    ("a-images-idx3-ubyte", idx_bytes(DATA.pictures)[:6], "header"),
     (
         "a-images-idx3-ubyte",
         struct.pack(">4I", 0x803, 2**31, 28, 28),
         "over the limit of 5,000,000",
     ),
-    ("a-images-idx3-ubyte", struct.pack(">4I", 0x803, 1, 60000, 60000), "over the limit of 16,384"),
+    ("a-images-idx3-ubyte", struct.pack(">4I", 0x803, 1, 60000, 60000), "over the limit of 49,152"),
     ("a.npz", saved(np.savez, images=np.array([{}, {}]), labels=[1, 2]), "never unpickled"),
-    ("a.npz", saved(np.savez, images=DATA.pixels, labels=[1, 2]), "2 labels for 10 images"),
-    ("a.npz", saved(np.savez, images=np.zeros((2, 8, 8, 3)), labels=[1, 2]), "not a stack of grey"),
+    ("a.npz", saved(np.savez, images=DATA.pictures, labels=[1, 2]), "2 labels for 10 samples"),
+    (
+        "a.npz",
+        saved(np.savez, images=np.zeros((2, 8, 8, 7)), labels=[1, 2]),
+        "not a stack of pictures",
+    ),
     ("a.zip", b"PK not really", "cannot unpack"),
     ("7.png", picture("PNG")[:150], "damaged"),
     ("7.png", b"hello", "not a readable picture"),
@@ -136,7 +145,7 @@ def test_paths(tmp_path, knn):
 
 def test_label_and_image_counts_that_differ(tmp_path, knn):
     images = write_idx(tmp_path, "train", replace(DATA, labels=DATA.labels[:9]))
-    assert knn("evaluate", images).refused("train-labels-idx1-ubyte", "9 labels for 10 images")
+    assert knn("evaluate", images).refused("train-labels-idx1-ubyte", "9 labels for 10 samples")
 
 
 def test_an_archive_that_unpacks_too_large(tmp_path, knn):
@@ -149,7 +158,7 @@ def test_an_archive_that_unpacks_too_large(tmp_path, knn):
 @pytest.fixture(scope="module")
 def valid(tmp_path_factory):
     folder = tmp_path_factory.mktemp("valid")
-    small = replace(DATA, pixels=DATA.pixels[:, ::8, ::8].copy())
+    small = replace(DATA, pictures=DATA.pictures[:, ::8, ::8].copy())
     train = write_grids(folder / "train", DATA)
     return train, {
         "7_1.txt": GRID.encode(),
@@ -157,9 +166,13 @@ def valid(tmp_path_factory):
         "a.txt": table_text(small, "last", " ").encode(),
         "a.csv.gz": gzip.compress(table_text(small).encode()),
         "a.tra": optdigits_text(DATA.take([0, 1])).encode(),
-        "a-images-idx3-ubyte": idx_bytes(small.pixels),
-        "a.npy": saved(np.save, small.pixels / 1),
-        "a.npz": saved(np.savez, images=small.pixels, labels=DATA.labels.astype(str)),
+        "a-images-idx3-ubyte": idx_bytes(small.pictures),
+        "a.npy": saved(np.save, small.pictures / 1),
+        "a.npz": saved(np.savez, images=small.pictures, labels=DATA.labels.astype(str)),
+        "a.mat": saved(savemat, {"X": small.features, "y": DATA.codes}),
+        "a.arff": arff_text(small).encode(),
+        "a.svm": libsvm_text(small).encode(),
+        "a.parquet": parquet_of(folder / "a.parquet", DATA).read_bytes(),
         "a.zip": zipped(
             write_grids(folder / "two", DATA.take([0, 1])), folder / "a.zip"
         ).read_bytes(),

@@ -1,10 +1,13 @@
 import csv
+import errno
 import io
+import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
-from made import digits, write_grids, write_pair
+from sample_data import digits, write_grids, write_pair
 
 from knn_tui import __version__
 from knn_tui.cli.options import COMMANDS
@@ -38,7 +41,7 @@ def test_the_shape_of_a_result(knn, pair):
         "votes": {"0": 3},
     }.items() <= result.items()
     assert [list(neighbour) for neighbour in result["neighbours"]] == [
-        ["name", "label", "distance"]
+        ["name", "label", "index", "distance"]
     ] * 3
 
 
@@ -90,7 +93,9 @@ def test_every_command_in_every_format(command, text, column, knn, pair):
 
 def test_hostile_names_stay_text(knn, tmp_path):
     names = ["=cmd()_1", "\x1b[31mred_1", "[bold]_1", "@x_1"]
-    folder = write_grids(tmp_path, Dataset.of(digits("train", 1).pixels[:4], 1, None, names))
+    folder = write_grids(
+        tmp_path, Dataset.of_pictures(digits("train", 1).pictures[:4], 1, None, names)
+    )
     for form in ("text", "csv", "json"):
         assert "\x1b" not in knn("evaluate", folder, "--format", form).out
     assert "[bold]_1.txt" in knn("evaluate", folder).out
@@ -144,3 +149,32 @@ def test_nothing_heavy_loads_before_the_first_frame():
         "import sys, knn_tui.cli.app, knn_tui.tui.app; print({'numpy', 'PIL'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_labels_survive_a_terminal_in_gbk(tmp_path):
+    data = digits("train", 2).take(slice(6))
+    folder = write_grids(tmp_path, data.labelled(["零", "零", "壹", "壹", "한", "한"]))
+    environment = os.environ | {"PYTHONIOENCODING": "gbk"}
+    command = [sys.executable, "-m", "knn_tui", "evaluate", folder]
+    text = subprocess.check_output(command, env=environment).decode("gbk")
+    assert "零" in text and "壹" in text and "\\ud55c" in text
+
+
+def test_on_windows_a_closed_pipe_is_einval(knn, monkeypatch):
+    def closed(*_, **__):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("knn_tui.cli.describe.print_lines", closed)
+    assert knn("describe").refused("cannot write")
+    monkeypatch.setattr("knn_tui.cli.sys", SimpleNamespace(platform="win32"))
+    assert knn("describe") == (0, "", "")
+
+
+def test_importing_changes_nothing_in_the_host():
+    code = """
+import warnings, PIL.Image, scipy.ndimage, numba
+before = PIL.Image.MAX_IMAGE_PIXELS, list(warnings.filters)
+import knn_tui.workbench, knn_tui.formats.pictures, knn_tui.neighbours.elastic
+assert before == (PIL.Image.MAX_IMAGE_PIXELS, warnings.filters)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

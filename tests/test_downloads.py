@@ -5,9 +5,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from made import write_pair, zipped
+from sample_data import write_pair, zipped
 
-from knn_tui import places
+from knn_tui import downloads
 from knn_tui.progress import Cancelled, watched
 
 
@@ -29,8 +29,8 @@ def server(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as served:
         served.requests, served.change = 0, bytes
         served.url = f"http://127.0.0.1:{served.server_port}/digits.zip"
-        download = places.Download("digits.zip", served.url, hashlib.sha256(content).hexdigest())
-        monkeypatch.setitem(places.NAMED, "book", download)
+        download = downloads.Download("digits.zip", served.url, hashlib.sha256(content).hexdigest())
+        monkeypatch.setitem(downloads.NAMED, "book", download)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
         yield served
@@ -60,8 +60,16 @@ def test_a_cancelled_download_leaves_nothing(server, private_home):
         raise Cancelled
 
     with watched(cancel), pytest.raises(Cancelled):
-        places.fetch("book")
+        downloads.fetch("book")
     assert files_in(private_home) == []
+
+
+def test_a_bad_proxy_is_not_a_wrong_checksum(server, knn, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("NO_PROXY", "")
+    monkeypatch.setenv("http_proxy", "http://")  # refused before anything is connected to
+    ran = knn("evaluate", "book")
+    assert ran.refused("cannot download book", "Proxy") and "checksum" not in ran.err
 
 
 def test_offline_it_says_what_to_fetch(server, knn):

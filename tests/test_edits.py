@@ -11,13 +11,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made import bench_of, digits, read, write_pair
+from sample_data import bench_of, digits, editor_of, read, write_pair
 
 from knn_tui.dataset import Dataset
 from knn_tui.edits import store
-from knn_tui.edits.editor import Editor
 from knn_tui.errors import DataError, UsageError
-from knn_tui.neighbours.search import Index
+from knn_tui.neighbours.index import Index
 from knn_tui.settings import METRICS, Settings, Source
 from knn_tui.workbench import Workbench
 
@@ -51,8 +50,8 @@ def test_updated_results_equal_a_fresh_search(tmp_path_factory, metric, alone, p
     )
     for action, in_test, number in steps:
         before, editor = bench.evaluate(settings), bench.editor
-        role = bench.test_role if in_test else "train"
-        sample = number if in_test else int(bench.train.ids[before.found.rows[number % 20, 0]])
+        role = bench.tested_set if in_test else "train"
+        sample = number if in_test else int(bench.train.indexes[before.found.rows[number % 20, 0]])
         try:
             match action:
                 case "relabel":
@@ -60,7 +59,7 @@ def test_updated_results_equal_a_fresh_search(tmp_path_factory, metric, alone, p
                 case "exclude":
                     editor.toggle_exclusion(role, sample)
                 case "add":
-                    editor.add(TEST.pixels[number], "9")
+                    editor.add(TEST.take([number]), "9")
                 case _:
                     getattr(editor, action)()
         except UsageError:
@@ -89,11 +88,11 @@ def test_an_edit_searches_again_only_where_it_matters(path, monkeypatch):
 
 
 def test_undo_and_redo(path):
-    editor = Editor(TRAIN, TEST, path)
+    editor = editor_of(TRAIN, TEST, path)
     (
         editor.relabel("train", 0, "x"),
         editor.toggle_exclusion("train", 0),
-        editor.add(TEST.pixels[0], "y"),
+        editor.add(TEST.take([0]), "y"),
     )
     after = path.read_bytes()
     for _ in range(3):
@@ -129,10 +128,10 @@ def test_edits_survive_added_and_renamed_files_and_report_changed_ones(tmp_path,
 
 
 def test_excluding_one_of_two_copies_never_takes_the_other(path):
-    twice = Dataset.of(TRAIN.pixels[[0, 0, 1, 2]], 1, ["0"] * 4)
-    Editor(twice, None, path).toggle_exclusion("train", 1)
-    editor = Editor(replace(twice.take([0, 2, 3]), ids=np.arange(3)), None, path)
-    assert (editor.applied, len(editor.stale)) == (0, 1)
+    twice = Dataset.of_pictures(TRAIN.pictures[[0, 0, 1, 2]], 1, ["0"] * 4)
+    editor_of(twice, None, path).toggle_exclusion("train", 1)
+    editor = editor_of(replace(twice.take([0, 2, 3]), indexes=np.arange(3)), None, path)
+    assert (editor.applied, editor.unmatched) == (0, 1)
 
 
 @pytest.mark.parametrize("command", ["evaluate", "sweep", "classes", "audit", "lab"])
@@ -148,17 +147,20 @@ def test_every_command_says_which_edits_apply(command, tmp_path, knn):
 
 def test_the_version_1_fixture_opens_whole(tmp_path):
     pixels = np.eye(4, dtype=np.uint8).reshape(4, 2, 2)
-    train, test = Dataset.of(pixels, 1, list("0011")), Dataset.of(pixels[:2], 1, list("01"))
-    editor = Editor(train, test, TESTS / "fixtures" / "edits-v1.json")
+    train, test = (
+        Dataset.of_pictures(pixels, 1, list("0011")),
+        Dataset.of_pictures(pixels[:2], 1, list("01")),
+    )
+    editor = editor_of(train, test, TESTS / "fixtures" / "edits-v1.json")
     kept = editor.sets["train"].kept
-    assert (editor.applied, editor.stale) == (4, [])
+    assert (editor.applied, editor.unmatched) == (4, 0)
     assert dict(zip(kept.names, kept.labels, strict=True)) == {
         "0_0": "七",
         "0_1": "0",
         "1_1": "1",
         "drawn_1": "2",
     }
-    assert kept.pixels[-1].tolist() == [[1, 1], [0, 1]]
+    assert kept.pictures[-1].tolist() == [[1, 1], [0, 1]]
     assert editor.sets["test"].kept.labels.tolist() == ["0", "0"]
 
 
@@ -182,7 +184,7 @@ ENTRY = {"set": "train", "name": "a", "label": "1", "content": "0"}
     ],
 )
 def test_a_damaged_or_newer_file_is_refused_and_left_intact(text, cause, path, knn):
-    editor = Editor(TRAIN, TEST, path)
+    editor = editor_of(TRAIN, TEST, path)
     path.write_text(text)
     assert knn("evaluate", "--edits", path).refused(str(path), cause)
     with pytest.raises(DataError, match=cause):
@@ -195,7 +197,7 @@ def test_a_full_disk_loses_nothing_and_acknowledges_nothing(path, monkeypatch):
         os.ftruncate(descriptor, 10)
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    editor = Editor(TRAIN, TEST, path)
+    editor = editor_of(TRAIN, TEST, path)
     editor.relabel("train", 0, "x")
     before = path.read_bytes()
     with monkeypatch.context() as patched, pytest.raises(DataError, match="No space left"):
@@ -208,8 +210,8 @@ def test_a_full_disk_loses_nothing_and_acknowledges_nothing(path, monkeypatch):
 WRITER = """
 import os, sys
 from pathlib import Path
-from made import Editor, digits
-editor = Editor(digits("train", 12), None, Path(sys.argv[1]))
+from sample_data import digits, editor_of
+editor = editor_of(digits("train", 12), None, Path(sys.argv[1]))
 first, last, dying = map(int, sys.argv[2:])
 sys.stdin.readline()
 for sample in range(first, last):
@@ -226,12 +228,12 @@ def writer(path, first, last, dying=-1, stdin=subprocess.DEVNULL):
 
 
 def relabelled(path):
-    return set(Editor(TRAIN, None, path).sets["train"].edits)
+    return set(editor_of(TRAIN, None, path).sets["train"].edits)
 
 
 def test_dying_in_the_middle_of_a_write(path):
     assert writer(path, 0, 9, dying=5).communicate()[0].split() == list("01234")
-    Editor(TRAIN, None, path).relabel("train", 50, "x")  # the lock died with its holder
+    editor_of(TRAIN, None, path).relabel("train", 50, "x")  # the lock died with its holder
     assert relabelled(path) == {0, 1, 2, 3, 4, 50}
 
 
@@ -252,21 +254,23 @@ def test_two_instances_at_once(path):
 
 
 def test_two_instances_on_one_sample(path):
-    first, second = Editor(TRAIN, None, path), Editor(TRAIN, None, path)
+    first, second = editor_of(TRAIN, None, path), editor_of(TRAIN, None, path)
     first.relabel("train", 0, "x"), second.toggle_exclusion("train", 0), second.undo()
     assert [(edit.relabel, edit.exclude) for edit in store.read(path)] == [("x", False)]
 
 
 def test_a_drawing_follows_the_depth_of_the_training_set(path):
-    counts, levels = (replace(TRAIN, pixels=TRAIN.pixels * np.uint8(d), depth=d) for d in (16, 255))
-    Editor(counts, None, path).add(counts.pixels[0], "x")
+    counts, levels = (
+        replace(TRAIN, pictures=TRAIN.pictures * np.uint8(d), full=d) for d in (16, 255)
+    )
+    editor_of(counts, None, path).add(counts.take([0]), "x")
     np.testing.assert_array_equal(
-        Editor(levels, None, path).sets["train"].kept.pixels[-1], levels.pixels[0]
+        editor_of(levels, None, path).sets["train"].kept.pictures[-1], levels.pictures[0]
     )
 
 
 def test_two_instances_cannot_exclude_everything_between_them(path):
-    first, second = (Editor(TRAIN, TEST.take(slice(2)), path) for _ in range(2))
+    first, second = (editor_of(TRAIN, TEST.take(slice(2)), path) for _ in range(2))
     first.toggle_exclusion("test", 0)
     with pytest.raises(DataError, match="every sample"):
         second.toggle_exclusion("test", 1)

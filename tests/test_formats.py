@@ -1,16 +1,22 @@
 """Every format, clean or untidy, gives the same samples."""
 
 import gzip
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made import (
+from sample_data import (
+    arff_text,
     digits,
     grid_text,
+    libsvm_text,
     optdigits_text,
+    parquet_of,
     random_set,
     read,
     same_samples,
@@ -23,15 +29,30 @@ from made import (
     written,
     zipped,
 )
+from scipy.io import savemat
 
+from knn_tui.dataset import Dataset
+from knn_tui.formats.writing import write_sets
+from knn_tui.layout import load
+from knn_tui.layout.bundled import bundled
 from knn_tui.settings import Source
-from knn_tui.sources import bundled, load
 
 DATA = digits("train", 2)
 
 
 def gzipped(path, text):
     path.write_bytes(gzip.compress(text.encode()))
+    return path
+
+
+def matlab(path, **arrays):
+    savemat(path, arrays)
+    return path
+
+
+def hdf5(path, **arrays):
+    with h5py.File(path, "w") as file:
+        file.update(arrays)
     return path
 
 
@@ -51,13 +72,34 @@ WRITERS = {
         ).replace("\n", " \n"),
     ),
     "npz": lambda p, d: write_npz(
-        p.with_suffix(".npz"), images=d.pixels, labels=d.labels.astype(int)
+        p.with_suffix(".npz"), images=d.pictures, labels=d.labels.astype(int)
     ),
     "flat npz": lambda p, d: write_npz(
-        p.with_suffix(".npz"), X=d.pixels.reshape(len(d), -1) / 1, y=d.labels.astype(float)
+        p.with_suffix(".npz"), X=d.pictures.reshape(len(d), -1) / 1, y=d.labels.astype(float)
     ),
     "one-hot npz": lambda p, d: write_npz(
-        p.with_suffix(".npz"), x=d.pixels[..., None] > 0, y=np.eye(10)[d.codes]
+        p.with_suffix(".npz"), x=d.pictures[..., None] > 0, y=np.eye(10)[d.codes]
+    ),
+    "tar": lambda p, d: Path(shutil.make_archive(p, "gztar", write_grids(p, d))),
+    "matlab": lambda p, d: matlab(p.with_suffix(".mat"), X=d.features / 1, y=d.codes[:, None]),
+    "matlab, samples last": lambda p, d: matlab(
+        p.with_suffix(".mat"), set={"data": d.pictures.transpose(1, 2, 0), "label": d.codes}
+    ),
+    "hdf5": lambda p, d: hdf5(p.with_suffix(".h5"), data=d.features, target=d.labels.astype("S")),
+    "arff": lambda p, d: written(p.with_suffix(".arff"), arff_text(d)),
+    "libsvm": lambda p, d: written(p.with_suffix(".t"), libsvm_text(d)),
+    "parquet": lambda p, d: parquet_of(p.with_suffix(".parquet"), d),
+    "parquet shards": lambda p, d: (
+        [
+            parquet_of(p / f"set-0000{n}-of-00002.parquet", d.take(rows), d.take(rows).classes)
+            for n, rows in enumerate((slice(8), slice(8, None)))
+        ][0].parent
+    ),
+    "rgb": lambda p, d: write_npz(
+        p.with_suffix(".npz"), x=255 * d.pictures[..., None].repeat(3, 3), y=d.codes
+    ),
+    "standardised": lambda p, d: write_npz(
+        p.with_suffix(".npz"), x=((d.pictures - 0.13) / 0.31).astype("f4")[:, None], y=d.codes
     ),
     "class folders": lambda p, d: write_pictures(p, d, by_folder=True),
     **{
@@ -141,14 +183,14 @@ def test_clutter_is_passed_over_and_anything_else_is_named(tmp_path):
 def test_a_folder_of_mnists_four_and_transposing(tmp_path):
     write_idx(tmp_path, "train", DATA, gz=True), write_idx(tmp_path, "t10k", digits("test", 1))
     loaded = load(Source(str(tmp_path), transpose=True))
-    np.testing.assert_array_equal(loaded.train.pixels, DATA.pixels.transpose(0, 2, 1))
+    np.testing.assert_array_equal(loaded.train.pictures, DATA.pictures.transpose(0, 2, 1))
     assert loaded.test.names[:2].tolist() == ["0_0", "1_0"]
 
 
-@pytest.mark.parametrize("train_top, test_top, depth", [(255, 1, 255), (16, 255, 255), (1, 255, 1)])
-def test_both_sets_end_up_on_one_scale(train_top, test_top, depth, tmp_path):
+@pytest.mark.parametrize("train_top, test_top, depth", [(255, 1, 255), (16, 255, 16), (1, 255, 1)])
+def test_the_test_set_takes_the_training_sets_scale(train_top, test_top, depth, tmp_path):
     def grey(top):
-        pixels = DATA.pixels * np.uint8(top)
+        pixels = DATA.pictures * np.uint8(top)
         pixels[:, 0, 0] = top > 1
         return pixels
 
@@ -162,12 +204,12 @@ def test_both_sets_end_up_on_one_scale(train_top, test_top, depth, tmp_path):
     )
     loaded = load(Source(str(path)))
     for data in (loaded.train, loaded.test):
-        assert data.depth == depth
-        np.testing.assert_array_equal(data.pixels[:, 1:], DATA.pixels[:, 1:] * depth)
+        assert data.full == depth
+        np.testing.assert_array_equal(data.pictures[:, 1:], DATA.pictures[:, 1:] * depth)
 
 
 def test_white_paper_is_inverted_unless_raw(tmp_path):
-    white = replace(DATA, pixels=1 - DATA.pixels)
+    white = replace(DATA, pictures=1 - DATA.pictures)
     assert same_samples(read(written(tmp_path / "a.csv", table_text(white, "last"))), DATA)
     for form in ("grids", "kaggle", "npz"):
         path = WRITERS[form](tmp_path / form, white)
@@ -175,14 +217,14 @@ def test_white_paper_is_inverted_unless_raw(tmp_path):
 
 
 def test_arrays_as_programs_save_them(tmp_path):
-    codes, rows = DATA.codes, DATA.pixels.reshape(20, -1)
-    sklearn = {"data": rows, "images": DATA.pixels, "target": codes, "target_names": range(10)}
+    codes, rows = DATA.codes, DATA.pictures.reshape(20, -1)
+    sklearn = {"data": rows, "images": DATA.pictures, "target": codes, "target_names": range(10)}
     for arrays in (sklearn, {"arr_0": rows, "arr_1": codes[:, None]}):
         assert same_samples(read(write_npz(tmp_path / "a.npz", **arrays)), DATA)
     np.save(tmp_path / "X_test.npy", rows), np.save(tmp_path / "y_test.npy", codes)
     assert same_samples(read(tmp_path / "X_test.npy"), DATA)
-    np.save(tmp_path / "one.npy", DATA.pixels[0])
-    np.testing.assert_array_equal(read(tmp_path / "one.npy").pixels, DATA.pixels[:1])
+    np.save(tmp_path / "one.npy", DATA.pictures[0])
+    np.testing.assert_array_equal(read(tmp_path / "one.npy").pictures, DATA.pictures[:1])
     write_idx(tmp_path / "raw", "set", DATA), write_idx(tmp_path / "raw", "set", DATA, gz=True)
     assert same_samples(read(tmp_path / "raw"), DATA)
 
@@ -196,16 +238,33 @@ def test_convert_writes_only_what_was_named(tmp_path, knn):
 
 def test_the_bundled_digits():
     train, test = bundled("train"), bundled("test")
-    assert (train.pixels.shape, test.pixels.shape, train.pixels.max()) == (
+    assert (train.pictures.shape, test.pictures.shape, train.pictures.max()) == (
         (10000, 32, 32),
         (1000, 32, 32),
         1,
     )
     assert "7_12" in train.names
-    assert np.mean(train.pixels[:, 0].any(axis=1) & train.pixels[:, -1].any(axis=1)) > 0.75
+    assert np.mean(train.pictures[:, 0].any(axis=1) & train.pictures[:, -1].any(axis=1)) > 0.75
 
 
-AWKWARD = ["7", "a", "A", "七", "../up", "a_1", "=1+1", "x y", "con", "[/b]", "%41", "train", None]
+AWKWARD = [
+    "7",
+    "a",
+    "A",
+    "七",
+    "../up",
+    "a_1",
+    "=1+1",
+    "x y",
+    "con",
+    "[/b]",
+    "%41",
+    "train",
+    "NA",
+    "1.1",
+    "1.10",
+    None,
+]
 
 
 @given(
@@ -217,16 +276,17 @@ AWKWARD = ["7", "a", "A", "七", "../up", "a_1", "=1+1", "x y", "con", "[/b]", "
 def test_convert_round_trips(tmp_path_factory, knn, form, depth, labels, seed):
     folder = tmp_path_factory.mktemp("convert")
     pixels = np.pad(
-        random_set(np.random.default_rng(seed), len(labels), 6, depth).pixels,
+        random_set(np.random.default_rng(seed), len(labels), 6, depth).pictures,
         ((0, 0), (1, 1), (1, 1)),
     )
     pixels[:, 3, 3] = depth
-    source = write_npz(folder / "in.npz", images=pixels, labels=[label or "" for label in labels])
+    source = folder / "in.npz"
+    write_sets({"": Dataset.of_pictures(pixels, depth, labels)}, source, "npz")
     target = folder / ("out.npz" if form == "npz" else "out")
     assert knn("convert", source, target, "--to", form).code == 0
     again = read(target)
-    assert again.depth == depth
-    assert sorted(zip(map(str, again.labels), again.pixels.tolist(), strict=True)) == sorted(
+    assert again.full == depth
+    assert sorted(zip(map(str, again.labels), again.pictures.tolist(), strict=True)) == sorted(
         zip(map(str, labels), pixels.tolist(), strict=True)
     )
     assert sorted(path.name for path in folder.iterdir()) == ["in.npz", target.name]

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made import digits, write_pair
 from PIL import Image
+from sample_data import digits, write_pair
 from scipy import ndimage
 from skimage import measure, metrics, restoration
 
-from knn_tui.analysis import lab
-from knn_tui.chain import EXAMPLE, Chain
 from knn_tui.dataset import Dataset
-from knn_tui.imaging import filters
+from knn_tui.lab import filters
+from knn_tui.lab import stages as lab
+from knn_tui.lab.settings import EXAMPLE, LabSettings
 
 DATA = digits("test", 1)
 seeds = st.integers(0, 2**32)
@@ -40,7 +40,7 @@ def test_kernels_in_closed_form():
 
 @given(seeds, st.floats(1, 15), st.floats(-180, 180), st.floats(0.001, 1))
 def test_blur_and_wiener_agree_with_scipy_and_scikit_image(seed, length, angle, nsr):
-    chain = Chain("motion", length, angle, noise="gaussian", restore="wiener", nsr=nsr)
+    chain = LabSettings("motion", length, angle, noise="gaussian", restore="wiener", nsr=nsr)
     ours, kernel = stages(chain, images(seed)), filters.motion_kernel(length, angle)
     np.testing.assert_allclose(
         ours["blur"][0], ndimage.convolve(images(seed)[0], kernel, mode="wrap")
@@ -50,7 +50,9 @@ def test_blur_and_wiener_agree_with_scipy_and_scikit_image(seed, length, angle, 
 
 
 @pytest.mark.parametrize("restore", ["inverse", "wiener"])
-@pytest.mark.parametrize("blur", [Chain("motion", 9), Chain("disk", radius=3), Chain("unsharp")])
+@pytest.mark.parametrize(
+    "blur", [LabSettings("motion", 9), LabSettings("disk", radius=3), LabSettings("unsharp")]
+)
 def test_without_noise_an_invertible_blur_is_undone(blur, restore):
     assert lab.run(replace(blur, restore=restore), DATA, None)[-1].rmse < 1e-9
 
@@ -59,21 +61,25 @@ def test_without_noise_an_invertible_blur_is_undone(blur, restore):
 @pytest.mark.parametrize("noise", ["none", "gaussian"])
 def test_zeros_in_the_spectrum_give_no_nan(restore, noise):
     assert np.abs(filters.transfer(filters.motion_kernel(8, 0), (32, 32))).min() < 1e-12
-    pictures = np.concatenate([DATA.pixels, np.zeros((1, 32, 32))])
+    pictures = np.concatenate([DATA.pictures, np.zeros((1, 32, 32))])
     assert (
-        np.abs(stages(Chain("motion", 8, noise=noise, restore=restore), pictures)["restore"]).max()
+        np.abs(
+            stages(LabSettings("motion", 8, noise=noise, restore=restore), pictures)["restore"]
+        ).max()
         < 1e3
     )
 
 
 def test_noise_has_its_stated_strength_and_follows_the_seed():
     grey = np.full((2, 300, 300), 0.5)
-    gaussian = stages(Chain(noise="gaussian", variance=0.04), grey)["noise"]
-    speckled = stages(Chain(noise="salt-and-pepper", density=0.2), grey)["noise"]
+    gaussian = stages(LabSettings(noise="gaussian", variance=0.04), grey)["noise"]
+    speckled = stages(LabSettings(noise="salt-and-pepper", density=0.2), grey)["noise"]
     assert gaussian.var() == pytest.approx(0.04, rel=0.02)
     assert [(speckled == value).mean() for value in (0, 1)] == pytest.approx([0.1, 0.1], rel=0.03)
-    alone = lab.through(Chain(noise="gaussian", variance=0.04), grey[1:], np.array([1]))["noise"]
-    other = stages(Chain(noise="gaussian", variance=0.04, seed=1), grey)["noise"]
+    alone = lab.through(LabSettings(noise="gaussian", variance=0.04), grey[1:], np.array([1]))[
+        "noise"
+    ]
+    other = stages(LabSettings(noise="gaussian", variance=0.04, seed=1), grey)["noise"]
     assert (alone[0] == gaussian[1]).all() and (other != gaussian).all()
 
 
@@ -91,7 +97,7 @@ def test_keeping_all_is_lossless_and_error_never_falls_as_fewer_are_kept(seed, t
 
 @given(seeds)
 def test_measures_agree_with_scikit_image(seed):
-    data = Dataset.of((255 * images(seed, (20, 20))).astype(np.uint8), 255)
+    data = Dataset.of_pictures((255 * images(seed, (20, 20))).astype(np.uint8), 255)
     original, *_, last = lab.run(EXAMPLE, data, None)
     assert last.rmse**2 == pytest.approx(metrics.mean_squared_error(original.first, last.first))
     assert last.snr == pytest.approx(
@@ -104,8 +110,8 @@ def test_measures_agree_with_scikit_image(seed):
 
 
 def test_the_true_wiener_filter_treats_white_paper_like_black():
-    chain = Chain("motion", 5, noise="gaussian", restore="wiener")
-    on_black, on_white = (stages(chain, DATA.pixels + paper)["restore"] for paper in (0.0, 1.0))
+    chain = LabSettings("motion", 5, noise="gaussian", restore="wiener")
+    on_black, on_white = (stages(chain, DATA.pictures + paper)["restore"] for paper in (0.0, 1.0))
     np.testing.assert_allclose(on_white - 1, on_black, atol=1e-9)
 
 

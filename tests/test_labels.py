@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import pytest
-from made import (
+import sample_data
+from PIL import Image
+from sample_data import (
+    contents,
     digits,
-    grid_text,
     read,
     same_samples,
     table_text,
@@ -15,13 +17,12 @@ from made import (
     write_pictures,
     written,
 )
-from PIL import Image
 
 from knn_tui.dataset import Dataset
 from knn_tui.formats.naming import label_in
-from knn_tui.formats.reading import label_text
+from knn_tui.layout import load
+from knn_tui.layout.labels import label_text
 from knn_tui.settings import Source
-from knn_tui.sources import load
 
 DATA = digits("train", 2)
 
@@ -48,10 +49,11 @@ def test_labels_in_names(stem, label):
 def test_names_that_are_no_labels_are_not_counted_as_errors(tmp_path):
     for names, labels in [
         (["3_1", "IMG_2041", "photo", "x_1"], ["3", None, None, "x"]),
-        (["1", "2", "11"], [None] * 3),
+        (["1", "2", "11", "12"], [None] * 4),
     ]:
         folder = write_grids(
-            tmp_path / f"set {names[0]}", Dataset.of(DATA.pixels[: len(names)], 1, None, names)
+            tmp_path / f"set {names[0]}",
+            Dataset.of_pictures(DATA.pictures[: len(names)], 1, None, names),
         )
         assert load(Source(test=(str(folder),))).test.labels.tolist() == labels
 
@@ -80,15 +82,7 @@ TREES = {
 
 
 def write_tree(folder, data, name):
-    for number, (label, pixels) in enumerate(zip(data.labels, data.pixels, strict=True)):
-        path = folder / f"{name(label, number)}.txt"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(grid_text(pixels))
-    return folder
-
-
-def contents(data):
-    return sorted(zip(data.labels, map(bytes, data.pixels), strict=True))
+    return sample_data.write_tree(folder, data, lambda label, n: f"{name(label, n)}.txt")
 
 
 @pytest.mark.parametrize("name", TREES.values(), ids=TREES)
@@ -115,7 +109,8 @@ def test_one_folder_of_a_class_gives_its_label(tmp_path):
 def test_serial_names_in_a_class_folder_are_not_said_to_be_labels(tmp_path):
     write_tree(tmp_path, DATA, lambda _, n: f"7/{n + 1}")
     assert load(Source(test=(str(tmp_path / "7"),))).notes == [
-        f"{tmp_path / '7'}: labels are taken from each file's folder (--labels overrides)"
+        f"{tmp_path / '7'}: labels: each file's folder, as nothing else looks like a label "
+        "(--labels overrides)"
     ]
 
 
@@ -132,7 +127,7 @@ def test_padded_test_labels_meet_the_training_sets(tmp_path):
 
 
 def test_ids_are_no_labels(tmp_path):
-    assert read(write_npz(tmp_path / "a.npz", images=DATA.pixels, ids=range(20))).classes == []
+    assert read(write_npz(tmp_path / "a.npz", images=DATA.pictures, ids=range(20))).classes == []
 
 
 @pytest.mark.parametrize("name", [lambda n: f"{n + 10}_0", lambda n: f"k{chr(97 + n)}"])

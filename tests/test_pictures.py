@@ -6,16 +6,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made import bench_of, digits
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
+from sample_data import bench_of, digits
 
 from knn_tui.dataset import Dataset
 from knn_tui.imaging.fitting import Manner, enlarged
 from knn_tui.imaging.ink import find_ink
-from knn_tui.imaging.masks import stroke_width
+from knn_tui.imaging.masks import bounds, stroke_width
 from knn_tui.imaging.normalising import Normaliser
+from knn_tui.layout import load
+from knn_tui.layout.bundled import bundled
 from knn_tui.settings import Settings, Source
-from knn_tui.sources import bundled, load
 
 IMAGES = Path(__file__).parents[1] / "images"
 
@@ -38,7 +39,7 @@ def verdict():
     normalise = Normaliser(bench.train)
 
     def of(picture):
-        sample = Dataset.of(normalise(picture)[1].pixels[None], 1)
+        sample = Dataset.of_pictures(normalise(picture)[1].pixels[None], 1)
         return bench.classify(Settings(), sample).predicted[0]
 
     return of
@@ -150,7 +151,14 @@ def test_what_surrounds_a_digit_is_not_ink(verdict, scene):
     assert "".join(str(verdict(scene(digit))) for digit in range(10)) == "0123456789"
 
 
-@pytest.mark.parametrize("margin", [3, 40])
+def share_misread(drawn):
+    """Within the bounds of the ink."""
+    found = find_ink(ImageOps.invert(drawn)).cleaned
+    found, drawn = found[bounds(found)], drawn.crop(drawn.point(lambda v: v > 127).getbbox())
+    return np.mean(found != (np.asarray(drawn.resize(found.shape[::-1])) > 127))
+
+
+@pytest.mark.parametrize("margin", [0, 3, 40])
 @pytest.mark.parametrize("pen", [3, 14, 26])
 @pytest.mark.parametrize("corners", ["01540", "0154023", "013245", "015"])
 def test_digits_of_straight_lines_are_no_sheets_or_ruling(corners, pen, margin):
@@ -161,17 +169,15 @@ def test_digits_of_straight_lines_are_no_sheets_or_ruling(corners, pen, margin):
         (left, top), (right, bottom) = np.min(ends, axis=0), np.max(ends, axis=0)
         ImageDraw.Draw(drawn).rectangle((left, top, right + pen, bottom + pen), 255)
     drawn = ImageOps.expand(drawn.crop(drawn.getbbox()), margin)
-    found = find_ink(ImageOps.invert(drawn)).cleaned
-    assert np.mean(found != (np.asarray(drawn.resize(found.shape[::-1])) > 127)) < 0.01
+    assert share_misread(drawn) < 0.04
 
 
 @pytest.mark.parametrize("digit", range(10))
 def test_a_bold_digit_cropped_tightly_is_all_ink(digit):
-    drawn = Image.fromarray(255 * digits("train", 1).pixels[digit]).resize((256, 256))
+    drawn = Image.fromarray(255 * digits("train", 1).pictures[digit]).resize((256, 256))
     drawn = ImageOps.expand(drawn, 9).filter(ImageFilter.MaxFilter(17))
     drawn = drawn.crop(drawn.point(lambda level: level > 127).getbbox())
-    found = find_ink(ImageOps.invert(drawn)).cleaned
-    assert np.mean(found != (np.asarray(drawn) > 127)) < 0.06
+    assert share_misread(drawn) < 0.06
 
 
 def test_a_hairline_digit_on_a_huge_sheet(verdict):
@@ -191,7 +197,15 @@ def test_a_hairline_digit_on_a_huge_sheet(verdict):
         ImageOps.expand(ImageOps.expand(Image.new("L", (150, 150), 255), 3), 40, 255),
         ImageOps.expand(Image.new("L", (120, 90), 240), 130, 60),
     ],
-    ids=["white", "one pixel", "transparent", "shaded", "grainy", "empty box", "sheet on a desk"],
+    ids=[
+        "white",
+        "one pixel",
+        "transparent",
+        "shaded",
+        "grainy",
+        "empty box",
+        "sheet on a desk",
+    ],
 )
 def test_a_picture_with_no_ink_gets_no_digit(picture, tmp_path, knn):
     picture.save(tmp_path / "3.png")
@@ -234,14 +248,14 @@ MODES = {
 
 @pytest.mark.parametrize("name", MODES)
 def test_every_mode_reads_right(name, tmp_path):
-    pixels = digits("train", 1).pixels[4]
+    pixels = digits("train", 1).pictures[4]
     picture = MODES[name](Image.fromarray(255 - 255 * pixels))
     picture.save(tmp_path / name, quality=100, exif=picture.info.get("exif", b""))
     Image.fromarray(255 - 255 * pixels).save(tmp_path / "plain.png")
     paths = str(tmp_path / name), str(tmp_path / "plain.png")
     if "light" not in name and "LA" not in name and "palette" not in name:
-        np.testing.assert_array_equal(load(Source(test=paths, raw=True)).test.pixels[0], pixels)
-    odd, plain = load(Source(test=paths)).test.pixels
+        np.testing.assert_array_equal(load(Source(test=paths, raw=True)).test.pictures[0], pixels)
+    odd, plain = load(Source(test=paths)).test.pictures
     assert (odd != plain).mean() < 0.02
 
 
@@ -249,16 +263,44 @@ def test_raw_applies_the_classic_rule(tmp_path):
     picture = Image.new("RGB", (32, 32), "white")
     picture.putpixel((0, 0), (170, 0, 0)), picture.putpixel((1, 0), (57, 57, 57))
     picture.save(tmp_path / "1.png")
-    pixels = load(Source(test=(str(tmp_path / "1.png"),), raw=True)).test.pixels[0]
+    pixels = load(Source(test=(str(tmp_path / "1.png"),), raw=True)).test.pictures[0]
     assert pixels[0, 0] == pixels.sum() == 1
 
 
 def test_the_manner_is_measured_from_the_training_set():
     bars = np.zeros((5, 40, 40), np.uint8)
     bars[:, 5:25, 10:13] = bars[:, 5:8, 10:25] = 200
-    train = Dataset.of(bars, 255, ["a"] * 5)
+    train = Dataset.of_pictures(bars, 255, ["a"] * 5)
     manner = Manner.of(train)
-    assert (manner.shape, manner.depth, manner.extent) == ((40, 40), 255, pytest.approx(20, abs=1))
+    assert (manner.shape, manner.full, manner.extent) == ((40, 40), 255, pytest.approx(20, abs=1))
     fitted = Normaliser(train)(Image.open(IMAGES / "3.png"))[1].pixels
     assert (fitted > 127).any(axis=1).sum() == pytest.approx(20, abs=1)
     assert stroke_width(enlarged(fitted)) == pytest.approx(stroke_width(enlarged(bars[0])), rel=0.2)
+
+
+@given(
+    st.integers(0, 9),
+    st.sampled_from([("black", "white"), ("white", "black"), ("navy", "ivory")]),
+    st.sampled_from([0.15, 0.4, 1]),
+    st.tuples(*[st.sampled_from([0, 0, 1, 2, 9, 200])] * 4),
+)
+def test_a_margin_does_not_change_the_bitmap(digit, colours, zoom, margins):
+    ink = ImageOps.scale(coverage(digit), zoom)
+    ink, normalise = ink.crop(ink.getbbox()), Normaliser(None)
+    tight, roomy = (coloured(ImageOps.expand(ink, each), *colours) for each in (margins, 30))
+    np.testing.assert_array_equal(normalise(tight)[1].pixels, normalise(roomy)[1].pixels)
+
+
+@pytest.mark.parametrize("size", [(1, 10), (5, 40)])
+def test_a_1_that_is_cropped_to_nothing_else(verdict, size):
+    assert verdict(Image.new("L", size)) == "1"
+
+
+@pytest.mark.parametrize("sides", ["t", "lt", "tb", "lrb", "ltrb"])
+def test_the_lines_of_a_cell_are_not_ink(verdict, sides):
+    lines = {"t": (2, 2, 57, 4), "b": (2, 55, 57, 57), "l": (2, 2, 4, 57), "r": (55, 2, 57, 57)}
+    for digit in range(10):
+        cell = ImageOps.expand(ImageOps.pad(coverage(digit), (40, 40)), 10)
+        for side in sides:
+            ImageDraw.Draw(cell).rectangle(lines[side], 255)
+        assert verdict(cell) == str(digit)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from made import bench_of
+from sample_data import bench_of
 
+from knn_tui.layout import load
 from knn_tui.settings import Settings, Source
-from knn_tui.sources import load
 
 ROOT = Path(__file__).parents[1]
 UCI_TABLE = [98.00, 97.38, 97.83, 97.61, 97.89, 97.77, 97.66, 97.66, 97.72, 97.55, 97.89]
@@ -64,7 +64,7 @@ def test_book_centroids(on_book):
 
 
 def test_mahalanobis_copes_with_the_books_constant_pixels(on_book):
-    assert (on_book.train.pixels.std(axis=0) == 0).sum() == 170
+    assert (on_book.train.pictures.std(axis=0) == 0).sum() == 170
     assert on_book.evaluate(Settings(3, "mahalanobis")).count().rate < 0.1
 
 

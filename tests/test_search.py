@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made import bench_of, digits, flat, random_set, set_pairs
+from sample_data import bench_of, digits, flat, random_set, set_pairs
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from knn_tui.dataset import Dataset
 from knn_tui.errors import UsageError
+from knn_tui.neighbours.deskewing import SIDE, deskewed
 from knn_tui.neighbours.elastic import STIFFNESS
-from knn_tui.neighbours.upright import SIDE, uprighted
 from knn_tui.settings import METRICS, SHORTLIST, Settings
 
 PIXEL_METRICS = ["euclidean", "manhattan", "hamming", "cosine", "tanimoto", "mahalanobis"]
@@ -23,7 +23,7 @@ def oracle(metric, queries, train):
         covariance = np.cov(b.T, bias=True)
         ridge = covariance.trace() / 32 * np.eye(len(covariance))
         return cdist(a, b, metric, VI=np.linalg.inv(covariance + ridge))
-    if metric == "tanimoto" and train.depth > 1:
+    if metric == "tanimoto" and train.full > 1:
         return cdist(a, b, lambda u, v: 1 - u @ v / (u @ u + v @ v - u @ v))
     name = {"manhattan": "cityblock", "tanimoto": "jaccard"}.get(metric, metric)
     return cdist(a, b, name) * (a.shape[1] if metric == "hamming" else 1)
@@ -55,7 +55,7 @@ def test_equal_distances_keep_training_order_across_tiles(metric, depth, threads
     random = np.random.default_rng(0)
     train, test = (random_set(random, count, 3, 1) for count in (2500, 300))
     train, test = (
-        replace(d, pixels=d.pixels * np.uint8(depth), depth=depth) for d in (train, test)
+        replace(d, pictures=d.pictures * np.uint8(depth), full=depth) for d in (train, test)
     )
     found = bench_of(train, test).evaluate(Settings(40, metric)).found
     expected = np.argsort(oracle(metric, test, train).round(9), kind="stable")[:, :40]
@@ -66,7 +66,7 @@ def test_equal_distances_keep_training_order_across_tiles(metric, depth, threads
 def test_the_largest_images_do_not_overflow(metric):
     pixels = np.full((3, 128, 128), 255, np.uint8)
     pixels[1], pixels[2, 1:] = 254, 0
-    data = Dataset.of(pixels, 255, ["a", "b", "c"])
+    data = Dataset.of_pictures(pixels, 255, ["a", "b", "c"])
     found = bench_of(data, data).evaluate(Settings(3, metric)).found
     np.testing.assert_allclose(found.distances, np.sort(oracle(metric, data, data)), atol=1e-9)
 
@@ -81,7 +81,9 @@ def test_raising_k_only_appends(metric):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_leave_one_out_excludes_by_identity(metric):
-    triplets = Dataset.of(np.repeat(digits("train", 1).pixels[:1], 3, axis=0), 1, ["a", "b", "c"])
+    triplets = Dataset.of_pictures(
+        np.repeat(digits("train", 1).pictures[:1], 3, axis=0), 1, ["a", "b", "c"]
+    )
     found = bench_of(triplets).evaluate(Settings(2, metric)).found
     assert found.rows.tolist() == [[1, 2], [0, 2], [0, 1]]
     assert not found.distances.any()
@@ -92,11 +94,15 @@ def test_leave_one_out_excludes_by_identity(metric):
 def test_a_blank_image_has_no_ink_and_no_nan(metric, depth):
     pixels = np.zeros((3, 8, 8), np.uint8)
     pixels[1, 2:5, 3] = depth
-    data = Dataset.of(pixels, depth, ["0", "1", "0"])
+    data = Dataset.of_pictures(pixels, depth, ["0", "1", "0"])
     result = bench_of(data, data).evaluate(Settings(3, metric, "distance"))
     assert np.isfinite(result.found.distances).all()
     assert result.predicted.tolist() == [None, "1", None]
-    assert (result.refusal(0), result.votes(0), tuple(result.count())) == ("no ink", {}, (0, 2, 3))
+    assert (result.refusal(0), result.votes(0), tuple(result.count())[:3]) == (
+        "no ink",
+        {},
+        (0, 2, 3),
+    )
 
 
 def test_impossible_k_names_the_value():
@@ -120,7 +126,7 @@ def test_rank_of_the_true_class(pair):
 
 
 def sobel(pixels):
-    image = np.pad(uprighted(pixels[None])[0].reshape(SIDE, SIDE).astype(float), 3)
+    image = np.pad(deskewed(pixels[None])[0].reshape(SIDE, SIDE).astype(float), 3)
     field = np.array([ndimage.sobel(image, axis, mode="constant") for axis in (1, 0)])
     return field * 2 / np.sqrt(255 * np.hypot(*field) + 1)
 
@@ -128,9 +134,9 @@ def sobel(pixels):
 def test_elastic_is_the_image_distortion_model():
     train, test = digits("train", 1), digits("test", 1).take([3, 8])
     found = bench_of(train, test).evaluate(Settings(10)).found
-    for query, rows, distances in zip(test.pixels, found.rows, found.distances, strict=True):
+    for query, rows, distances in zip(test.pictures, found.rows, found.distances, strict=True):
         for row, distance in zip(rows, distances, strict=True):
-            mine, theirs = sobel(query), sobel(train.pixels[row])
+            mine, theirs = sobel(query), sobel(train.pictures[row])
             costs = [
                 9
                 * ndimage.uniform_filter(((mine - np.roll(theirs, (y, x), (1, 2))) ** 2).sum(0), 3)
@@ -152,11 +158,11 @@ def test_elastic_reranks_the_gradient_shortlist():
 
 @pytest.mark.parametrize("metric", ["gradient", "elastic"])
 def test_shape_metrics_ignore_position_and_darkness(metric):
-    pixels = digits("train", 1).pixels
-    train = Dataset.of(
+    pixels = digits("train", 1).pictures
+    train = Dataset.of_pictures(
         np.pad(pixels, ((0, 0), (9, 1), (0, 10))) * np.uint8(255), 255, list("0123456789")
     )
-    test = replace(train, pixels=np.roll(train.pixels, (-7, 8), (1, 2)) // 5)
+    test = replace(train, pictures=np.roll(train.pictures, (-7, 8), (1, 2)) // 5)
     found = bench_of(train, test).evaluate(Settings(2, metric)).found
     assert found.rows[:, 0].tolist() == list(range(10))
     assert (found.distances[:, 0] < found.distances[:, 1] / 20).all()
@@ -167,5 +173,9 @@ def test_the_cost_map_marks_the_stroke_without_a_partner():
     seven[2:5, 6:26] = seven[2:30, 22:26] = 1
     crossed = seven.copy()
     crossed[16:19, 14:32] = 1
-    cost = bench_of(digits("train", 1)).searcher.space("elastic").cost_map(crossed, seven)
+    cost = (
+        bench_of(digits("train", 1))
+        .search.metric("elastic")
+        .cost_map(*(Dataset.of_pictures(p[None], 1) for p in (crossed, seven)))
+    )
     assert 13 <= np.unravel_index(cost.argmax(), cost.shape)[0] <= 22

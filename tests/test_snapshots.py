@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from driving import SIZES, Driver, app_on, settled
-from made import write_pair
+from sample_data import write_pair
 
 from knn_tui.settings import Source
 

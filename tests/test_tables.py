@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made import (
+from sample_data import (
     digits,
+    greys,
     grid_text,
     random_set,
     read,
@@ -17,9 +18,8 @@ from made import (
     written,
 )
 
-from knn_tui.formats.numbers import parse
+from knn_tui.layout import load
 from knn_tui.settings import Source
-from knn_tui.sources import load
 
 DATA = digits("train", 2)
 
@@ -42,13 +42,13 @@ SCALES = {
 )
 def test_tables_of_every_shape(tmp_path, label, gap, header, index, depth, scale):
     data = random_set(np.random.default_rng(0), 20, 5, depth, classes=10)
-    pixels = data.pixels.copy()
+    pixels = data.pictures.copy()
     pixels[:, 0, 0] = pixels[:, -1, -1] = 0
     pixels[0, 2, 2] = depth
-    data = replace(data, pixels=pixels, labels=data.labels if label else np.full(20, None))
+    data = replace(data, pictures=pixels, labels=data.labels if label else np.full(20, None))
     text = table_text(data, label, gap, header, index, lambda v: SCALES[scale](v, depth))
     text = text.replace(".", ",") if gap == ";" else text
-    assert same_samples(read(written(tmp_path / "set.csv", text)), data)
+    assert same_samples(read(written(tmp_path / "set.csv", text), shape="5x5"), data)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_tables_as_programs_save_them(change, tmp_path):
 def test_the_inferred_label_column_is_reported_and_can_be_overridden(tmp_path):
     path = written(tmp_path / "set.csv", table_text(DATA, "last"))
     assert load(Source(str(path))).notes == [
-        "set.csv: labels are in the last column (--labels overrides)"
+        f"{path}: labels: the last column, as nothing else looks like a label (--labels overrides)"
     ]
     assert read(path, labels="first").classes == ["0"]
     assert read(path, labels="none").classes == []
@@ -96,7 +96,7 @@ def test_a_kaggle_folder_classifies_unlabelled_rows_without_judging_them(tmp_pat
 
 
 MANY = digits("train", 12)
-SMALL = replace(MANY, pixels=np.pad(MANY.pixels[:, 2::5, 2::5], ((0, 0), (1, 1), (1, 1))))
+SMALL = replace(MANY, pictures=np.pad(MANY.pictures[:, 2::5, 2::5], ((0, 0), (1, 1), (1, 1))))
 
 
 PIXELS = [f"pixel{n}" for n in range(64)]
@@ -118,7 +118,7 @@ PIXELS = [f"pixel{n}" for n in range(64)]
     ],
 )
 def test_columns_in_any_order(heads, headed, tmp_path):
-    columns = dict(zip(PIXELS, SMALL.pixels.reshape(-1, 64).T, strict=True))
+    columns = dict(zip(PIXELS, SMALL.pictures.reshape(-1, 64).T, strict=True))
     columns |= {"label": SMALL.labels, "id": np.random.default_rng(0).permutation(120)}
     columns |= {"writer": np.arange(120) % 3, "file": [f"{n}.png" for n in range(120)]}
     rows = np.array([columns[head] for head in heads], object).T
@@ -127,26 +127,9 @@ def test_columns_in_any_order(heads, headed, tmp_path):
 
 
 def test_a_square_table_is_no_grid_and_a_grid_may_be_csv(tmp_path):
-    some = SMALL.take(slice(-65, None))
+    some = greys("train", 7, 8, 8).take(slice(65))
     assert same_samples(read(written(tmp_path / "set.txt", table_text(some, gap=" "))), some)
     folder = write_grids(tmp_path / "grids", DATA, lambda p: grid_text(p, ","), ".csv")
     assert same_samples(read(folder), DATA)
-    np.savetxt(tmp_path / "digit.csv", DATA.pixels[0] * 0.2, delimiter=",")
-    np.testing.assert_array_equal(read(tmp_path / "digit.csv").pixels[0], DATA.pixels[0] * 51)
-
-
-@given(
-    st.lists(st.floats(-1e6, 1e6, width=32), min_size=1, max_size=9),
-    st.sampled_from(["{!r}", "{:.18e}", "{:+.3f}", "{:E}", ' "{:g}"']),
-)
-def test_numbers_parse_as_python_parses_them(numbers, form):
-    cells = [form.format(number) for number in numbers]
-    parsed = parse([";".join(cells)], ";", len(cells))
-    np.testing.assert_allclose(parsed.values[0], [float(c.strip(' "')) for c in cells], 1e-6, 1e-37)
-
-
-@pytest.mark.parametrize(
-    "cell", ["", "-", ".", "1.2.3", "1 2", "1e", "e1", "1-2", "--1", "0x1", "1e999", "٣"]
-)
-def test_what_is_no_number(cell):
-    assert np.isnan(parse([f"1,{cell},2"], ",", 3).values[0]).tolist() == [False, True, False]
+    np.savetxt(tmp_path / "digit.csv", DATA.pictures[0] * 0.2, delimiter=",")
+    np.testing.assert_array_equal(read(tmp_path / "digit.csv").pictures[0], DATA.pictures[0] * 51)

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from made import bench_of, flat, set_pairs
+from sample_data import bench_of, flat, set_pairs
 from sklearn import metrics
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
+from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.dataset import Dataset
+from knn_tui.decisions.predictions import Predictions
 from knn_tui.errors import UsageError
 from knn_tui.settings import Settings
 
@@ -33,7 +35,9 @@ def test_agrees_with_scikit_learn(vote, weights, pair, k):
         flat(train), train.labels
     )
     assert result.predicted.tolist() == peer.predict(flat(test)).tolist()
-    np.testing.assert_allclose(result.shares, peer.predict_proba(flat(test)).max(axis=1))
+    np.testing.assert_allclose(
+        result.predictions.confidence, peer.predict_proba(flat(test)).max(axis=1)
+    )
 
 
 @given(set_pairs(depths=(16, 255)), ks)
@@ -91,7 +95,7 @@ def test_rejections_are_counted_apart_from_errors(pair, k, share, distance, veto
         for out, (top, _), label in zip(rejected, counts, test.labels, strict=True)
     ]
     for row in range(len(test)):
-        assert tuple(result.count(row)) == (
+        assert tuple(result.count(row))[:3] == (
             sum(wrong[: row + 1]),
             sum(rejected[: row + 1]),
             row + 1,
@@ -125,8 +129,18 @@ def test_fixed_and_broken(pair):
     )
 
 
+def test_predictions_from_elsewhere_are_judged_like_a_rules():
+    train, test = line_of(["a", "b"], [1, 9]), line_of(["a", "b", "b"], [2, 8, 9])
+    settings = Settings(1, "euclidean")
+    found = bench_of(train, test).evaluate(settings).found
+    theirs = Predictions(["b", "c"], np.array([0, 0, 1]), np.ones(3), np.zeros(3, bool))
+    result = Evaluation(settings, train, test, found, theirs)
+    assert (result.predicted.tolist(), result.wrong.tolist()) == (list("bbc"), [True, False, True])
+    assert result.confusion.classes == list("abc") and result.votes(0) == {}
+
+
 def line_of(labels, values):
-    return Dataset.of(np.array(values, np.uint8).reshape(-1, 1, 1), 255, labels)
+    return Dataset.of_pictures(np.array(values, np.uint8).reshape(-1, 1, 1), 255, labels)
 
 
 def test_exact_matches_vote_alone():

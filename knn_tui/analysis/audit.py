@@ -9,7 +9,7 @@ import numpy as np
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.dataset import Array, Dataset
-from knn_tui.neighbours.search import Neighbours
+from knn_tui.neighbours.index import Neighbours
 from knn_tui.progress import chunks, report
 
 WITNESSES = 10  # neighbours that judge a sample
@@ -50,8 +50,10 @@ class _Near(NamedTuple):
         some = slice(None, None, len(train) // 2000 + 1)
         # Coarse images, such as 8×8 counts, all differ less. The first witness may be a copy.
         farthest = among.rows[some, :WITNESSES][:, -1:]
-        usual = np.median(_differences(train.pixels[some], train.pixels[farthest]))
+        usual = np.median(_differences(train.features[some], train.features[farthest]))
         pixels = min(NEAR_PIXELS, float(usual) / 6)
+        if train.measurements is not None:  # they have no paper, so size is no yardstick
+            pixels = 0
         return cls(pixels, NEAR_DISTANCE * float(np.median(among.distances[:, 0])))
 
 
@@ -102,18 +104,18 @@ def _suspects(train: Dataset, rows: Array, distances: Array) -> list[Finding]:
 
 
 def _first_rows(train: Dataset) -> dict[bytes, int]:
-    return {_digest(train.pixels[row]): row for row in reversed(range(len(train)))}
+    return {_digest(train.features[row]): row for row in reversed(range(len(train)))}
 
 
-def _digest(pixels: Array) -> bytes:
-    return blake2b(pixels.data, digest_size=16).digest()
+def _digest(values: Array) -> bytes:
+    return blake2b(values.data, digest_size=16).digest()
 
 
-def _differences(images: Array, others: Array) -> Array:
-    """Each image's squared difference from its several others, over its own squared ink."""
-    own = images[:, None].astype(np.int16)
-    apart, ink = (np.einsum("ijyx,ijyx->ij", x, x, dtype=np.int32) for x in (others - own, own))
-    return apart / np.maximum(ink, 1)
+def _differences(samples: Array, others: Array) -> Array:
+    """Each sample's squared difference from its several others, over its own squared ink."""
+    own = samples[:, None].astype(np.result_type(samples, np.float32))
+    apart, ink = (np.einsum("ijx,ijx->ij", x, x) for x in (others - own, own))
+    return apart / np.where(ink > 0, ink, 1)
 
 
 def _copies(
@@ -124,14 +126,14 @@ def _copies(
     for part in chunks(len(data), 1024):
         report("looking for duplicates", part.start, len(data))
         rows = found.rows[part, :WITNESSES]
-        shares = _differences(data.pixels[part], train.pixels[rows])
+        shares = _differences(data.features[part], train.features[rows])
         near = (shares <= limits.pixels) | (found.distances[part, :WITNESSES] <= limits.distance)
         if data is train:
             near &= rows < np.arange(part.start, part.stop)[:, None]
         for at, (row, close) in enumerate(
             zip(range(part.start, part.stop), np.count_nonzero(near, axis=1), strict=True)
         ):
-            twin = first.get(_digest(data.pixels[row]))
+            twin = first.get(_digest(data.features[row].astype(train.features.dtype)))
             exact = twin is not None and (data is not train or twin < row)
             if data.blank[row] or not (exact or close):
                 continue

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knn_tui.analysis.prototypes import centroids
+from knn_tui.analysis.prototypes import centroids, means_of
 from knn_tui.compiled import kernel
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
-from knn_tui.neighbours.search import QUERIES_PER_TILE, Index
-from knn_tui.neighbours.searcher import Searcher
+from knn_tui.neighbours.cached_search import CachedSearch
+from knn_tui.neighbours.index import QUERIES_PER_TILE, Index
 from knn_tui.progress import in_parallel, report, silenced
-from knn_tui.settings import Settings
+from knn_tui.settings import METRICS, Settings
 
 MAX_CLASSES = 500
 LINKAGES = {
@@ -39,20 +39,20 @@ class Geometry:
 
 
 def pairwise_metric(metric: str) -> str:
-    """Elastic distances exist only for a shortlist, and differ by direction."""
-    return "gradient" if metric == "elastic" else metric
+    """A metric that re-ranks has distances only for its shortlist."""
+    return METRICS[metric].reranks or metric
 
 
-def measure(train: Dataset, metric: str, searcher: Searcher) -> Geometry:
+def measure(train: Dataset, metric: str, search: CachedSearch) -> Geometry:
     count = len(train.classes)
     if count > MAX_CLASSES:
         raise UsageError(f"{count:,} classes are too many to compare; the limit is {MAX_CLASSES}")
-    whole = searcher.index(metric, train)
+    whole = search.index(metric, train)
     least, most, mean = np.zeros((3, count, count))
     within, ends = np.zeros(count), np.full((2, count, count, 2), -1)
     sizes, done = np.array([len(rows) for rows in train.members]), 0
     for b, targets in enumerate(train.members):
-        index = Index(whole.space, whole.rows[targets])
+        index = Index(whole.metric, whole.rows[targets])
         for a, sources in enumerate(train.members[: b + 1]):
             report("comparing classes", done, (len(train) ** 2 + int(sizes @ sizes)) // 2)
             done += len(sources) * len(targets)
@@ -70,10 +70,9 @@ def measure(train: Dataset, metric: str, searcher: Searcher) -> Geometry:
             if a == b:
                 within[a] = seen[:, 5].sum() / pairs
 
-    centres = centroids(train, Settings(), searcher)
-    apart = np.array(
-        [_distances(searcher.index(metric, centres), image) for image in centres.pixels]
-    )
+    centres = centroids(train, Settings(), search)
+    among = search.index(metric, centres)
+    apart = np.array([_distances(among, centres.take([row])) for row in range(count)])
     np.fill_diagonal(apart, 0)
     between = dict(zip(LINKAGES, (least, most, apart, mean), strict=True))
     return Geometry(
@@ -81,27 +80,27 @@ def measure(train: Dataset, metric: str, searcher: Searcher) -> Geometry:
     )
 
 
-def _distances(index: Index, image: Array) -> Array:
-    return index.space.distances(index.keys_from(image))
+def _distances(index: Index, sample: Dataset) -> Array:
+    return index.metric.distances(index.keys_from(sample))
 
 
 def from_query(
-    geometry: Geometry, searcher: Searcher, image: Array, own: int
+    geometry: Geometry, search: CachedSearch, sample: Dataset, own: int
 ) -> tuple[Array, Array]:
-    """An image's distance to each class: the mean over its members, and to its centre.
+    """A sample's distance to each class: the mean over its members, and to its centre.
 
-    `own` is the image's row if it is a training sample itself, or -1. It then has no part in its
+    `own` is the sample's row if it is a training sample itself, or -1. It then has no part in its
     own class, which is at a distance of NaN if it has no other member.
     """
-    train, metric, centres = geometry.train, geometry.metric, geometry.centres.pixels.copy()
+    train, metric, centres = geometry.train, geometry.metric, geometry.centres
     others = np.arange(len(train)) != own
     sizes = np.bincount(train.codes, others)
-    if own >= 0:
-        code = train.codes[own]
-        centres[code] += (centres[code] - image) / max(sizes[code], 1)
-    whole, space = searcher.index(metric, train), searcher.space(metric, fractional=True)
-    totals = np.bincount(train.codes, _distances(whole, image) * others)
-    to_centres = _distances(Index(space, space.encode(np.maximum(centres, 0))), image)
+    totals = np.bincount(train.codes, _distances(search.index(metric, train), sample) * others)
+    to_centres = _distances(search.index(metric, centres), sample)
+    if own >= 0 and sizes[code := train.codes[own]]:
+        centre = means_of(train, [np.setdiff1d(train.members[code], own)])
+        averaging = search.metric(metric, means=True)
+        to_centres[code] = _distances(Index(averaging, averaging.encode(centre)), sample)[0]
     return totals / np.where(sizes, sizes, np.nan), np.where(sizes, to_centres, np.nan)
 
 
@@ -112,7 +111,7 @@ def _from_each(whole: Index, sources: Array, targets: Index, same: bool) -> Arra
         seen = np.tile([np.inf, 0, -1, 0, 0, 0], (part.stop - part.start, 1))
         for start, keys in targets.tiles(whole.rows[sources[part]]):
             own = part.start if same else -len(seen)
-            _summarise(whole.space.distances(keys), start, own, seen)
+            _summarise(whole.metric.distances(keys), start, own, seen)
         return seen
 
     return np.concatenate(in_parallel("", len(sources), QUERIES_PER_TILE, work))

@@ -8,51 +8,61 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_tui.dataset import Array, Dataset, natural_order, objects
-from knn_tui.neighbours.search import Neighbours
-from knn_tui.neighbours.voting import CLOSE, numeric, tally, weigh
+from knn_tui.decisions.predictions import Predictions
+from knn_tui.decisions.rules import numeric, predict
+from knn_tui.neighbours.index import Neighbours
 from knn_tui.settings import Settings
 
 NO_INK = "no ink"
+NEARLY_ALL = 0.9
 
 
 class Count(NamedTuple):
     errors: int
     rejected: int
     labelled: int
+    total: int
 
     @property
-    def rate(self) -> float:
-        return self.errors / max(self.labelled, 1)
+    def rate(self) -> float | None:
+        """None without labels, or if so much is rejected that few errors would mean nothing."""
+        if not self.labelled or self.rejected >= NEARLY_ALL * self.total:
+            return None
+        return self.errors / self.labelled
 
     def __str__(self) -> str:
         rejected = f"  rejected {self.rejected}" if self.rejected else ""
         if not self.labelled:
             return f"no labels{rejected}"
+        if self.rate is None:
+            return f"no score: rejected {self.rejected} of {self.total}"
         return f"errors {self.errors} / {self.labelled}  {100 * self.rate:.2f} %{rejected}"
 
 
 class Evaluation:
-    def __init__(
-        self, settings: Settings, train: Dataset, test: Dataset, found: Neighbours
-    ) -> None:
-        self.settings, self.train, self.test, self.found = settings, train, test, found
-        votes = tally(found, train, settings)
-        winners, self.shares, self.tied = votes.winners[:, 0], votes.shares[:, 0], votes.tied[:, 0]
-        self.estimates: Array | None = None
-        if settings.vote == "mean":
-            values = numeric(train.classes)
-            numeric(test.classes)
-            self.estimates = values[weigh(found, train, settings)[0]].mean(axis=1)
-            winners, self.tied = _closest(values, self.estimates), np.zeros(len(test), bool)
+    """Predictions set against the labels, with the neighbours as their evidence."""
 
-        self._split = self.shares < (1 if settings.vote == "veto" else settings.min_share) - CLOSE
-        self._far = found.distances[:, 0] > settings.max_distance
-        self.rejected = test.blank | self._split | self._far
-        self.predicted = objects([*train.classes, None])[np.where(self.rejected, -1, winners)]
+    def __init__(
+        self,
+        settings: Settings,
+        train: Dataset,
+        test: Dataset,
+        found: Neighbours,
+        predictions: Predictions | None = None,
+    ) -> None:
+        """Without `predictions` from elsewhere, the neighbours decide by the settings' rule."""
+        self.settings, self.train, self.test, self.found = settings, train, test, found
+        predictions = predictions or predict(found, train, settings)
+        self.predictions = predictions = predictions.refusing(test.blank, lambda _: NO_INK)
+        self.tied, self.estimates = predictions.tied, predictions.estimates
+        self._targets = None if self.estimates is None else numeric(test.classes)
+        self.rejected, winners = predictions.rejected, predictions.winners
+        self.predicted = objects([*predictions.classes, None])[np.where(self.rejected, -1, winners)]
         labelled = test.codes >= 0
-        self.wrong = labelled & ~self.rejected & (winners != test.codes_in(train.classes))
+        self.wrong = labelled & ~self.rejected & (winners != test.codes_in(predictions.classes))
         self.right = labelled & ~self.rejected & ~self.wrong
-        self._running = np.cumsum([self.wrong, self.rejected, labelled], axis=1)
+        everyone = np.ones(len(test), bool)
+        self._running = np.cumsum([self.wrong, self.rejected, labelled, everyone], axis=1)
 
     def count(self, upto: int = -1) -> Count:
         """Over the samples up to and including one."""
@@ -60,9 +70,10 @@ class Evaluation:
 
     def ballots(self, row: int) -> list[tuple[str, float]]:
         """The label and weight of each neighbour that voted, nearest first."""
-        codes, weights = self._weighed
-        labels = [self.train.classes[code] for code in codes[row].tolist()]
-        return list(zip(labels, weights[row].tolist(), strict=True))
+        if (weights := self.predictions.weights) is None:
+            return []
+        labels = self.train.labels[self.found.rows[row, : weights.shape[1]]]
+        return list(zip(labels.tolist(), weights[row].tolist(), strict=True))
 
     def votes(self, row: int) -> dict[str, float]:
         """Each class's total, the winner first. A sample with no ink has none."""
@@ -79,43 +90,30 @@ class Evaluation:
 
     def refusal(self, row: int) -> str | None:
         """Why a sample was rejected."""
-        if self.test.blank[row]:
-            return NO_INK
-        if self._far[row]:
-            nearest = self.found.distances[row, 0]
-            return f"the nearest is at {nearest:.4g}, beyond {self.settings.max_distance:g}"
-        if self._split[row] and self.settings.vote == "veto":
-            return "the neighbours disagree"
-        if self._split[row]:
-            return f"vote share {self.shares[row]:.2f} is under {self.settings.min_share:g}"
-        return None
-
-    @cached_property
-    def _weighed(self) -> tuple[Array, Array]:
-        return weigh(self.found, self.train, self.settings)
+        return self.predictions.reason(row)
 
     def regression(self, upto: int = -1) -> tuple[float, float] | None:
         """The mean absolute error and the root mean squared error, under the mean rule."""
-        if self.estimates is None:
+        if self.estimates is None or self._targets is None:
             return None
         judged = np.flatnonzero((self.right | self.wrong)[: upto + 1 or None])
         if not len(judged):
             return None
-        misses = self.estimates[judged] - numeric(self.test.classes)[self.test.codes[judged]]
+        misses = self.estimates[judged] - self._targets[self.test.codes[judged]]
         return float(np.abs(misses).mean()), float(np.sqrt((misses**2).mean()))
 
     @cached_property
     def confusion(self) -> "Confusion":
         judged = self.right | self.wrong
         cells = Counter(zip(self.test.labels[judged], self.predicted[judged], strict=True))
-        return Confusion(natural_order({*self.train.classes, *self.test.classes}), cells)
+        return Confusion(natural_order({*self.predictions.classes, *self.test.classes}), cells)
 
     def rows_in(self, label: str, predicted: str) -> Array:
         return np.flatnonzero((self.test.labels == label) & (self.predicted == predicted))
 
     def changes_since(self, earlier: "Evaluation") -> tuple[Array, Array]:
         """The rows that were wrong and are right, and those that were right and are wrong."""
-        before = earlier.test.rows_of(self.test.ids)
+        before = earlier.test.rows_of(self.test.indexes)
         fixed = (before >= 0) & earlier.wrong[before] & self.right
         broken = (before >= 0) & earlier.right[before] & self.wrong
         return np.flatnonzero(fixed), np.flatnonzero(broken)
@@ -151,12 +149,6 @@ class Confusion:
             labelled[label] += count
             predicted[prediction] += count
         return labelled, predicted
-
-
-def _closest(values: Array, estimates: Array) -> Array:
-    """The class whose value is closest to each estimate; the lower, if two are."""
-    order = np.argsort(values, kind="stable")
-    return order[np.searchsorted((values[order][1:] + values[order][:-1]) / 2, estimates)]
 
 
 def _plain(number: float) -> float:

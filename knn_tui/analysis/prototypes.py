@@ -1,15 +1,16 @@
 """Smaller sets to stand in for the training set."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset
+from knn_tui.dataset import NO_INDEX, Array, Dataset
+from knn_tui.decisions.rules import majority
 from knn_tui.errors import UsageError
+from knn_tui.neighbours.cached_search import CachedSearch
+from knn_tui.neighbours.index import Index
 from knn_tui.neighbours.products import Euclidean
-from knn_tui.neighbours.search import Index
-from knn_tui.neighbours.searcher import Searcher
-from knn_tui.neighbours.voting import tally
 from knn_tui.progress import report, silenced
 from knn_tui.settings import Settings
 
@@ -17,41 +18,58 @@ WILSON_K = 3
 LLOYD_ROUNDS = 20
 
 
-def everything(train: Dataset, settings: Settings, searcher: Searcher) -> Dataset:
+def everything(train: Dataset, settings: Settings, search: CachedSearch) -> Dataset:
     return train
 
 
-def centroids(train: Dataset, settings: Settings, searcher: Searcher) -> Dataset:
-    """Each class's mean image, or its `centres` k-means centres."""
-    pixels, labels, names = [], [], []
+def centroids(train: Dataset, settings: Settings, search: CachedSearch) -> Dataset:
+    """Each class's mean, or its `centres` k-means centres."""
+    parts = []
     for done, (label, rows) in enumerate(zip(train.classes, train.members, strict=True)):
         report("finding centres", done, len(train.classes))
         with silenced():
             means = _k_means(train.take(rows), settings.centres)
-        pixels.append(means)
-        labels += [label] * len(means)
-        names += [f"{label}_mean{n + 1 if len(means) > 1 else ''}" for n in range(len(means))]
-    centres = Dataset.of(np.concatenate(pixels), train.depth, labels, names)
-    return replace(centres, ids=np.full(len(centres), -1))
+        numbers = range(1, len(means) + 1) if len(means) > 1 else [""]
+        parts.append(means.labelled([label] * len(means), [f"{label}_mean{n}" for n in numbers]))
+    return parts[0].extended(*parts[1:])
 
 
-def edited(train: Dataset, settings: Settings, searcher: Searcher) -> Dataset:
+def means_of(data: Dataset, groups: Sequence[Array]) -> Dataset:
+    """The mean sample of each group of rows."""
+    nothing = np.full(len(groups), None)
+
+    def averaged(values: Array | None) -> Array | None:
+        if values is None:
+            return None
+        return np.array([values[rows].mean(axis=0, dtype=np.float64) for rows in groups])
+
+    return replace(
+        data.take([rows[0] for rows in groups]),
+        pictures=averaged(data.pictures),
+        measurements=averaged(data.measurements),
+        indexes=np.full(len(groups), NO_INDEX),
+        ids=nothing,
+        files=nothing,
+    )
+
+
+def edited(train: Dataset, settings: Settings, search: CachedSearch) -> Dataset:
     """Wilson's rule: keep the samples that their three nearest others classify rightly."""
     rule = Settings(max(1, min(WILSON_K, len(train) - 1)), settings.metric)
-    found = searcher.neighbours(rule.metric, train, train, rule.k, own=True)
-    kept = tally(found, train, rule).winners[:, 0] == train.codes
+    found = search.neighbours(rule.metric, train, train, rule.k, own=True)
+    kept = majority(found, train, rule).winners == train.codes
     if not kept.any():
         raise UsageError("editing leaves no samples: each one's neighbours outvote it")
     return train.take(kept)
 
 
-def condensed(train: Dataset, settings: Settings, searcher: Searcher) -> Dataset:
+def condensed(train: Dataset, settings: Settings, search: CachedSearch) -> Dataset:
     """Hart's rule: add what the kept samples get wrong at k = 1, until a pass adds nothing.
 
     Samples are tried in batches that grow with the number seen, so that early ones, which are
     mostly wrong, are added almost one by one.
     """
-    whole = searcher.index(settings.metric, train)
+    whole = search.index(settings.metric, train)
     order = _interleaved(train)
     kept = np.arange(len(train)) == order[0]
     store, seen, passes, grew = None, 0, 0, True
@@ -61,7 +79,7 @@ def condensed(train: Dataset, settings: Settings, searcher: Searcher) -> Dataset
             report(f"condensing, pass {passes}", len(train) - len(pending), len(train))
             batch, pending = np.split(pending, [min(seen // 16 + 1, 2048)])
             seen += len(batch)
-            store = store or Index(whole.space, whole.rows[kept])
+            store = store or Index(whole.metric, whole.rows[kept])
             with silenced():
                 nearest = store.search(whole.rows[batch], 1).rows[:, 0]
             if (wrong := train.codes[kept][nearest] != train.codes[batch]).any():
@@ -70,9 +88,9 @@ def condensed(train: Dataset, settings: Settings, searcher: Searcher) -> Dataset
 
 
 def memory(prototypes: Dataset) -> int:
-    """Bytes to store them: a bit for a 0/1 pixel, a byte for a grey one, four for a mean."""
-    bits = 32 if prototypes.pixels.dtype != np.uint8 else 1 if prototypes.depth == 1 else 8
-    return prototypes.pixels.size * bits // 8
+    """Bytes to store them: a bit for a 0/1 pixel, a byte for a grey one, four for a real value."""
+    bits = {None: 32, 1: 1}.get(prototypes.levels, 8)
+    return prototypes.features.size * bits // 8
 
 
 def _interleaved(train: Dataset) -> Array:
@@ -83,18 +101,17 @@ def _interleaved(train: Dataset) -> Array:
     return np.argsort(turn, kind="stable")
 
 
-def _k_means(members: Dataset, count: int) -> Array:
-    """Lloyd's algorithm on the pixels, from evenly spaced members. Empty clusters are dropped."""
+def _k_means(members: Dataset, count: int) -> Dataset:
+    """Lloyd's algorithm, from evenly spaced members. Empty clusters are dropped."""
     if count == 1:
-        return members.pixels.mean(axis=0, keepdims=True)
-    space = Euclidean(members, fractional=True)
-    points = space.encode_all(members.pixels)
-    starts = np.linspace(0, len(members) - 1, min(count, len(members))).astype(int)
-    means = members.pixels[starts].astype(np.float64)
+        return means_of(members, [np.arange(len(members))])
+    metric = Euclidean(members, None)
+    points = metric.encode_all(members)
+    means = members.take(np.linspace(0, len(members) - 1, min(count, len(members))).astype(int))
     for _ in range(LLOYD_ROUNDS):
-        cluster = Index(space, space.encode(means)).search(points, 1).rows[:, 0]
+        cluster = Index(metric, metric.encode(means)).search(points, 1).rows[:, 0]
         before = means
-        means = np.array([members.pixels[cluster == c].mean(axis=0) for c in np.unique(cluster)])
-        if np.array_equal(means, before):
+        means = means_of(members, [np.flatnonzero(cluster == c) for c in np.unique(cluster)])
+        if np.array_equal(means.features, before.features):
             break
     return means

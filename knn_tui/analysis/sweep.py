@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_tui.dataset import Array, Dataset
+from knn_tui.decisions.rules import predict
+from knn_tui.decisions.tally import tally
 from knn_tui.errors import UsageError
-from knn_tui.neighbours.search import Neighbours
-from knn_tui.neighbours.voting import tally
-from knn_tui.settings import Settings
+from knn_tui.neighbours.index import Neighbours
+from knn_tui.settings import VOTES, Settings
 
 
 class Tradeoff(NamedTuple):
@@ -30,7 +31,10 @@ class Curve:
 
     @classmethod
     def of(cls, found: Neighbours, train: Dataset, test: Dataset, settings: Settings) -> "Curve":
-        votes = tally(found, train, settings, every_k=True)
+        weights = predict(found, train, settings).weights
+        assert weights is not None
+        voters = train.codes[found.rows[:, : settings.k]]
+        votes = tally(voters, weights, settings.ties, every_k=True)
         wrong = votes.winners != test.codes_in(train.classes)[:, None]
         labelled = test.codes >= 0
         judged = labelled & ~test.blank
@@ -86,9 +90,10 @@ class Sweep:
 
 def swept(settings: Settings, metric: str, bound: int) -> Settings:
     """What a sweep varies from: all samples vote, and nothing is rejected."""
-    if settings.vote == "mean":
-        raise UsageError("a sweep counts errors, so it needs a rule other than mean")
-    vote = "majority" if settings.vote == "veto" else settings.vote
+    rule = VOTES[settings.vote]
+    if rule.regresses:
+        raise UsageError(f"a sweep counts errors, so it needs a rule other than {settings.vote}")
+    vote = rule.without_rejection or settings.vote
     return replace(Settings(bound, metric, vote), ties=settings.ties, priors=settings.priors)
 
 

@@ -1,9 +1,11 @@
 """The command line: `knn-tui [DATA]` opens the app, and each command has a module."""
 
+import errno
 import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -18,6 +20,7 @@ def main() -> None:
         os.environ.setdefault(library, "1")
     gc.set_threshold(250_000)  # collecting during imports is a tenth of the start-up
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleaned up
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # on odd metadata and on large pictures
     code = run(sys.argv[1:])
     with suppress(OSError):  # the reader may have gone
         sys.stdout.flush()
@@ -35,9 +38,9 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(str(error), error.exit_code)
     except MemoryError:
         return _fail("there is not enough memory for this data", 1)
-    except BrokenPipeError:
-        return 0
     except OSError as error:  # files are blamed where they are read, so this is the output
+        if error.errno == errno.EPIPE or (sys.platform == "win32" and error.errno == errno.EINVAL):
+            return 0  # the reader has gone
         return _fail(f"cannot write the results: {error.strerror}", 1)
     except KeyboardInterrupt:
         return 130

@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 
 from knn_tui.cli.options import settings_of, source_of
+from knn_tui.downloads import locate
 from knn_tui.errors import UsageError
-from knn_tui.places import locate
 from knn_tui.terminal import is_unicode
 
 
@@ -17,7 +17,7 @@ def run(options: Namespace) -> None:
         raise UsageError("the app needs a terminal (ssh -t); without one, use: knn-tui evaluate")
 
     from knn_tui.tui.app import KnnApp
-    from knn_tui.tui.lifeline import watch_terminal
+    from knn_tui.tui.disconnection import watch_terminal
 
     style = options.style or ("auto" if is_unicode() else "ascii")
     app = KnnApp(source, settings, style, options.theme)

@@ -7,8 +7,10 @@ from typing import Any
 from knn_tui.analysis.audit import KINDS, Finding
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
+from knn_tui.cli.results import identity
 from knn_tui.errors import UsageError
 from knn_tui.render.text import Line, say, short_name, table
+from knn_tui.render.verdicts import sample_name
 from knn_tui.workbench import Workbench
 
 
@@ -24,7 +26,7 @@ def run(options: Namespace) -> None:
         lists = {
             kind: [_entry(finding, bench) for finding in found] for kind, found in findings.items()
         }
-        print_json({"metric": settings.metric}, bench, **lists)
+        print_json({"metric": bench.resolved(settings).metric}, bench, **lists)
     else:
         head = ("set", "name", "label", "suggested", "score", "reason")
         rows = (
@@ -32,25 +34,23 @@ def run(options: Namespace) -> None:
                 kind,
                 *map(_entry(finding, bench).get, head),
                 " ".join(finding.others.names[finding.related]),
+                *map(identity(finding.data, finding.row).get, ("index", "id")),
             ]
             for kind, found in findings.items()
             for finding in found
         )
-        print_csv(("kind", *head, "related"), rows)
+        print_csv(("kind", *head, "related", "index", "id"), rows)
 
 
 def _entry(finding: Finding, bench: Workbench) -> dict[str, Any]:
     others = finding.others
     entry = {
-        "set": bench.role_of(finding.data),
-        "name": finding.data.names[finding.row],
-        "label": finding.data.labels[finding.row],
+        "set": bench.set_name_of(finding.data),
+        **identity(finding.data, finding.row),
         "suggested": finding.suggested,
         "score": round(float(finding.score), 6),
         "reason": finding.reason,
-        "related": [
-            {"name": others.names[at], "label": others.labels[at]} for at in finding.related
-        ],
+        "related": [identity(others, at) for at in finding.related],
     }
     return entry if finding.exact is None else entry | {"exact": finding.exact}
 
@@ -60,7 +60,7 @@ def _report(findings: dict[str, list[Finding]], top: int) -> Iterator[Line]:
         yield say(f"{kind}: {len(found):,}", "title") + say(f"  {KINDS[kind]}", "dim")
         rows = [
             [
-                say(f"  {finding.data.names[finding.row]}"),
+                say("  ") + sample_name(finding.data, finding.row),
                 say(f"labelled {finding.data.labels[finding.row] or '-'}"),
                 say(finding.reason),
                 say(

@@ -44,7 +44,10 @@ def run(options: Namespace) -> None:
         )
         print_csv([*facts, "other", *LINKAGES], rows)
     else:
-        means = geometry.centres.pixels.round(3).tolist()
+        centres = geometry.centres
+        means = (
+            centres.features.round(6) if centres.pictures is None else centres.pictures.round(3)
+        ).tolist()
         between = {linkage: matrix.tolist() for linkage, matrix in geometry.between.items()}
         print_json(
             {"metric": geometry.metric, "between": between},
@@ -54,17 +57,21 @@ def run(options: Namespace) -> None:
         )
 
 
-def _pair(geometry: Geometry, a: int, b: int) -> dict[str, list[str]]:
+def _pair(geometry: Geometry, a: int, b: int) -> dict[str, Any]:
     train = geometry.train
     names = {linkage: list(train.names[rows[a, b]]) for linkage, rows in geometry.pairs.items()}
-    return {"labels": [train.classes[a], train.classes[b]]} | names
+    indexes = {
+        f"{linkage}_indexes": train.indexes[rows[a, b]].tolist()
+        for linkage, rows in geometry.pairs.items()
+    }
+    return {"labels": [train.classes[a], train.classes[b]]} | names | indexes
 
 
 def _report(geometry: Geometry, classes: list[dict[str, Any]]) -> Iterator[Line]:
     centres, size, every = geometry.centres, pictures.Size(12, 6), range(len(classes))
     cards = [
         framed(
-            pictures.drawn(centres.picture(at), "blocks", size),
+            pictures.of_sample(centres, at, "blocks", size),
             size.columns,
             say(centres.labels[at]),
         )

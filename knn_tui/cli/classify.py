@@ -36,7 +36,7 @@ def _pictures(result: Evaluation, row: int, style: str) -> Iterator[Line]:
     width, count = shutil.get_terminal_size().columns, result.settings.voters
     large = pictures.GRID if style == "grid" else pictures.FULL
     size = large if style == "grid" or (count + 1) * 35 <= width else pictures.SMALL
-    query = pictures.drawn(result.test.picture(row), style, size)
+    query = pictures.of_sample(result.test, row, style, size)
     cards = [framed(query, size.columns, say("bitmap", "title"))] + [
         neighbour_card(
             result, row, rank, neighbour_picture(result, row, rank, style, size), size.columns

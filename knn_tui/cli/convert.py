@@ -2,33 +2,74 @@
 
 import re
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from knn_tui.cli.options import source_of
 from knn_tui.cli.output import note, progress_bar
+from knn_tui.dataset import Dataset
 from knn_tui.edits.editor import Editor
 from knn_tui.errors import UsageError
+from knn_tui.formats import Holds, format_of
 from knn_tui.formats.writing import refuse_existing, write_sets
-from knn_tui.sources import load
+from knn_tui.layout import load
+from knn_tui.layout.conforming import as_bits
+from knn_tui.layout.record import ReadSet
 
 
 def run(options: Namespace) -> None:
     source, target = source_of(options), Path(options.out).expanduser()
-    is_npz = target.suffix.lower() == ".npz"
-    if options.to and (options.to == "npz") != is_npz:
-        raise UsageError(f"{target}: the name must end in .npz exactly when --to is npz")
-    if re.fullmatch(r"\.(csv|tsv|txt|png|npy|zip|gz|json|xlsx)", target.suffix, re.I):
-        raise UsageError(f"{target}: convert writes an .npz file, or a folder of txt or png files")
+    form = _form_of(options.out, options.to)
     refuse_existing(target)
     with progress_bar():
         loaded = load(source, need_labels=False)
-        editor = Editor.open(loaded.train, loaded.test, source)
-        for text in [*loaded.notes, *editor.notes()]:
-            note(text)
-        sets = {role: edited.kept for role, edited in editor.sets.items()}
+        editor = Editor.open(loaded, source)
+        names = {name: name for name in loaded.sets}
         if source.test and not (source.data or source.train):
-            sets = {"": sets["test"]}  # nobody asked for the bundled digits
+            names = {"": "test"}  # nobody asked for the bundled digits
         elif not loaded.test:
-            sets = {"": sets["train"]}
-        write_sets(sets, target, options.to or ("npz" if is_npz else "txt"))
+            names = {"": "train"}
+        sets = {
+            key: _to_write(loaded.sets[name], editor.sets[name].kept, name, form)
+            for key, name in names.items()
+        }
+        for text in [*loaded.notes, *editor.notes()]:
+            if not text.startswith("test samples are redrawn"):
+                note(text)
+        write_sets(sets, target, form, marked=loaded.surrounds(target))
+    if form == "png" and any(data.levels is None for data in sets.values()):
+        note("PNG files hold 256 levels, so the pixels were rounded; txt and npz keep them")
     note(f"wrote {' and '.join(f'{len(data):,}' for data in sets.values())} samples to {target}")
+
+
+def _form_of(out: str, asked: str | None) -> str:
+    """A name with an extension promises a format; one that ends in a slash is a folder."""
+    extension = re.search(r"[^/\\]\.([A-Za-z][A-Za-z0-9]{0,8})$", out)
+    is_npz = bool(extension and extension[1].lower() == "npz")
+    if extension and not is_npz:
+        raise UsageError(
+            f"{out}: convert does not write .{extension[1]}, but an .npz file or a folder of txt "
+            "or png files; for a folder of that name, end it with /"
+        )
+    if asked and (asked == "npz") != is_npz:
+        raise UsageError(f"{out}: the name must end in .npz exactly when --to is npz")
+    return asked or ("npz" if is_npz else "txt")
+
+
+def _to_write(read: ReadSet, edited: Dataset, name: str, form: str) -> Dataset:
+    """With its edits, but with its own pixels rather than those that suit the training set."""
+    if name == "test":
+        own = read.unfitted.take(read.unfitted.rows_of(edited.indexes))
+        edited = replace(own, labels=edited.labels)
+    return as_bits(edited) if form == "txt" and _are_drawings(read) else edited
+
+
+def _are_drawings(read: ReadSet) -> bool:
+    """Pictures that were normalised, or that are too few to be a data set."""
+    from knn_tui.formats.pictures import SAMPLE_KEY, opened
+
+    data, file = read.unfitted, read.provenance.files.get(0)
+    form = file and format_of(file, named=True)
+    if not (file and form and form.holds is Holds.PICTURE) or SAMPLE_KEY in opened(file).info:
+        return False
+    return all(data.files) or len(data) < 2 * max(len(data.classes), 5)

@@ -19,7 +19,7 @@ def run(options: Namespace) -> None:
     settings = settings_of(options)
     with workbench(options) as bench:
         result = bench.evaluate(settings)
-        if settings.prototypes != "all":
+        if settings.selection:
             bench.reductions(settings)  # while progress still shows
     if options.format == "text":
         print_lines(_report(result, bench))
@@ -38,7 +38,7 @@ def _report(result: Evaluation, bench: Workbench) -> Iterator[Line]:
         every = range(len(confusion.classes))
         matrix = tables.confusion_matrix(confusion, every, every)
         sections.append([say("labels down, predictions across", "dim"), *matrix])
-    if result.settings.prototypes != "all":
+    if result.settings.selection:
         sections.append(tables.reductions(bench.reductions(result.settings)))
     for section in filter(None, [*sections, [totals(result)]]):
         yield []

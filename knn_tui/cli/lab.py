@@ -1,22 +1,24 @@
 """`knn-tui lab`"""
 
 import math
+import re
 from argparse import Namespace
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from knn_tui.analysis import lab
-from knn_tui.chain import EXAMPLE, PARAMETERS, Chain, shown
 from knn_tui.cli.options import chain_of, settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
 from knn_tui.dataset import Dataset
 from knn_tui.errors import UsageError
-from knn_tui.formats import pictures
-from knn_tui.formats.samples import PICTURES
+from knn_tui.formats import FORMATS
 from knn_tui.formats.writing import refuse_existing, write_stages
 from knn_tui.imaging.normalising import Normaliser
+from knn_tui.lab import stages as lab
+from knn_tui.lab.settings import EXAMPLE, PARAMETERS, LabSettings, shown
+from knn_tui.layout import picture_files
+from knn_tui.layout.conforming import conformed
 from knn_tui.render.tables import stage_measures
 from knn_tui.render.text import Block, headings, say, table
 from knn_tui.render.verdicts import totals, verdict, vote_summary
@@ -27,7 +29,9 @@ from knn_tui.workbench import Workbench
 def run(options: Namespace) -> None:
     settings = settings_of(options)
     chain = chain_of(options) or replace(EXAMPLE, seed=options.seed or 0)
-    if not options.picture and Path(options.data or "").suffix[1:].lower() in PICTURES:
+    if not options.picture and re.fullmatch(
+        FORMATS["picture"].names, Path(options.data or "").suffix, re.I
+    ):
         options.picture, options.data = options.data, None
     if options.vary and (options.save or options.picture):
         raise UsageError("--vary runs on a test set, and has no stages to save")
@@ -44,7 +48,9 @@ def run(options: Namespace) -> None:
             stages = lab.run(chain, *_subject(options, bench, settings))
             key, entries, text = "stages", [_entry(stage) for stage in stages], _table(stages)
             if options.save:
-                write_stages({stage.name: stage.first for stage in stages}, Path(options.save))
+                folder = Path(options.save)
+                images = {stage.name: stage.first for stage in stages}
+                write_stages(images, folder, bench.loaded.surrounds(folder))
     if options.format == "json":
         print_json({"chain": asdict(chain)}, bench, **{key: entries})
     elif options.format == "csv":
@@ -61,16 +67,18 @@ def _subject(
         return lab.checkerboard(), None
     if options.picture:
         picture, normalise = (
-            pictures.whole(Path(options.picture).expanduser()),
+            picture_files.whole(Path(options.picture).expanduser()),
             Normaliser(bench.train),
         )
-        return picture, lambda stage: bench.classify(settings, normalise.samples(stage))
+        return picture, lambda stage: bench.classify(
+            settings, conformed(normalise.samples(stage), bench.train)
+        )
     test = (
         bench.test
         if options.sample is None
         else bench.test.take([bench.test.row_named(options.sample)])
     )
-    return test, partial(bench.classify, settings, role=bench.test_role)
+    return test, partial(bench.classify, settings, set_name=bench.tested_set)
 
 
 def _entry(stage: lab.Stage) -> dict[str, Any]:
@@ -103,10 +111,12 @@ def _table(stages: list[lab.Stage]) -> Block:
 
 
 def _varied(
-    chain: Chain, name: str, bench: Workbench, settings: Settings
+    chain: LabSettings, name: str, bench: Workbench, settings: Settings
 ) -> tuple[list[dict[str, Any]], Block]:
     points = list(
-        lab.vary(chain, name, bench.test, partial(bench.classify, settings, role=bench.test_role))
+        lab.vary(
+            chain, name, bench.test, partial(bench.classify, settings, set_name=bench.tested_set)
+        )
     )
     entries = [
         {

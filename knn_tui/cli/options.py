@@ -1,12 +1,13 @@
 """The options of the app and of every command. Nothing heavy is imported here."""
 
 from argparse import ArgumentParser, Namespace, RawTextHelpFormatter
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any, NoReturn
 
 from knn_tui import __version__
-from knn_tui.chain import PARAMETERS, STAGES, Chain, shown
 from knn_tui.errors import UsageError
+from knn_tui.lab.settings import PARAMETERS, STAGES, LabSettings, shown
 from knn_tui.settings import (
     LABEL_PLACES,
     METRICS,
@@ -22,6 +23,7 @@ from knn_tui.settings import (
 )
 
 COMMANDS = {
+    "describe": ("how the data was understood, and why", "digits.csv"),
     "evaluate": ("classify the test set and count the errors", "book --metric euclidean -k 3"),
     "classify": ("label pictures or grids", "images/7.png --show"),
     "sweep": ("the error for every k and metric", "--max-k 9"),
@@ -66,7 +68,7 @@ def parser_for(command: str | None) -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"knn-tui {__version__}")
     _add_data(parser, command)
-    if command != "convert":
+    if command not in ("convert", "describe"):
         _add_settings(parser, command)
     if command in (None, "classify"):
         _add_choice(parser, "--style", STYLES, "auto")
@@ -89,14 +91,14 @@ def settings_of(options: Namespace) -> Settings:
     return Settings(**given)
 
 
-def chain_of(options: Namespace) -> Chain | None:
+def chain_of(options: Namespace) -> LabSettings | None:
     """The chain that the options describe, if any. A parameter turns its stage on."""
-    given = _given(options, Chain)
+    given = _given(options, LabSettings)
     if not given.keys() - {"seed"}:
         return None
     named = [name for name in PARAMETERS if name in given]
     implied: dict[str, Any] = {PARAMETERS[name].stage: PARAMETERS[name].method for name in named}
-    chain = Chain(**implied | given)
+    chain = LabSettings(**implied | given)
     for name in named:
         if not chain.uses(name):
             raise UsageError(f"--{name} needs --{PARAMETERS[name].stage} {PARAMETERS[name].method}")
@@ -109,11 +111,14 @@ def _given(options: Namespace, kind: Any) -> dict[str, Any]:
 
 
 def _add_choice(
-    group: Any, flag: str, choices: dict[str, Choice], default: str | None, **more: Any
+    group: Any, flag: str, choices: Mapping[str, Choice], default: str, **more: Any
 ) -> None:
-    lines = [f"{name:<12}{choice.summary}" for name, choice in choices.items()]
-    lines += [f"(default: {default})"] * bool(default)
-    group.add_argument(flag, choices=choices, metavar="NAME", help="\n".join(lines), **more)
+    text = f"{_listed(choices)}\n(default: {default})"
+    group.add_argument(flag, choices=choices, metavar="NAME", help=text, **more)
+
+
+def _listed(choices: Mapping[str, Choice]) -> str:
+    return "\n".join(f"{name:<12}{choice.summary}" for name, choice in choices.items())
 
 
 def _add_data(parser: ArgumentParser, command: str | None) -> None:
@@ -126,9 +131,15 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
         add("data", nargs="?", metavar="DATA", help="book, mnist, or a folder, archive or file")
         add("--test", action="append", metavar="PATH", help="the test set")
     add("--train", metavar="PATH", help="the training set (default: the bundled digits)")
-    _add_choice(group, "--labels", LABEL_PLACES, None)
+    add("--labels", metavar="WHERE", help=_listed(LABEL_PLACES))
+    add("--shape", metavar="WxH", help="the picture in a row of values, or flat for features")
+    add("--encoding", metavar="NAME", help="of text, and of names in archives (default: utf-8)")
     add("--transpose", action="store_true", help="swap rows and columns, as EMNIST needs")
-    add("--raw", action="store_true", help="take pixels as they are: no normalising, no inverting")
+    add(
+        "--raw",
+        action="store_true",
+        help="take pixels as they are: no normalising, inverting or turning",
+    )
     add("--edits", metavar="FILE", help="keep edits in this file")
     add("--no-edits", action="store_true", help="ignore saved edits")
 
@@ -148,7 +159,7 @@ def _add_settings(parser: ArgumentParser, command: str | None) -> None:
         _add_choice(group, "--metric", METRICS, "each in turn", action="append", dest="metrics")
     else:
         add("-k", type=int, metavar="N", help=f"how many neighbours vote (default: {usual.k})")
-        _add_choice(group, "--metric", METRICS, usual.metric)
+        _add_choice(group, "--metric", METRICS, "elastic for pictures, euclidean for features")
     _add_choice(group, "--vote", VOTES, usual.vote)
     _add_choice(group, "--ties", TIES, usual.ties)
     add("--priors", type=parse_priors, metavar="LIST", help="for --vote balanced, like 0=0.5,1=0.2")
@@ -185,7 +196,7 @@ def _add_lab(parser: ArgumentParser) -> None:
         add(f"--{stage}", choices=methods)
         for name, parameter in PARAMETERS.items():
             if parameter.stage == stage:
-                usual = shown(getattr(Chain(), name))
+                usual = shown(getattr(LabSettings(), name))
                 add(
                     f"--{name}",
                     type=float,

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from knn_tui.cli.options import source_of
 from knn_tui.progress import watched
-from knn_tui.render.text import ROLES, Line, inert, to_ascii
-from knn_tui.terminal import has_colour, is_unicode
+from knn_tui.render.text import ROLES, Line, encodable, inert
+from knn_tui.terminal import has_colour
 
 if TYPE_CHECKING:
     from knn_tui.workbench import Workbench
@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 def note(text: str) -> None:
     clear = "\r\x1b[K" if sys.stderr.isatty() else ""
-    print(clear + _encodable(inert(text)), file=sys.stderr)
+    print(clear + encodable(inert(text)), file=sys.stderr)
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def progress_bar() -> Iterator[None]:
             shown, filled = now, 20 * done // max(total, 1)
             bar = f" [{'#' * filled:<20}] {done / total:4.0%}" if total else " ..."
             print(
-                f"\r\x1b[K{_encodable(inert(stage))[:48]}{bar}", end="", file=sys.stderr, flush=True
+                f"\r\x1b[K{encodable(inert(stage))[:48]}{bar}", end="", file=sys.stderr, flush=True
             )
 
     try:
@@ -57,7 +57,7 @@ def workbench(options: Namespace) -> Iterator["Workbench"]:
 
     with progress_bar():
         bench = Workbench.open(source_of(options))
-        for text in [*bench.notes, *bench.editor.notes()]:
+        for text in bench.notes:
             note(text)
         yield bench
 
@@ -71,9 +71,9 @@ def print_lines(lines: Iterable[Line]) -> None:
         console = Console(soft_wrap=True)
     for line in lines:
         if coloured:
-            console.print(Text.assemble(*((_encodable(s.text), ROLES[s.role]) for s in line)))
+            console.print(Text.assemble(*((encodable(s.text), ROLES[s.role]) for s in line)))
         else:
-            print(_encodable("".join(span.text for span in line)).rstrip())
+            print(encodable("".join(span.text for span in line)).rstrip())
 
 
 def print_json(
@@ -82,9 +82,9 @@ def print_json(
     """`streamed` lists follow the other fields, an item on each line, and are never held whole."""
     if bench:
         editor = bench.editor
-        file = str(editor.path) if editor.applied or editor.stale else None
+        file = next(map(str, editor.paths_in_use), None)
         value = value | {
-            "edits": {"applied": editor.applied, "unmatched": len(editor.stale), "file": file}
+            "edits": {"applied": editor.applied, "unmatched": editor.unmatched, "file": file}
         }
     encode, write = json.JSONEncoder(allow_nan=False).encode, sys.stdout.write
     write(encode(value)[:-1])
@@ -110,7 +110,3 @@ def print_csv(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def _as_text(cell: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
     return ("'" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else "") + inert(cell)
-
-
-def _encodable(text: str) -> str:
-    return text if is_unicode() else to_ascii(text)

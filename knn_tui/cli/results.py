@@ -4,6 +4,7 @@ from typing import Any
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.cli.output import print_csv, print_json
+from knn_tui.dataset import Dataset
 from knn_tui.render.verdicts import vote_summary
 from knn_tui.workbench import Workbench
 
@@ -16,7 +17,23 @@ def print_results(result: Evaluation, bench: Workbench, form: str) -> None:
         print_json(_summary(result, bench), bench, results=(_result(result, row) for row in rows))
     else:
         head = ("name", "label", "predicted", "outcome", "votes", "nearest", "distance", "estimate")
-        print_csv(head, (_csv_row(result, row) for row in rows))
+        print_csv((*head, "index", "id"), (_csv_row(result, row) for row in rows))
+
+
+def identity(data: Dataset, row: int) -> dict[str, Any]:
+    """What names a sample. One that has no row in a source, such as a centre, has no index."""
+    index, own_id = int(data.indexes[row]), data.ids[row]
+    entry = {
+        "name": data.names[row],
+        "label": data.labels[row],
+        "index": index if index >= 0 else None,
+    }
+    return entry if own_id is None else entry | {"id": own_id}
+
+
+def _rounded(distance: float) -> float:
+    """To six decimals, or to six figures if it is smaller."""
+    return round(distance, 6) if distance >= 0.1 else float(f"{distance:.6g}")
 
 
 def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
@@ -26,7 +43,7 @@ def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
         "errors": count.errors,
         "rejected": count.rejected,
         "labelled": count.labelled,
-        "error_rate": count.rate if count.labelled else None,
+        "error_rate": count.rate,
         "k": settings.voters,
         "metric": settings.metric,
         "vote": settings.vote,
@@ -50,7 +67,7 @@ def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
         ]
     if fit := result.regression():
         summary["mae"], summary["rmse"] = fit
-    if settings.prototypes != "all":
+    if settings.selection:
         summary["prototypes"] = [
             {
                 "prototypes": r.prototypes,
@@ -69,14 +86,12 @@ def _result(result: Evaluation, row: int) -> dict[str, Any]:
     nearest = zip(
         result.found.rows[row, :k].tolist(), result.found.distances[row, :k].tolist(), strict=True
     )
-    entry = {
-        "name": result.test.names[row],
-        "label": result.test.labels[row],
+    entry: dict[str, Any] = {
+        **identity(result.test, row),
         "predicted": result.predicted[row],
         "votes": result.votes(row),
         "neighbours": [
-            {"name": train.names[at], "label": train.labels[at], "distance": round(distance, 6)}
-            for at, distance in nearest
+            identity(train, at) | {"distance": _rounded(distance)} for at, distance in nearest
         ],
     }
     if result.rejected[row]:
@@ -101,4 +116,6 @@ def _csv_row(result: Evaluation, row: int) -> list[object]:
         nearest.get("name"),
         nearest.get("distance"),
         entry.get("estimate"),
+        entry["index"],
+        entry.get("id"),
     ]

@@ -9,13 +9,12 @@ from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
 from knn_tui.render import tables
 from knn_tui.render.text import Line, headings, number, percent, say, table
-from knn_tui.settings import METRICS
 
 
 def run(options: Namespace) -> None:
     settings, sweeps = settings_of(options), []
     with workbench(options) as bench:
-        for metric in dict.fromkeys(options.metrics or METRICS):
+        for metric in dict.fromkeys(options.metrics or bench.metrics):
             sweeps.append(bench.sweep(settings, metric, options.max_k))
             if options.format == "text":
                 print_lines(_table(sweeps[-1]))

@@ -1,21 +1,25 @@
 """Applying edits to the sets as they were read, and making new ones with undo and redo."""
 
-from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, replace
-from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset, requantised
+from knn_tui.dataset import NO_INDEX, Dataset, counted, requantised
 from knn_tui.edits import store
-from knn_tui.edits.store import ROLES, Edit
+from knn_tui.edits.matching import Catalogue, digest
+from knn_tui.edits.store import SET_NAMES, Edit
 from knn_tui.errors import DataError, UsageError
-from knn_tui.formats.limits import MAX_PICTURE_BYTES
+from knn_tui.layout.conforming import conformed
+from knn_tui.layout.record import Loaded
 from knn_tui.settings import Source
+
+
+class EditsFile(NamedTuple):
+    path: Path
+    origin: str | None = None  # of the training set that it was made for, if that is known
 
 
 @dataclass(frozen=True)
@@ -24,69 +28,90 @@ class Edited:
 
     whole: Dataset  # relabelled and with drawings added, but with nothing left out
     kept: Dataset
-    edits: dict[int, Edit]  # by id
+    edits: dict[int, Edit]  # by index, each with the sample's name and label as they are read now
+
+
+class _Change(NamedTuple):
+    path: Path
+    before: Edit
+    field: str
+    value: Any
 
 
 @dataclass(frozen=True)
 class _Step:
-    edit: Edit
-    field: str
-    value: Any
+    changes: list[_Change]  # one for each file that knows the sample
     description: str
 
 
 class Editor:
     def __init__(
-        self, train: Dataset, test: Dataset | None, path: Path | None, roles: Container[str] = ROLES
+        self, loaded: Loaded, files: list[EditsFile], editable: Container[str] = SET_NAMES
     ) -> None:
-        """With no path, there are no edits and none can be made. Only `roles` are edited."""
-        self._roles = roles
-        self.path = path
-        self._sources = {"train": _Source(train)} | ({"test": _Source(test)} if test else {})
-        self._drawing_ids: dict[Edit, int] = {}
+        """New edits go to the first of the files. With none, no edits can be made."""
+        self._files, self._editable = files, editable
+        self.path = files[0].path if files else None
+        self._catalogues = {name: Catalogue(s, loaded.train) for name, s in loaded.sets.items()}
+        self._drawing_indexes: dict[Edit, int] = {}
+        self._found: dict[tuple[EditsFile, Edit], tuple[str, int] | None] = {}
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
-        self.sets, self.stale = self._applied(store.read(path) if path else [])
+        self._stored = {file.path: store.read(file.path) for file in files}
+        self._holders, self.sets, self.stale = self._applied(self._stored)
 
     @classmethod
-    def open(cls, train: Dataset, test: Dataset | None, source: Source) -> "Editor":
-        path = Path(source.edits).expanduser() if source.edits else store.default_path(train.origin)
-        roles = ("train",) if source.named_files else ROLES
-        return cls(train, test, None if source.no_edits else path, roles)
+    def open(cls, loaded: Loaded, source: Source) -> "Editor":
+        if source.no_edits:
+            files = []
+        elif source.edits:
+            files = [EditsFile(Path(source.edits).expanduser())]
+        else:
+            origin, homes = loaded.train.origin, loaded.sets["train"].provenance.homes
+            others = store.existing_paths(home for home in homes if home != origin)
+            files = [EditsFile(store.default_path(origin), origin), *map(EditsFile._make, others)]
+        return cls(loaded, files, ("train",) if source.named_files else SET_NAMES)
 
     @property
     def applied(self) -> int:
         return sum(len(edited.edits) for edited in self.sets.values())
 
+    @property
+    def paths_in_use(self) -> list[Path]:
+        used = {path for holders in self._holders.values() for path, _ in holders}
+        return [file.path for file in self._files if file.path in used | self.stale.keys()]
+
+    @property
+    def unmatched(self) -> int:
+        return sum(map(len, self.stale.values()))
+
     def notes(self) -> list[str]:
-        plural = "" if self.applied == 1 else "s"
-        notes = [f"{self.applied} edit{plural} applied from {self.path}"] if self.applied else []
-        if self.stale:
-            names = ", ".join(edit.name for edit in self.stale[:5])
-            notes.append(
-                f"no sample matches {len(self.stale)} of the edits in {self.path}: {names}"
-            )
+        paths = " and ".join(map(str, self.paths_in_use))
+        notes = [f"{counted(self.applied, 'edit')} applied from {paths}"] if self.applied else []
+        for path, edits in self.stale.items():
+            names = ", ".join(edit.name for edit in edits[:5])
+            notes.append(f"no sample matches {len(edits)} of the edits in {path}: {names}")
         return notes
 
-    def relabel(self, role: str, sample: int, label: str) -> str:
-        edit = self._edit_of(role, sample)
+    def relabel(self, set_name: str, index: int, label: str) -> str:
+        edit = self._edit_of(set_name, index)
         value = None if label == edit.label else label
-        return self._do(_Step(edit, "relabel", value, f"relabel {edit.name} as {label}"))
+        return self._do(set_name, index, "relabel", value, f"relabel {edit.name} as {label}")
 
-    def toggle_exclusion(self, role: str, sample: int) -> str:
-        edit = self._edit_of(role, sample)
-        if not edit.exclude and len(self.sets[role].kept) <= 1 + ("test" not in self.sets):
+    def toggle_exclusion(self, set_name: str, index: int) -> str:
+        edit = self._edit_of(set_name, index)
+        if not edit.exclude and len(self.sets[set_name].kept) <= 1 + ("test" not in self.sets):
             raise UsageError("too few samples would be left")
         verb = "restore" if edit.exclude else "exclude"
-        return self._do(_Step(edit, "exclude", not edit.exclude, f"{verb} {edit.name}"))
+        return self._do(set_name, index, "exclude", not edit.exclude, f"{verb} {edit.name}")
 
-    def add(self, pixels: Array, label: str) -> str:
-        train = self.sets["train"].whole
+    def add(self, drawing: Dataset, label: str) -> str:
         taken = {edit.name for edit in self.sets["train"].edits.values()}
         name = next(name for n in range(1, len(taken) + 2) if (name := f"drawn_{n}") not in taken)
-        edit = Edit("train", name, label, _digest(pixels, train.depth), depth=train.depth)
+        pixels = requantised(drawing.ink[0], drawing.full, drawing.full)
+        edit = Edit("train", name, label, digest(drawing), depth=drawing.full)
         rows = [" ".join(map(str, row)) for row in pixels.tolist()]
-        return self._do(_Step(edit, "drawing", rows, f"add {name} as {label}"))
+        change = _Change(self._own_path(), edit, "drawing", rows)
+        return self._record(_Step([change], f"add {name} as {label}"))
 
     def undo(self) -> str:
         return "undone: " + self._replay(self._done, self._undone, "undo")
@@ -94,7 +119,22 @@ class Editor:
     def redo(self) -> str:
         return "redone: " + self._replay(self._undone, self._done, "redo")
 
-    def _do(self, step: _Step) -> str:
+    def _own_path(self) -> Path:
+        if self.path is None:
+            raise UsageError("edits are off, because of --no-edits")
+        return self.path
+
+    def _edit_of(self, set_name: str, index: int) -> Edit:
+        known = self.sets[set_name].edits.get(index)
+        return known or self._catalogues[set_name].edit_of(set_name, index)
+
+    def _do(self, set_name: str, index: int, field: str, value: Any, description: str) -> str:
+        new = [(self._own_path(), self._edit_of(set_name, index))]
+        holders = self._holders.get((set_name, index), new)
+        changes = [_Change(path, edit, field, value) for path, edit in holders]
+        return self._record(_Step(changes, description))
+
+    def _record(self, step: _Step) -> str:
         self._done.append(self._write(step))
         self._undone.clear()
         return f"saved: {step.description}"
@@ -102,132 +142,134 @@ class Editor:
     def _replay(self, source: list[_Step], target: list[_Step], verb: str) -> str:
         if not source:
             raise UsageError(f"nothing to {verb}")
-        target.append(self._write(source[-1]))
+        try:
+            target.append(self._write(source[-1], if_unchanged=True))
+        except store.ChangedMeanwhile:
+            step = source.pop()
+            raise UsageError(
+                f"cannot {verb} {step.description}: it was edited elsewhere since"
+            ) from None
         return source.pop().description
 
-    def _write(self, step: _Step) -> _Step:
+    def _write(self, step: _Step, if_unchanged: bool = False) -> _Step:
         """Save a step, and return its opposite."""
-        if self.path is None:
-            raise UsageError("edits are off, because of --no-edits")
-        applied, before = store.change(self.path, step.edit, step.field, step.value, self._applied)
-        self.sets, self.stale = applied
-        return replace(step, value=before)
+        opposites = []
+        for path, edit, field, value in step.changes:
 
-    def _edit_of(self, role: str, sample: int) -> Edit:
-        return self.sets[role].edits.get(sample) or self._sources[role].edit_of(role, sample)
+            def check(edits: list[Edit], path: Path = path) -> Any:
+                return edits, self._applied(self._stored | {path: edits})
 
-    def _applied(self, edits: list[Edit]) -> tuple[dict[str, Edited], list[Edit]]:
-        """Each set as edited, and the edits that match no sample."""
-        matched: dict[str, dict[int, Edit]] = {role: {} for role in self._sources}
-        stale = []
-        for edit in edits:
-            source = self._sources.get(edit.set) if edit.set in self._roles else None
-            sample = source and (self._drawing_id(edit) if edit.drawing else source.find(edit))
-            if isinstance(sample, int):
-                matched[edit.set][sample] = _merged(matched[edit.set].get(sample), edit)
-            elif source and edit.origin in (None, source.data.origin):  # not another test set's
-                stale.append(edit)
-        sets = {role: _edited(source.data, matched[role]) for role, source in self._sources.items()}
+            checked, old, new = store.change(path, edit, field, value, check, if_unchanged)
+            self._stored[path], (self._holders, self.sets, self.stale) = checked
+            opposites.append(_Change(path, new, field, getattr(old, field)))
+        return _Step(opposites, step.description)
+
+    def _applied(
+        self, stored: dict[Path, list[Edit]]
+    ) -> tuple[
+        dict[tuple[str, int], list[tuple[Path, Edit]]], dict[str, Edited], dict[Path, list[Edit]]
+    ]:
+        """The edits of each sample, each set as edited, and the edits that match no sample."""
+        holders: dict[tuple[str, int], list[tuple[Path, Edit]]] = {}
+        stale: dict[Path, list[Edit]] = {}
+        for file in reversed(self._files):  # so that the set's own file has the last word
+            for edit in stored[file.path]:
+                sample = self._sample_of(file, edit)
+                if sample and sample[0] in self._editable:
+                    holders.setdefault(sample, []).append((file.path, edit))
+                elif not sample and self._concerns_us(file, edit):
+                    stale.setdefault(file.path, []).append(edit)
+        sets = {
+            name: _edited(
+                catalogue.data,
+                {at: [e for _, e in found] for (key, at), found in holders.items() if key == name},
+            )
+            for name, catalogue in self._catalogues.items()
+        }
         if not all(len(edited.kept) for edited in sets.values()):
             raise DataError(f"{self.path}: excludes every sample; --no-edits ignores it")
-        return sets, stale
+        return holders, sets, stale
 
-    def _drawing_id(self, edit: Edit) -> int | None:
-        train, rows = self._sources["train"].data, _drawn(edit)
-        height, width = train.shape
-        fits = len(rows) == height and all(
-            len(row) == width and max(row) <= (edit.depth or 0) for row in rows
-        )
-        if not fits or edit.set != "train":
+    def _concerns_us(self, file: EditsFile, edit: Edit) -> bool:
+        """Not if it was made on another test set, or on samples beside those that are open."""
+        catalogue = self._catalogues.get(edit.set)
+        if catalogue is None or edit.set not in self._editable:
+            return False
+        if edit.origin:
+            return edit.origin == catalogue.data.origin or catalogue.holds(edit.origin, edit)
+        return file is self._files[0] or catalogue.holds(file.origin or "", edit)
+
+    def _sample_of(self, file: EditsFile, edit: Edit) -> tuple[str, int] | None:
+        if edit.drawing:
+            train = self._catalogues["train"]
+            ours = file is self._files[0] or train.holds(file.origin or "")
+            if not (ours and edit.set == "train" and _drawn(edit, train.data)):
+                return None
+            number = NO_INDEX - 1 - len(self._drawing_indexes)
+            return "train", self._drawing_indexes.setdefault(edit.sample, number)
+        if (file, edit.sample) not in self._found:
+            self._found[file, edit.sample] = self._search(file, edit)
+        return self._found[file, edit.sample]
+
+    def _search(self, file: EditsFile, edit: Edit) -> tuple[str, int] | None:
+        """By its place, its name, or its content. What was one set may now be read as two."""
+        own, test = self._catalogues.get(edit.set), self._catalogues.get("test")
+        folder = edit.origin or file.origin
+        if own is None:
             return None
-        return self._drawing_ids.setdefault(edit.sample, len(train) + len(self._drawing_ids))
+        trusted = file is self._files[0] or self._concerns_us(file, edit)
+        if folder and (index := own.at_place(edit, folder)) is not None:
+            return edit.set, index
+        if trusted and (index := own.by_name(edit)) is not None:
+            return edit.set, index
+        was_one_set = test and edit.set == "train" and folder != own.data.origin
+        if was_one_set and test and (index := test.at_place(edit, folder)) is not None:
+            return "test", index
+        if not trusted:
+            return None
+        if not file.origin and (index := own.at_place(edit, None)) is not None:
+            return edit.set, index
+        if (index := own.by_content(edit)) is not None:
+            return edit.set, index
+        if was_one_set and test and folder and Path(test.data.origin).is_relative_to(folder):
+            return None if (index := test.by_content(edit)) is None else ("test", index)
+        return None
 
 
-class _Source:
-    """Finds samples in a set as it was read, where a sample's id is its row."""
+def _drawn(edit: Edit, train: Dataset) -> Dataset | None:
+    """An added drawing in the form that the training set now has, if it can take that form."""
+    rows = [[int(value) for value in row.split()] for row in edit.drawing or []]
+    full = edit.depth or 1
+    if len(set(map(len, rows))) != 1 or max(map(max, rows)) > full:
+        return None
+    pixels = np.array([rows], np.uint8)
+    if train.pictures is not None:
+        return conformed(Dataset.of_pictures(pixels, full, [edit.label], [edit.name]), train)
+    if pixels.size != train.features.shape[1]:
+        return None
+    values = pixels.reshape(1, -1) / (full if np.abs(train.features).max() <= 1 else 1)
+    return Dataset.of_features(values.astype(train.features.dtype), [edit.label], [edit.name])
 
-    def __init__(self, data: Dataset) -> None:
-        self.data = data
 
-    def content(self, row: int) -> str:
-        # A normalised picture changes with the training set; its file does not.
-        if file := self.data.files[row]:
-            return sha256(file.read(MAX_PICTURE_BYTES)).hexdigest()[:16]
-        return _digest(self.data.pixels[row], self.data.depth)
-
-    def edit_of(self, role: str, row: int) -> Edit:
-        data = self.data
-        alike = np.flatnonzero((self._ink == self._ink[row]) & (data.codes == data.codes[row]))
-        copy = (data.pixels[alike] == data.pixels[row]).all(axis=(1, 2)).sum() > 1
-        origin = data.origin if role == "test" else None
-        return Edit(role, data.names[row], data.labels[row], self.content(row), bool(copy), origin)
-
-    def find(self, edit: Edit) -> int | None:
-        """By name and content; or by content alone, if that can mean only one sample."""
-        for row in self._rows_by_name.get(edit.name, ()):
-            if (self.data.labels[row], self.content(row)) == (edit.label, edit.content):
-                return row
-        rows = self._rows_by_content.get((edit.label, edit.content), [])
-        return rows[0] if len(rows) == 1 and not edit.copy else None
-
-    @cached_property
-    def _ink(self) -> Array:
-        return self.data.pixels.sum(axis=(1, 2), dtype=np.uint32)
-
-    @cached_property
-    def _rows_by_name(self) -> dict[str, list[int]]:
-        return _grouped(self.data.names)
-
-    @cached_property
-    def _rows_by_content(self) -> dict[tuple[str | None, str], list[int]]:
-        return _grouped(
-            zip(self.data.labels, map(self.content, range(len(self.data))), strict=True)
+def _edited(source: Dataset, found: dict[int, list[Edit]]) -> Edited:
+    if not found:
+        return Edited(source, source, {})
+    added = [
+        replace(drawing, indexes=np.array([index]))
+        for index, edits in found.items()
+        if edits[0].drawing and (drawing := _drawn(edits[0], source))
+    ]
+    whole = source.extended(*added)
+    labels, kept, merged = whole.labels.copy(), np.ones(len(whole), bool), {}
+    for row, (index, edits) in zip(
+        whole.rows_of(np.array(list(found))), found.items(), strict=True
+    ):
+        # Two instances, or two files, can know one sample by different names.
+        relabel = next((edit.relabel for edit in reversed(edits) if edit.relabel), None)
+        exclude = any(edit.exclude for edit in edits)
+        merged[index] = replace(
+            edits[-1], name=whole.names[row], label=labels[row], relabel=relabel, exclude=exclude
         )
-
-
-def _grouped(keys: Any) -> dict[Any, list[int]]:
-    rows = defaultdict(list)
-    for row, key in enumerate(keys):
-        rows[key].append(row)
-    return rows
-
-
-def _digest(pixels: Array, depth: int) -> str:
-    return sha256(requantised(pixels, depth, 255).tobytes()).hexdigest()[:16]
-
-
-def _drawn(edit: Edit) -> list[list[int]]:
-    return [[int(value) for value in row.split()] for row in edit.drawing or []]
-
-
-def _merged(earlier: Edit | None, later: Edit) -> Edit:
-    """Two instances can know one sample by different names."""
-    if earlier is None:
-        return later
-    return replace(
-        later, relabel=later.relabel or earlier.relabel, exclude=later.exclude or earlier.exclude
-    )
-
-
-def _edited(source: Dataset, edits: dict[int, Edit]) -> Edited:
-    if not edits:
-        return Edited(source, source, edits)
-    whole = source
-    if drawings := {sample: edit for sample, edit in edits.items() if edit.drawing}:
-        added = Dataset.of(
-            np.array(
-                [
-                    requantised(np.array(_drawn(e), np.uint8), e.depth or 1, source.depth)
-                    for e in drawings.values()
-                ]
-            ),
-            source.depth,
-            [edit.label for edit in drawings.values()],
-            [edit.name for edit in drawings.values()],
-        )
-        whole = source.extended(replace(added, ids=np.array(list(drawings))))
-    labels, kept = whole.labels.copy(), np.ones(len(whole), bool)
-    for row, edit in zip(whole.rows_of(np.array(list(edits))), edits.values(), strict=True):
-        labels[row], kept[row] = edit.relabel or edit.label, not edit.exclude
+        labels[row], kept[row] = relabel or labels[row], not exclude
     whole = replace(whole, labels=labels)
-    return Edited(whole, whole if kept.all() else whole.take(kept), edits)
+    return Edited(whole, whole if kept.all() else whole.take(kept), merged)

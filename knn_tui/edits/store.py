@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import MISSING, dataclass, fields, replace
 from hashlib import sha256
 from pathlib import Path
@@ -13,10 +13,10 @@ import platformdirs
 
 from knn_tui.errors import DataError
 from knn_tui.formats.files import blamed_on
-from knn_tui.formats.reading import DEPTHS
+from knn_tui.layout.scales import FULLS
 
 T = TypeVar("T")
-ROLES = ("train", "test")
+SET_NAMES = ("train", "test")
 FORMAT, VERSION = "knn-tui edits", 1
 
 
@@ -27,7 +27,7 @@ class Edit:
     set: str  # "train" or "test"
     name: str
     label: str | None
-    content: str  # a digest of the image
+    content: str  # a digest of the sample
     copy: bool = False  # whether the set held another sample with this content and label
     origin: str | None = None  # which test set it was made on
     relabel: str | None = None
@@ -44,11 +44,24 @@ class Edit:
         return self.relabel is None and not self.exclude and self.drawing is None
 
 
+class ChangedMeanwhile(Exception):
+    """Another instance has edited the sample since."""
+
+
 def default_path(origin: str) -> Path:
     """One file for each training set, in the user's own data folder."""
     name = re.sub(r"\W+", "-", Path(origin).name)[:40]
     digest = sha256(os.fsencode(origin)).hexdigest()[:8]
     return platformdirs.user_data_path("knn-tui") / "edits" / f"{name}-{digest}.json"
+
+
+def existing_paths(origins: Iterable[str]) -> list[tuple[Path, str]]:
+    """The default files that there are for any of these sets, each with its set's path."""
+    present = {path.name for path in default_path("").parent.glob("*.json")}
+    paths = (
+        (default_path(origin), origin) for origin in (dict.fromkeys(origins) if present else ())
+    )
+    return [(path, origin) for path, origin in paths if path.name in present]
 
 
 def read(path: Path) -> list[Edit]:
@@ -71,11 +84,16 @@ def read(path: Path) -> list[Edit]:
 
 
 def change(
-    path: Path, edit: Edit, field: str, value: Any, check: Callable[[list[Edit]], T]
-) -> tuple[T, Any]:
-    """Set one field of a sample's edit.
+    path: Path,
+    edit: Edit,
+    field: str,
+    value: Any,
+    check: Callable[[list[Edit]], T],
+    if_unchanged: bool = False,
+) -> tuple[T, Edit, Edit]:
+    """Set one field of a sample's edit; `if_unchanged`, only if the file still has it as `edit` does.
 
-    Return what `check` makes of all the edits before they are written, and the replaced value.
+    Return what `check` makes of all the edits before they are written, and the old and new edit.
     """
     from filelock import FileLock
 
@@ -90,11 +108,15 @@ def change(
                 if at < len(edits)
                 else replace(edit.sample, copy=edit.copy, origin=edit.origin, depth=edit.depth)
             )
+            # Taking a drawing away would take whatever else was done to it along.
+            watched = ("drawing", "relabel", "exclude") if field == "drawing" else (field,)
+            if if_unchanged and any(getattr(old, name) != getattr(edit, name) for name in watched):
+                raise ChangedMeanwhile
             new = replace(old, **{field: value})
             edits[at : at + 1] = [] if new.is_empty else [new]
             checked = check(edits)
             _write(path, edits)
-    return checked, getattr(old, field)
+    return checked, old, new
 
 
 def _checked(edit: Edit) -> Edit:
@@ -102,11 +124,11 @@ def _checked(edit: Edit) -> Edit:
         allowed: Any = list | None if field.name == "drawing" else field.type
         if not isinstance(getattr(edit, field.name), allowed):
             raise ValueError(f"{field.name} has the wrong type")
-    if edit.set not in ROLES or edit.relabel == "":
+    if edit.set not in SET_NAMES or edit.relabel == "":
         raise ValueError(f"the edit of {edit.name} makes no sense")
     rows = edit.drawing or []
     if edit.drawing is not None and not (
-        edit.label and edit.depth in DEPTHS and all(map(_ROW.fullmatch, rows))
+        edit.label and edit.depth in FULLS and all(map(_ROW.fullmatch, rows))
     ):
         raise ValueError(f"the drawing {edit.name} is malformed")
     return edit

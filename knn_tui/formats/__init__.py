@@ -1,111 +1,119 @@
-"""Reading a path: which of its files make up which set."""
+"""Decoders: from a file's bytes to arrays, columns or pictures. What those mean is for `layout`."""
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
-from pathlib import Path
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from pkgutil import resolve_name
+from typing import Any, NoReturn
 
-from knn_tui.dataset import Dataset, objects
 from knn_tui.errors import DataError
-from knn_tui.formats import arrays, optdigits, samples, tables
-from knn_tui.formats.files import ARCHIVES, File, list_files, members, shared_folders
-from knn_tui.formats.reading import Reading, as_in_training, with_high_ink
-from knn_tui.formats.recognising import format_of, names_a_sample, refuse_foreign, role_in
+from knn_tui.formats.files import File
+from knn_tui.formats.naming import names_a_sample
+
+
+class Holds(Enum):
+    """What a format's decoder returns."""
+
+    PICTURE = auto()  # a Pillow image
+    GRID = auto()  # the values of one image
+    ROWS = auto()  # an array or a Table, with a row for each sample
+    ARRAYS = auto()  # a File for each of its named arrays
+    FILES = auto()  # the files of an archive
 
 
 @dataclass(frozen=True)
-class Found:
-    """The files of one set, not yet read."""
+class Format:
+    title: str
+    holds: Holds
+    decoder: str
+    names: str  # a pattern for the end of a file's name, before any .gz, .bz2 or .xz
+    start: bytes = b"(?!)"  # a pattern for its first bytes, for files with other names
+    lines: str = ""  # for text: a function that tells from the first lines whether it is this
 
-    files: list[tuple[str, File]]  # each with its format
-
-    def read(self, reading: Reading) -> Dataset:
-        files = [file for _, file in self.files]
-        formats = {name for name, _ in self.files}
-        if formats == {"sample"}:
-            data = samples.read(files, reading)
-        elif formats == {"array"}:
-            data = arrays.read(files, reading)
-        elif len(files) == 1:
-            data = (tables if formats == {"table"} else optdigits).read(files[0], reading)
-        else:
-            listed = ", ".join(sorted(file.name for file in files)[:4])
-            raise DataError(
-                f"{files[0].root}: holds several data sets ({listed}); "
-                "name the ones to use with --train and --test (a table must hold its own labels)"
-            )
-        if "sample" not in formats:
-            data = with_high_ink(data, self._first()[1].name, reading)
-            data = replace(data, labels=objects(as_in_training(data.labels, reading)))
-            if reading.source.transpose:
-                data = replace(data, pixels=data.pixels.transpose(0, 2, 1).copy())
-        return replace(data, origin=self._origin())
-
-    def _first(self) -> tuple[str, File]:
-        return min(self.files, key=lambda each: (each[1].folders, each[1].name))
-
-    def _origin(self) -> str:
-        """One spelling of the set's place, however the user led us to it."""
-        name, file = self._first()
-        if name != "sample":
-            return str(Path(str(file)).resolve())
-        shared = shared_folders(file for _, file in self.files)
-        return str(Path(file.root, *shared).resolve())
+    def decode(self, file: File) -> Any:
+        return resolve_name(f"{__name__}.{self.decoder}")(file)
 
 
-def find_sets(path: Path, notes: list[str]) -> dict[str, Found]:
-    """The sets at a path: `train` and `test`, or one under the empty name."""
-    files = list_files(path)
-    alone = not path.is_dir() and path.suffix.lower() not in ARCHIVES
-    if alone and arrays.is_array(files[0]) and (labels := arrays.labels_beside(path)):
-        files += list_files(labels)
-    if len(files) == 1 and not alone and f".{files[0].suffix}" in ARCHIVES:
-        files = members(files[0])
+# Where several could take a file, the first does.
+FORMATS = {
+    "picture": Format(
+        "pictures",
+        Holds.PICTURE,
+        "pictures:decode",
+        r"\.(png|jpe?g|jfif|bmp|gif|tiff?|webp|p[gbp]m)",
+        rb"\x89PNG|\xff\xd8\xff",
+    ),
+    "npy": Format("NumPy arrays", Holds.ROWS, "arrays:read_npy", r"\.npy", rb"\x93NUMPY"),
+    "npz": Format("NumPy arrays", Holds.ARRAYS, "archives:in_zip", r"\.npz"),
+    "idx": Format(
+        "IDX", Holds.ROWS, "arrays:read_idx", r"\.idx|ubyte|idx\d(-\w+)?", rb"\0\0[\x08-\x0e]"
+    ),
+    "matlab": Format("MATLAB arrays", Holds.ARRAYS, "scientific:in_matlab", r"\.mat", b"MATLAB"),
+    "hdf5": Format("HDF5", Holds.ARRAYS, "scientific:in_hdf5", r"\.(h5|hdf5?|he5)", rb"\x89HDF"),
+    "parquet": Format("Parquet", Holds.ROWS, "parquet:read", r"\.(parquet|pq)", b"PAR1"),
+    "jsonl": Format("JSON lines", Holds.ROWS, "parquet:read_json_lines", r"\.jsonl"),
+    "zip": Format("zip", Holds.FILES, "archives:in_zip", r"\.zip"),
+    "tar": Format("tar", Holds.FILES, "archives:in_tar", r"\.(tar|tgz|tbz2?|txz)"),
+    "arff": Format("ARFF", Holds.ROWS, "arff:read", r"\.arff", lines="arff:recognises"),
+    "libsvm": Format(
+        "LIBSVM", Holds.ROWS, "libsvm:read", r"\.(lib)?svm(light)?", lines="libsvm:recognises"
+    ),
+    "optdigits": Format(
+        "UCI's bitmaps", Holds.ROWS, "optdigits:read", "(?!)", lines="optdigits:recognises"
+    ),
+    "grid": Format("text grids", Holds.GRID, "grids:decode", "(?!)", lines="grids:recognises"),
+    "table": Format("a table", Holds.ROWS, "tables:read", "(?!)", lines="tables:recognises"),
+}
 
-    known = [(format_of(file, alone), file) for file in files]
-    # Tables beside sample files are lists of labels or results, not data sets.
-    per_sample = sum(name == "sample" for name, _ in known) > len(known) / 2
-    usable = [(name, file) for name, file in known if name and (name == "sample" or not per_sample)]
-    if not usable:
-        refuse_foreign(files)
-        raise DataError(f"{path}: holds no text grids, pictures, tables or IDX files")
-    sets = _by_role(usable)
-    if unused := _unused(files, [file for found in sets.values() for _, file in found.files]):
-        more = f" and {len(unused) - 3:,} more" if len(unused) > 3 else ""
-        notes.append(f"{path}: not read: {', '.join(unused[:3])}{more}")
-    return sets
-
-
-def _unused(files: list[File], used: list[File]) -> list[str]:
-    """A folder of which nothing is read is named in place of its files."""
-    ids = set(map(id, used))
-    entered = {each[:n] for each in {file.folders for file in used} for n in range(len(each) + 1)}
-
-    def name(file: File) -> str:
-        skipped = (
-            f"{f}/" for n, f in enumerate(file.folders, 1) if file.folders[:n] not in entered
-        )
-        return next(skipped, file.name)
-
-    return sorted({name(file) for file in files if id(file) not in ids})
-
-
-def _by_role(files: list[tuple[str, File]]) -> dict[str, Found]:
-    shared = len(shared_folders(file for _, file in files))
-    groups = defaultdict(list)
-    for name, file in files:
-        parts = file.folders[shared:] + (() if name == "sample" else (file.name,))
-        groups[next(filter(None, map(role_in, parts)), None)].append((name, file))
-    test = groups["test"] or groups["validation"]
-    if groups["train"] and test:
-        return {"train": _without_strays(groups["train"]), "test": _without_strays(test)}
-    return {"": _without_strays(files)}
+_NOT_READ = {
+    suffix: (kind, advice)
+    for kind, advice, suffixes in (
+        ("workbooks", "save the sheet as CSV", "xlsx xlsm xls ods numbers"),
+        ("archives", "unpack it first", "7z rar zst z"),
+        ("pictures", "export it as PNG or JPEG", "heic heif avif svg pdf psd xcf"),
+        ("pickles", "save its arrays as .npz", "pkl pickle p pt pth joblib"),
+        ("tables", "save it as CSV or Parquet", "json arrow feather sqlite db rds rdata sav dta"),
+        ("records", "save its arrays as .npz", "tfrecord tfrecords safetensors"),
+    )
+    for suffix in suffixes.split()
+}
+_BY_NAME = re.compile("|".join(f"(?P<{key}>{f.names})$" for key, f in FORMATS.items()), re.I)
+_PROSE = re.compile(r"html?|xml|ya?ml|toml|cfg|ini|log|names|info|sh|bat|m|r|c|js|tex|docx?")
 
 
-def _without_strays(files: list[tuple[str, File]]) -> Found:
-    """A preview or a logo that lies beside the folders of the classes is no sample."""
-    shared = len(shared_folders(file for _, file in files))
-    loose = [file for name, file in files if name == "sample" and len(file.folders) == shared]
-    if 10 * len(loose) > len(files):
-        return Found(files)
-    strays = {id(file) for file in loose if not names_a_sample(file.stem)}
-    return Found([(name, file) for name, file in files if id(file) not in strays])
+def format_of(file: File, named: bool = False) -> Format | None:
+    """`named` says that the user asked for this very file, so that it is tried whatever it is."""
+    if file.array:
+        return FORMATS["npy"]
+    if found := _BY_NAME.search(file.plain_name):
+        return FORMATS[str(found.lastgroup)]
+    if not named and file.suffix == "txt" and names_a_sample(file.stem):
+        return FORMATS["grid"]  # so that a damaged sample is reported, and never dropped
+    if file.suffix in _NOT_READ or (not named and _PROSE.fullmatch(file.suffix)):
+        return None
+    start = file.start()
+    for form in FORMATS.values():
+        if re.match(form.start, start):
+            return form
+    lines = file.first_lines(strict=named or file.suffix in ("csv", "tsv"))
+    for form in FORMATS.values():
+        if form.lines and resolve_name(f"{__name__}.{form.lines}")(file, lines):
+            return form
+    return FORMATS["table"] if named else None
+
+
+def decode(file: File) -> Any:
+    """What a file holds, for a file that is known to be wanted."""
+    if file.array:
+        return file.array()
+    return (format_of(file, named=True) or refuse_unread(str(file), [file])).decode(file)
+
+
+def refuse_unread(place: str, files: list[File]) -> NoReturn:
+    """Say why nothing can be read at a place, naming the format if it is a known one."""
+    for file in files:
+        if file.suffix in _NOT_READ:
+            kind, advice = _NOT_READ[file.suffix]
+            raise DataError(f"{file}: .{file.suffix} {kind} are not read; {advice}")
+    others = f", only {', '.join(sorted(file.name for file in files)[:3])}" if files else ""
+    raise DataError(f"{place}: holds no pictures, text grids, tables or arrays{others}")

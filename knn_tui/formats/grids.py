@@ -1,5 +1,6 @@
 """Text grids: one image in each file, a row on each line."""
 
+import math
 import re
 from collections import Counter
 from functools import lru_cache
@@ -10,9 +11,9 @@ import numpy as np
 from knn_tui.dataset import Array
 from knn_tui.errors import DataError
 from knn_tui.formats.files import File, blamed_on
-from knn_tui.formats.limits import MAX_TEXT_BYTES, check_size
-from knn_tui.formats.reading import narrowed, on_a_scale
-from knn_tui.progress import report
+from knn_tui.formats.limits import MAX_SIDE, MAX_TEXT_BYTES
+from knn_tui.formats.naming import is_heading, is_numbered, names_a_sample
+from knn_tui.formats.table import is_number, narrowed, number_in
 
 _SEPARATORS = re.compile(r"[\s,;]+")
 _BITS = {"0": 0.0, "1": 1.0}
@@ -24,34 +25,37 @@ def cells(line: str) -> list[str]:
     return list(parts[0]) if len(parts) == 1 else parts
 
 
-def read(files: list[File]) -> tuple[Array, int]:
-    grids: list[Array] = []
-    for file in files:
-        if len(grids) % 256 == 0:
-            report("reading grids", len(grids), len(files))
-        grids.append(_grid(file))
-        if len(grids) == 1:
-            check_size(str(file), len(files), *grids[0].shape)
-    shapes = Counter(grid.shape for grid in grids)
-    height, width = max(shapes, key=lambda shape: (shapes[shape], shape[0] == shape[1]))
-    if len(files) == 1:  # nothing to compare with, so a lost row shows only as a lack of squareness
-        height = width
-    for file, grid in zip(files, grids, strict=True):
-        if grid.shape != (height, width):
-            raise DataError(
-                f"{file}: {len(grid)} rows of {grid.shape[1]}, expected {height} rows of {width}"
-            )
-    pixels = np.array(grids)
-    tops = pixels.max(axis=(1, 2))
-    if np.mean(tops == 1) > 0.5 and tops.max() > 1:
-        odd = int(tops.argmax())
-        row = int(pixels[odd].max(axis=1).argmax())
-        raise DataError(f"{files[odd]}: row {row + 1} holds {tops[odd]:g}, where 0 or 1 should be")
-    return on_a_scale(pixels, files[0].root)
+def recognises(file: File, lines: list[str]) -> bool:
+    """Rows of bits that run together, or about as many rows of numbers as there are columns."""
+    tabular = file.suffix in ("csv", "tsv", "tab")
+    if not lines or len(lines) > MAX_SIDE or any(map(is_heading, cells(lines[0] + " ?"))):
+        return not lines and file.suffix == "txt" and names_a_sample(file.stem)
+    if not tabular and 2 * sum(bool(re.fullmatch(r"[01]{2,}\s*", x)) for x in lines) > len(lines):
+        return True
+    rows = [_SEPARATORS.split(line.strip()) for line in lines]
+    width = max(map(len, rows))
+    if width < 2 or 2 * sum(map(is_number, rows[0])) <= len(rows[0]):
+        return False
+    if names_a_sample(file.stem) and (width >= 8 or is_numbered(file.stem)):
+        return abs(len(lines) - width) < 3 or (
+            is_numbered(file.stem) and width <= MAX_SIDE and not tabular
+        )
+    # 65 rows of 65 are 8×8 images with a label each, rather than one image.
+    spare = width - math.isqrt(width) ** 2
+    return len(lines) == width >= 8 and spare not in ((0, 1) if tabular else (1,))
 
 
-def write(pixels: Array, depth: int, path: Path) -> None:
-    gap = "" if depth == 1 else " "
+def decode(file: File) -> Array:
+    content = file.read(MAX_TEXT_BYTES)
+    if b" " not in content and (grid := bit_rows(content.split())) is not None:
+        return grid
+    with blamed_on(file):
+        lines = content.decode(file.encoding).removeprefix("\ufeff").splitlines()
+    return parse_rows(list(enumerate(lines, 1)), file)
+
+
+def write(pixels: Array, full: int, path: Path) -> None:
+    gap = "" if full == 1 else " "
     with path.open("x", encoding="ascii", newline="\n") as stream:
         stream.writelines(gap.join(map(str, row)) + "\n" for row in pixels.tolist())
 
@@ -62,15 +66,6 @@ def bit_rows(rows: list[bytes]) -> Array | None:
     if len(set(map(len, rows))) != 1 or len(rows[0]) < 2 or flat.translate(None, b"01"):
         return None
     return (np.frombuffer(flat, np.uint8) - ord("0")).reshape(len(rows), -1)
-
-
-def _grid(file: File) -> Array:
-    content = file.read(MAX_TEXT_BYTES)
-    if b" " not in content and (grid := bit_rows(content.split())) is not None:
-        return grid
-    with blamed_on(file):
-        lines = content.decode("utf-8-sig").splitlines()
-    return parse_rows([(number, line) for number, line in enumerate(lines, 1)], file)
 
 
 def parse_rows(lines: list[tuple[int, str]], file: File) -> Array:
@@ -85,18 +80,14 @@ def parse_rows(lines: list[tuple[int, str]], file: File) -> Array:
         separated = _SEPARATORS.search(line.strip())
         values.append(list(map(_level if separated else _BITS.get, row)))
         if None in values[-1]:
-            wanted = "a number from 0 to 255" if separated else "0 or 1"
             column = values[-1].index(None)
             raise DataError(
                 f"{file}: line {number}, column {column + 1} holds {row[column][:20]!r}, "
-                f"not {wanted}"
+                f"not {'a number' if separated else '0 or 1'}"
             )
     return narrowed(np.array(values, np.float32))
 
 
 @lru_cache(4096)
 def _level(cell: str) -> float | None:
-    try:
-        return level if -1 <= (level := float(cell)) <= 255 else None
-    except ValueError:
-        return None
+    return level if abs(level := number_in(cell)) < 1e30 else None

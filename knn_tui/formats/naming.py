@@ -1,7 +1,8 @@
-"""The label in a file's name, and names for labels that are safe to write."""
+"""What the names of files, folders, arrays and columns say, and names that are safe to write."""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -12,6 +13,51 @@ _LEADING = re.compile(r"(\d+|[^\W\d_])[-_ ]")
 _COUNTED = re.compile(r"(.+)[-. ]\d+", re.S)
 _NUMBERED = re.compile(r"(.*)_\d+", re.S)
 _RESERVED = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d|readme|licen[cs]e|copying)", re.I)
+
+_SETS = {
+    "train": re.compile(r"[xy]?train(ing)?(set|data|digits|images|labels)?|tra|trn|训练集?"),
+    "test": re.compile(r"[xy]?test(ing)?(set|data|digits|images|labels)?|tes|tst|t10k|测试集?"),
+    "validation": re.compile(r"[xy]?val(id(ation)?)?|cv|dev|holdout|验证集?"),
+}
+# In order of preference, where a table has several.
+LABEL_HEADS = (
+    re.compile(r"(true.?|class.?)?labels?|标签", re.I),
+    re.compile(r"class(es)?|digit|target|category|response|truth|类别", re.I),
+    re.compile(r"y|y.?true", re.I),
+)
+ID_HEADS = re.compile(
+    r"#|(image|img|row|sample)?.?(id|index|idx|no)|.+[ _]id|unnamed: 0.*"
+    r"|((file|image|img).?)?(name|path)|file|image",
+    re.I,
+)
+
+
+def is_heading(text: str) -> bool:
+    """Whether it is a usual heading for labels or ids, rather than a label such as `y` or `no`."""
+    known = any(pattern.fullmatch(text) for pattern in (*LABEL_HEADS, ID_HEADS))
+    return known and text.lower() not in ("y", "no", "#")
+
+
+def words_in(name: str) -> list[str]:
+    """`fewTrain_2` has the words `few` and `train`."""
+    return re.findall(r"t10k|[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+@lru_cache(4096)
+def set_named_in(name: str) -> str | None:
+    """`train`, `test` or `validation`, if the name has a word for just one of them."""
+    words = words_in(name)
+    sets = [key for key, pattern in _SETS.items() if any(map(pattern.fullmatch, words))]
+    return sets[0] if len(sets) == 1 else None
+
+
+def names_a_sample(stem: str) -> bool:
+    """`7_12` and `7` do; `notes`, `train_2` and NumPy's usual `X` and `y` do not."""
+    if stem[:1].isdecimal() and is_numbered(stem):
+        return True
+    if is_numbered(stem):
+        return not set_named_in(stem)
+    return len(label_in(stem) or "") == 1 and not set_named_in(stem) and stem not in list("xXyY")
 
 
 def label_in(stem: str) -> str | None:

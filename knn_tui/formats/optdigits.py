@@ -4,24 +4,24 @@ import re
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset
+from knn_tui.dataset import Array, objects
 from knn_tui.errors import DataError
 from knn_tui.formats import grids
 from knn_tui.formats.files import File
 from knn_tui.formats.limits import check_size
-from knn_tui.formats.reading import Reading, label_text
+from knn_tui.formats.table import Table
 
 SIDE = 32
 _ROW = re.compile(r"[01]{16,}")
 
 
-def recognises(lines: list[str]) -> bool:
+def recognises(file: File, lines: list[str]) -> bool:
     """By the header or, without one, by a label after the first run of rows."""
     bare = len(lines) > SIDE and _ROW.fullmatch(lines[0]) and len(lines[SIDE]) < 4
     return bool(bare) or any(line.startswith("entwidth") for line in lines)
 
 
-def read(file: File, reading: Reading) -> Dataset:
+def read(file: File) -> Table:
     declared, labels = None, []
     images: list[Array] = []
     rows: list[tuple[int, str]] = []
@@ -41,11 +41,12 @@ def read(file: File, reading: Reading) -> Dataset:
             images.append(grids.parse_rows(rows, file) if image is None else image)
             if images[-1].shape != (SIDE, SIDE) or images[-1].max() > 1:
                 raise DataError(f"{file}: the digit above line {number} is not 32×32 bits")
-            labels.append(None if reading.source.labels == "none" else label_text(line))
+            labels.append(line)
             check_size(file.name, len(images), SIDE, SIDE)
             rows = []
     if rows:
         raise DataError(f"{file}: cut short in the digit that starts on line {rows[0][0]}")
     if not images or declared not in (None, len(images)):
         raise DataError(f"{file}: holds {len(images):,} digits, but its header says {declared}")
-    return Dataset.of(np.array(images), 1, labels)
+    blocks = [objects(labels)[:, None], np.array(images).reshape(len(images), -1)]
+    return Table(str(file), blocks, label_column=0, sample_shape=(SIDE, SIDE))

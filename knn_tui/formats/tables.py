@@ -1,86 +1,138 @@
-"""Tables: one square image in each row, with or without a header, an index and a label."""
+"""Tables as text. NumPy parses them; this finds the line and the cell of whatever it refuses."""
 
-import math
+import re
 from collections.abc import Iterator
-from itertools import islice
-from typing import NoReturn
+from itertools import groupby, islice
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset
+from knn_tui.dataset import Array
 from knn_tui.errors import DataError
+from knn_tui.formats.dialects import Dialect, dialect_of, separator_in
 from knn_tui.formats.files import File
 from knn_tui.formats.limits import check_size
-from knn_tui.formats.reading import Reading, label_texts, narrowed, on_a_scale
-from knn_tui.formats.table_columns import MAX_SPARE, columns_of, pixel_order
-from knn_tui.formats.table_layout import Shape, shape_of
+from knn_tui.formats.naming import is_heading
+from knn_tui.formats.table import Table, is_number
+
+Lines = list[tuple[int, str]]
+_BATCH_CELLS = 400_000
+_RESTARTS = 3
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
 
-def read(file: File, reading: Reading) -> Dataset:
-    shape = shape_of(file)
-    side = math.isqrt(shape.columns)
-    spare = shape.columns - side * side
-    if spare > min(MAX_SPARE, side) or side < 2:
-        raise DataError(
-            f"{file}: line {shape.first_line} has {shape.columns} values, which is not a square "
-            f"image with at most {MAX_SPARE} other columns"
-        )
-    cells = _Cells(file, shape, side, spare)
-    start, label = columns_of(file, shape, cells.edges, spare, reading)
-    order = pixel_order(file, (shape.header or [])[start : start + side * side])
-    pixels, depth = on_a_scale(cells.pixels(range(start, start + side * side))[:, order], str(file))
-    labels = None if label is None else label_texts(cells.edges[label])
-    return Dataset.of(pixels.reshape(-1, side, side), depth, labels)
+def recognises(file: File, lines: list[str]) -> bool:
+    """Unless its name says so, a table must hold numbers or names of files, as prose does not."""
+    if file.suffix in ("csv", "tsv", "tab") or not lines:
+        return file.suffix in ("csv", "tsv", "tab")
+    cells = lines[-1].split(separator_in(lines[-16:]))
+    listed = len(lines) > 2 and len(cells) <= 2 and " " not in cells[0]
+    return listed or 2 * sum(map(is_number, cells)) > len(cells)
 
 
-class _Cells:
-    """A table's numbers, and the text of the columns at its edges, which may not be pixels."""
-
-    def __init__(self, file: File, shape: Shape, side: int, spare: int) -> None:
-        from knn_tui.formats.numbers import parse  # imports Numba
-
-        self._file, self._spare = file, spare
-        outer = [*range(spare), *range(shape.columns - spare, shape.columns)]
-        self.edges: dict[int, list[str]] = {column: [] for column in outer}
-        self._lines: list[int] = []
-        self._batches: list[tuple[Array, Array]] = []
-        rows = _rows(file, shape)
-        while batch := list(islice(rows, 256)):
-            check_size(file.name, len(self._lines) + len(batch), side, side)
-            parsed = parse([line for _, line in batch], shape.separator, shape.columns)
-            for row in np.flatnonzero(parsed.counts != shape.columns):
-                found = f"{parsed.counts[row]} values, expected {shape.columns}"
-                raise DataError(f"{file}: line {batch[row][0]} has {found}")
-            middle = parsed.values[:, spare : shape.columns - spare]
-            if np.isnan(middle.min()):
-                row, column = np.argwhere(np.isnan(middle))[0] + (0, spare)
-                self._blame(batch[row][0], column, parsed.cell(row, column))
-            self._lines += [number for number, _ in batch]
-            for column, texts in self.edges.items():
-                texts += parsed.column(column)
-            self._batches.append((narrowed(middle), parsed.values[:, outer]))
-
-    def pixels(self, columns: range) -> Array:
-        middles, outers = zip(*self._batches, strict=True)
-        self._batches.clear()
-        middle, outer = np.concatenate(middles), np.concatenate(outers)
-        del middles
-        before: list[Array] = []
-        after: list[Array] = []
-        for column, values in zip(self.edges, outer.T, strict=True):
-            if column in columns:
-                for row in np.flatnonzero(np.isnan(values)):
-                    self._blame(self._lines[row], column, self.edges[column][row])
-                (before if column < self._spare else after).append(narrowed(values[:, None]))
-        return np.hstack([*before, middle, *after])
-
-    def _blame(self, line: int, column: int, cell: str) -> NoReturn:
-        raise DataError(
-            f"{self._file}: line {line}, column {column + 1} holds {cell[:20]!r}, not a number"
-        )
+def read(file: File) -> Table:
+    return parse(file, dialect_of(file))
 
 
-def _rows(file: File, shape: Shape) -> Iterator[tuple[int, str]]:
+def parse(file: File, dialect: Dialect) -> Table:
+    """Columns that may be labels or ids keep their text, so that `007` and `4E00` survive."""
+    texts = {0, dialect.columns - 1} | {c for c, h in enumerate(dialect.heads) if is_heading(h)}
+    for number, line in islice(_lines(file, dialect), 8):
+        cells = _cells(file, dialect, number, line)
+        texts |= {c for c, cell in enumerate(cells) if not is_number(cell) or _is_code(cell)}
+    for _ in range(_RESTARTS):
+        try:
+            return _parsed(file, dialect, texts)
+        except _MoreText as found:
+            texts |= found.columns
+            first = found.first
+    raise DataError(f"{file}: {first}, not a number")
+
+
+class _MoreText(Exception):
+    """Columns that began with numbers hold other things further down."""
+
+    def __init__(self, columns: set[int], first: str) -> None:
+        self.columns, self.first = columns, first
+
+
+def _is_code(cell: str) -> bool:
+    return bool(re.fullmatch(r"0\d+|\d{16,}", cell))
+
+
+def _lines(file: File, dialect: Dialect) -> Iterator[tuple[int, str]]:
+    ending = (dialect.separator or "") * dialect.trailing
     for number, line in file.lines():
-        if number >= shape.first_line and line.lstrip(',;\t "'):
-            yield number, line.removesuffix((shape.separator or "") * shape.trailing)
+        if number >= dialect.first_line and line.lstrip(',;\t "') and not line.startswith("% "):
+            yield number, line.removesuffix(ending)
+
+
+def _cells(file: File, dialect: Dialect, number: int, line: str) -> list[str]:
+    if len(cells := dialect.cells(line)) != dialect.columns:
+        found = f"{len(cells)} values, expected {dialect.columns}"
+        raise DataError(f"{file}: line {number} has {found}")
+    return cells
+
+
+def _parsed(file: File, dialect: Dialect, texts: set[int]) -> Table:
+    # Each column of text by itself, and each run of other columns as one.
+    kinds = groupby(range(dialect.columns), lambda column: column if column in texts else None)
+    runs = [(text is not None, len(list(columns))) for text, columns in kinds]
+    pieces: list[list[Array]] = [[] for _ in runs]
+    numbers: list[int] = []
+    lines, types = _lines(file, dialect), ["u1", "f8"]
+    while batch := list(islice(lines, _BATCH_CELLS // dialect.columns + 1)):
+        numbers += [number for number, _ in batch]
+        check_size(str(file), len(numbers), dialect.columns - len(texts))
+        while (records := _records(batch, dialect, runs, types[0])) is None:
+            if len(types) == 1:
+                raise _fault_in(batch, file, dialect, texts)
+            del types[0]
+        for piece, name in zip(pieces, records.dtype.names or (), strict=True):
+            piece.append(records[name].copy())
+    if not numbers:
+        raise DataError(f"{file}: holds no rows")
+    return Table(str(file), list(map(_stacked, pieces)), dialect.heads, np.array(numbers))
+
+
+def _records(
+    batch: Lines, dialect: Dialect, runs: list[tuple[bool, int]], number: str
+) -> Array | None:
+    lines, separator = [line for _, line in batch], dialect.separator
+    if separator != ",":
+        lines = [_DECIMAL_COMMA.sub(".", line) if "," in line else line for line in lines]
+    if separator:  # NumPy sees a quote only at the very start of a cell
+        spaced, tight = f"{separator} {dialect.quote}", separator + dialect.quote
+        lines = [line.replace(spaced, tight) if dialect.quote in line else line for line in lines]
+    fields = [("", object if is_text else number, (width,)) for is_text, width in runs]
+    try:
+        records = np.loadtxt(
+            lines, fields, comments=None, delimiter=separator, quotechar=dialect.quote, ndmin=1
+        )
+    except ValueError:
+        return None
+    return records if len(records) == len(lines) else None
+
+
+def _fault_in(batch: Lines, file: File, dialect: Dialect, texts: set[int]) -> Exception:
+    odd = [
+        (number, column, cell)
+        for number, line in batch
+        for column, cell in enumerate(_cells(file, dialect, number, line))
+        if column not in texts and (not is_number(cell) or "," in cell)
+    ]
+    if not odd:
+        return DataError(f"{file}: a quote is not closed, on line {batch[0][0]} or after it")
+    number, column, cell = odd[0]
+    first = f"line {number}, column {column + 1} holds {cell[:20]!r}"
+    return _MoreText({column for _, column, _ in odd}, first)
+
+
+def _stacked(pieces: list[Array]) -> Array:
+    """Each piece is let go as it is copied, so that the table is never held twice."""
+    shape = sum(map(len, pieces)), pieces[0].shape[1]
+    whole = np.empty(shape, pieces[-1].dtype)
+    end = len(whole)
+    while pieces:
+        piece = pieces.pop()
+        whole[end - len(piece) : end], end = piece, end - len(piece)
+    return whole

@@ -1,49 +1,65 @@
 """Saving sets and single samples. Nothing that exists is ever overwritten."""
 
-import tempfile
+import re
+import secrets
+import shutil
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
 
 from knn_tui.dataset import Array, Dataset, requantised
-from knn_tui.errors import DataError
-from knn_tui.formats import arrays, grids, pictures
-from knn_tui.formats.files import blamed_on
+from knn_tui.errors import DataError, UsageError
+from knn_tui.formats import grids, pictures
+from knn_tui.formats.files import OUR_MARK, blamed_on
 from knn_tui.formats.naming import escaped, stems_for
 from knn_tui.progress import report
 
-_WRITERS = {"txt": grids.write, "png": pictures.write}
 _FOLDERS = {"train": "trainingDigits", "test": "testDigits", "": ""}
 
 
-def write_sets(sets: dict[str, Dataset], target: Path, form: str) -> None:
-    """Write `train` and `test`, or one set under the empty name, whole or not at all."""
+def write_sets(sets: dict[str, Dataset], target: Path, form: str, marked: bool = False) -> None:
+    """Write `train` and `test`, or one set under the empty name, whole or not at all.
+
+    A `marked` folder is passed over when the data around it is read. Others get no mark, as
+    programs that list their files would trip over it.
+    """
+    for data in sets.values():
+        if form != "npz" and (data.pictures is None or (data.coloured and form == "txt")):
+            raise UsageError(f"{form} files cannot hold samples of {data.form}; write an .npz")
     with _drafted(target) as draft:
         if form == "npz":
-            arrays.write_npz(sets, draft)
+            _write_npz(sets, draft)
         else:
-            for role, data in sets.items():
-                _write_folder(data, draft / _FOLDERS[role], form)
+            for name, data in sets.items():
+                _write_folder(data, draft / _FOLDERS[name], form)
+            if marked:
+                _mark(draft)
 
 
-def write_stages(stages: dict[str, Array], target: Path) -> None:
+def write_stages(stages: dict[str, Array], target: Path, marked: bool = False) -> None:
     """Save grey images that run from 0 (black) to 1 (white), numbered in their order."""
     with _drafted(target) as draft:
         draft.mkdir()
+        if marked:
+            _mark(draft)
         for number, (name, image) in enumerate(stages.items()):
-            pictures.write(255 - requantised(image, 1, 255), 255, draft / f"{number}-{name}.png")
+            Image.fromarray(requantised(image, 1, 255)).save(draft / f"{number}-{name}.png")
 
 
-@contextmanager
-def _drafted(target: Path) -> Iterator[Path]:
-    with blamed_on(target):
-        refuse_existing(target)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".knn-tui-", dir=target.parent) as scratch:
-            yield Path(scratch, "draft")
-            refuse_existing(target)
-            Path(scratch, "draft").rename(target)
+def write_sample(sample: Dataset, label: str, folder: Path, form: str) -> Path:
+    """Save as `<label>_<n>` with the first number that is free."""
+    with blamed_on(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = (folder / f"{escaped(label)}_{number}.{form}" for number in count(1))
+        path = next(path for path in paths if not path.exists())
+        _write_file(sample, 0, path)
+        return path
 
 
 def refuse_existing(target: Path) -> None:
@@ -51,18 +67,60 @@ def refuse_existing(target: Path) -> None:
         raise DataError(f"{target}: already exists, and is never overwritten")
 
 
-def write_sample(pixels: Array, depth: int, label: str, folder: Path, form: str) -> Path:
-    """Save as `<label>_<n>` with the first number that is free."""
-    with blamed_on(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        paths = (folder / f"{escaped(label)}_{number}.{form}" for number in count(1))
-        path = next(path for path in paths if not path.exists())
-        _WRITERS[form](pixels, depth, path)
-        return path
+@contextmanager
+def _drafted(target: Path) -> Iterator[Path]:
+    """Not in a temporary folder: on Windows, what is made there keeps its owner-only rights."""
+    draft = target.with_name(f"{OUR_MARK}-{secrets.token_hex(6)}")
+    with blamed_on(target):
+        refuse_existing(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            refuse_existing(target)
+            draft.rename(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.unlink(missing_ok=True)
+
+
+def _mark(folder: Path) -> None:
+    remark = "knn-tui wrote this folder, and passes over it when it reads the data beside it.\n"
+    (folder / OUR_MARK).write_text(remark, "ascii")
 
 
 def _write_folder(data: Dataset, folder: Path, form: str) -> None:
     folder.mkdir(parents=True)
     for row, stem in enumerate(stems_for(data)):
         report("writing", row, len(data))
-        _WRITERS[form](data.pixels[row], data.depth, folder / f"{stem}.{form}")
+        _write_file(data, row, folder / f"{stem}.{form}")
+
+
+def _write_file(data: Dataset, row: int, path: Path) -> None:
+    if path.suffix == ".txt":
+        grids.write(data.needed_pictures()[row], data.full, path)
+    else:
+        pictures.write(data.needed_pictures()[row], data.full, path, inverted=not data.coloured)
+
+
+def _write_npz(sets: dict[str, Dataset], path: Path) -> None:
+    """Keras's layout for a pair of sets; `images` or `features`, and `labels`, for one."""
+    arrays: dict[str, Any] = {}
+    for name, data in sets.items():
+        labels = np.array([label or "" for label in data.labels])
+        if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", label) for label in set(labels)):
+            labels = labels.astype(np.int32)
+        kind, values = (
+            ("images", data.pictures) if data.pictures is not None else ("features", data.features)
+        )
+        ending = f"_{name}" if name else ""
+        arrays[f"x{ending}" if name else kind] = values
+        arrays[f"y{ending}" if name else "labels"] = labels
+        arrays[f"names{ending}"] = data.names.astype(str)
+        if any(data.ids):
+            arrays[f"ids{ending}"] = np.array([each or "" for each in data.ids])
+        if data.columns:
+            arrays[f"feature_names{ending}"] = np.array(data.columns)
+    with path.open("xb") as stream:
+        np.savez_compressed(stream, **arrays)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.comment = OUR_MARK.encode()

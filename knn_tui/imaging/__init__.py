@@ -1,1 +1,1 @@
-"""From pictures to bitmaps, and what the Lab does to bitmaps."""
+"""From photos and drawings to bitmaps that suit a training set."""

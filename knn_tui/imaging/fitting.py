@@ -1,4 +1,4 @@
-"""Redraw ink in the manner of a training set: its size, stroke width, position and depth."""
+"""Redraw ink in the manner of a training set: its size, stroke width, position and scale."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,7 +19,7 @@ class Manner:
     """How a set's digits are drawn. The defaults suit a set made from pictures alone."""
 
     shape: tuple[int, int] = (32, 32)
-    depth: int = 1
+    full: int = 1
     extent: float = 32  # the longer side of a digit, in pixels
     widths: tuple[float, float] = (0, 1)  # the usual range of a digit's width over its height
     stroke: float = 0.12  # as a share of `extent`
@@ -31,20 +31,21 @@ class Manner:
     @lru_cache(maxsize=1)
     def of(cls, train: Dataset) -> "Manner":
         inked = np.flatnonzero(~train.blank)
-        if not len(inked):
-            return cls(train.shape, train.depth)
         rows = inked[np.linspace(0, len(inked) - 1, min(len(inked), 200)).astype(int)]
-        masks = [enlarged(train.picture(row)) for row in rows]
+        inks = [ink for ink in np.maximum(train.take(rows).ink, 0) if ink.any()]
+        if not inks:
+            return cls(train.shape, train.full)
+        masks = [enlarged(ink / train.full) for ink in inks]
         zoom = masks[0].shape[0] / train.shape[0]
         boxes = np.array([[(s.start, s.stop) for s in bounds(mask) or ()] for mask in masks]) / zoom
         sides = boxes[..., 1] - boxes[..., 0]
         extent = np.median(sides.max(axis=1))
         middles = boxes.mean(axis=2)
-        masses = np.array([ndimage.center_of_mass(train.pixels[row] / 1) for row in rows]) + 0.5
+        masses = np.array([ndimage.center_of_mass(ink / 1) for ink in inks]) + 0.5
         by_mass = masses.std(axis=0) < middles.std(axis=0)
         return cls(
             train.shape,
-            train.depth,
+            train.full,
             float(extent),
             tuple(np.quantile(sides[:, 1] / sides[:, 0], [0.05, 0.9])),
             float(LEAN * np.median([stroke_width(mask) for mask in masks]) / zoom / extent),
@@ -57,7 +58,7 @@ class Manner:
 class Fitted:
     cropped: Array
     evened: Array
-    pixels: Array  # in the manner's shape and depth
+    pixels: Array  # in the manner's shape and scale
 
 
 def fit(mask: Array, manner: Manner) -> Fitted:
@@ -115,4 +116,4 @@ def _placed(mask: Array, manner: Manner) -> Array:
     top, left = np.clip(corner, 0, np.subtract(sheet.shape, mask.shape))
     sheet[top : top + mask.shape[0], left : left + mask.shape[1]] = mask
     coverage = resized(sheet, manner.shape, box=True)
-    return requantised(coverage, float(coverage.max()), manner.depth)
+    return requantised(coverage, float(coverage.max()), manner.full)

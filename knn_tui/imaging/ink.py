@@ -7,6 +7,7 @@ from PIL import Image
 from scipy import ndimage
 
 from knn_tui.dataset import Array
+from knn_tui.imaging.margins import with_standard_margin
 from knn_tui.imaging.masks import EIGHT_WAYS, bounds, thickness
 from knn_tui.imaging.paper import (
     LARGEST,
@@ -32,9 +33,10 @@ class Ink:
 
 def find_ink(picture: Image.Image) -> Ink:
     """`picture` is L, RGB or RGBA."""
-    picture = without_transparency(picture)
+    given = without_transparency(picture)
+    picture = with_standard_margin(given)
     ink = _find(picture)
-    original = ink.original
+    original = np.asarray(to_working_size(given).convert("L")) / 255
     sheet, inner = _on_sheet(picture, ink)
     if inner is not ink:  # there may be a box on the sheet
         picture, ink = _on_sheet(sheet, inner)

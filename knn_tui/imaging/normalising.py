@@ -28,10 +28,10 @@ class Normaliser:
             "specks dropped": ink.cleaned,
             "cropped": fitted.cropped,
             "strokes evened": fitted.evened,
-            "scaled, centred": fitted.pixels / self.manner.depth,
+            "scaled, centred": fitted.pixels / self.manner.full,
         }
 
     def samples(self, greys: Dataset) -> Dataset:
         """Normalise grey pictures that are already in memory."""
-        pixels = np.array([self(Image.fromarray(grey))[1].pixels for grey in greys.pixels])
-        return replace(greys, pixels=pixels, depth=self.manner.depth)
+        pixels = np.array([self(Image.fromarray(grey))[1].pixels for grey in greys.ink])
+        return replace(greys, pictures=pixels, full=self.manner.full)

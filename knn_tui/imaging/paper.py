@@ -7,7 +7,7 @@ from scipy import ndimage
 from knn_tui.dataset import Array
 from knn_tui.imaging.masks import bounds
 
-LARGEST, SMALLEST = 320, 112  # pictures are brought within these sizes, on their longer side
+LARGEST, SMALLEST = 320, 200  # pictures are brought within these sizes, on their longer side
 
 
 def without_transparency(picture: Image.Image) -> Image.Image:

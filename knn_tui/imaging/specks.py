@@ -9,7 +9,7 @@ from knn_tui.imaging.masks import EIGHT_WAYS, bounds
 
 def without_specks(mask: Array) -> Array:
     """Keep the main stroke, and whatever is near it or large enough to be part of the digit."""
-    mask = _without_guides(mask)
+    mask = _without_guides(_without_cell_lines(mask))
     patches, count = ndimage.label(mask, EIGHT_WAYS)
     if count < 2:
         return mask
@@ -41,6 +41,33 @@ def without_specks(mask: Array) -> Array:
             break
         kept |= joining
     return np.append(False, kept)[patches]
+
+
+def _without_cell_lines(mask: Array) -> Array:
+    """Without ruled lines that lie outside all the other ink, and run past it at both ends."""
+    patches, count = ndimage.label(mask, EIGHT_WAYS)
+    box = bounds(mask)
+    if count < 2 or box is None:
+        return mask
+    inside, parts = mask[box], patches[box]
+    ruled = np.zeros(inside.shape, bool)
+    for lines, ink in ((ruled, inside), (ruled.T, inside.T)):
+        outer = np.abs(np.linspace(-1, 1, len(ink))) > 0.7
+        lines[ndimage.binary_dilation(outer & (ink.mean(axis=1) > 0.8), iterations=2)] = True
+    areas = np.bincount(parts.ravel())
+    straight = np.bincount(parts[ruled], minlength=len(areas)) > 0.97 * areas
+    straight[0] = False
+    lines, rest = straight[parts], inside & ~straight[parts]
+    around = bounds(rest)
+    if not lines.any() or around is None or max(rest[around].shape) < 0.2 * max(inside.shape):
+        return mask
+    for axis, (span, length) in enumerate(zip(around, inside.shape, strict=True)):
+        runs_this_way = lines.mean(axis=axis).max() > 0.8
+        if runs_this_way and min(span.start, length - span.stop) < 0.04 * length:
+            return mask
+    cleared = mask.copy()
+    cleared[box] = rest
+    return cleared
 
 
 def _without_guides(mask: Array) -> Array:

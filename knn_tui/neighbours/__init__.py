@@ -1,1 +1,1 @@
-"""Finding the nearest training samples, and letting them vote."""
+"""Finding the nearest training samples."""

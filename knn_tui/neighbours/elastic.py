@@ -3,18 +3,18 @@
 import numpy as np
 
 from knn_tui.compiled import kernel, use_widest_vectors
-from knn_tui.dataset import Array
-from knn_tui.neighbours.gradient import Gradient
-from knn_tui.neighbours.space import Rows
-from knn_tui.neighbours.upright import (
+from knn_tui.dataset import Array, Dataset
+from knn_tui.neighbours.deskewing import (
     MARGIN,
     SIDE,
     STRIDE,
     blank_field,
+    deskewed,
     edges,
     mapped_back,
-    uprighted,
 )
+from knn_tui.neighbours.gradient import Gradient
+from knn_tui.neighbours.metric import Rows
 from knn_tui.settings import SHORTLIST
 
 WARP = 2  # how far a patch may move, in pixels
@@ -39,9 +39,8 @@ class Elastic(Gradient):
     def distances(self, keys: Array) -> Array:
         return np.sqrt(keys) / SIDE
 
-    def cost_map(self, query: Array, neighbour: Array) -> Array:
-        """Where on the query the distance arises, from 0 to 1."""
-        upright, frames = uprighted(np.array([query, neighbour]))
+    def cost_map(self, query: Dataset, neighbour: Dataset) -> Array:
+        upright, frames = deskewed(np.concatenate([query.ink, neighbour.ink]))
         costs = _matched(upright[:1], upright[1:], np.zeros((1, 1), np.int32))[1]
         square = np.minimum(costs[:_PATCHES].reshape(SIDE, -1)[:, :SIDE] / HIGH_COST, 1)
         return mapped_back(square, frames[0], query.shape)

@@ -4,9 +4,9 @@ import numpy as np
 
 from knn_tui.compiled import kernel
 from knn_tui.dataset import Array, Dataset
+from knn_tui.neighbours.deskewing import MARGIN, SIDE, STRIDE, blank_field, deskewed, edges
+from knn_tui.neighbours.metric import Rows
 from knn_tui.neighbours.products import Bytes, Euclidean
-from knn_tui.neighbours.space import Rows
-from knn_tui.neighbours.upright import MARGIN, SIDE, STRIDE, blank_field, edges, uprighted
 
 DIRECTIONS = 8
 CELLS = 6  # on each side
@@ -26,19 +26,19 @@ _WEIGHTS = _cell_weights()
 class Gradient(Euclidean):
     """Edges are split into 8 directions and pooled on a 6 × 6 grid. Distances are 0 to √2."""
 
-    def __init__(self, train: Dataset, fractional: bool = False) -> None:
-        super().__init__(train, fractional)
-        self.form = Bytes()
+    def __init__(self, train: Dataset, levels: int | None) -> None:
+        super().__init__(train, levels)
+        self.form: Bytes = Bytes()
 
-    def encode(self, pixels: Array) -> Rows:
-        upright, _ = uprighted(pixels)
+    def encode(self, samples: Dataset) -> Rows:
+        upright, _ = deskewed(samples.ink)
         pooled = np.zeros((len(upright), CELLS, CELLS * DIRECTIONS), np.float32)
         line = np.zeros(CELLS * DIRECTIONS, np.float32)
         _pool(upright, _WEIGHTS, blank_field(), line, pooled)
         flat = pooled.reshape(len(upright), CELLS * CELLS * DIRECTIONS)
         flat /= np.maximum(flat.sum(axis=1, keepdims=True, dtype=np.float64), 1).astype(np.float32)
         features = np.minimum(np.sqrt(flat) * UNIT + 0.5, 255).astype(np.uint8)
-        rows = self.form.encode(features)
+        rows = self.form.rows(features)
         return Rows(rows.vectors, rows.norms, upright)
 
     def distances(self, keys: Array) -> Array:

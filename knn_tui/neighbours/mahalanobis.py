@@ -3,38 +3,48 @@
 import numpy as np
 
 from knn_tui.dataset import Array, Dataset
-from knn_tui.neighbours import inked
-from knn_tui.neighbours.products import flattened, square_distances
-from knn_tui.neighbours.space import Rows, Space
+from knn_tui.errors import UsageError
+from knn_tui.neighbours import overlaps, reals
+from knn_tui.neighbours.metric import Metric, Rows
+from knn_tui.neighbours.products import LONGEST_BYTES, Euclidean, square_distances
 from knn_tui.progress import chunks, in_parallel
 
 
-class Mahalanobis(Space):
-    """√((a − b)ᵀ (C + λI)⁻¹ (a − b)), with C the training covariance and λ = trace(C) / 32.
+def mahalanobis(train: Dataset, levels: int | None) -> Metric:
+    """√((a − b)ᵀ (C + λI)⁻¹ (a − b)), with C the training covariance and λ = trace(C) / 32."""
+    size = train.features.shape[1]
+    if size > LONGEST_BYTES:
+        raise UsageError(f"mahalanobis takes at most {LONGEST_BYTES:,} values in a sample")
+    # Real values may lie far from the origin, where their squares would drown their spread.
+    origin = np.zeros(size) if train.levels else train.features.mean(axis=0, dtype=np.float64)
+    covariance = _covariance(train.features, origin)
+    ridge = np.trace(covariance) / 32 or 1.0
+    inverse = np.linalg.inv(covariance + ridge * np.eye(size))
+    inverse = (inverse + inverse.T) / 2
+    if levels:
+        return _OnPixels(train, inverse, ridge * 2.0**50 / (size * levels**2))
+    return _Whitened(train, origin, np.linalg.cholesky(inverse))
 
-    The inverse is rounded to whole numbers of a tiny unit. Every sum then stays a whole number
+
+class _OnPixels(Metric):
+    """The inverse is rounded to whole numbers of a tiny unit. Every sum then stays a whole number
     below 2⁵³, so it is exact in whatever order it is added.
     """
 
-    def __init__(self, train: Dataset, fractional: bool = False) -> None:
-        super().__init__(train, fractional)
-        covariance = _covariance(flattened(train.pixels))
-        size = len(covariance)
-        ridge = np.trace(covariance) / 32 or 1.0
-        self.scale = ridge * 2.0**50 / (size * train.depth**2)
-        inverse = np.linalg.inv(covariance + ridge * np.eye(size))
-        self.inverse = np.rint((inverse + inverse.T) / 2 * self.scale)
+    def __init__(self, train: Dataset, inverse: Array, scale: float) -> None:
+        super().__init__(train, train.levels)
+        self.inverse, self.scale = np.rint(inverse * scale), scale
 
-    def encode(self, pixels: Array) -> Rows:
-        flat = flattened(pixels)
+    def encode(self, samples: Dataset) -> Rows:
+        flat = samples.features
         return Rows.of(flat, np.einsum("ij,ij->i", flat @ self.inverse, flat))
 
     def as_queries(self, rows: Rows) -> Rows:
         """One in each column, since it is the training samples that have blanks to skip."""
-        return Rows.of(inked.in_columns(rows.vectors @ self.inverse), rows.norms)
+        return Rows.of(overlaps.in_columns(rows.vectors @ self.inverse), rows.norms)
 
     def keys(self, queries: Rows, block: Rows, packed: Array) -> Array:
-        products = inked.sums(inked.PRODUCT, packed, queries.vectors).T.copy()
+        products = overlaps.sums(overlaps.PRODUCT, packed, queries.vectors).T.copy()
         square_distances(products, queries.norms, block.norms)
         return products
 
@@ -42,12 +52,24 @@ class Mahalanobis(Space):
         return np.sqrt(np.maximum(keys, 0) / self.scale)
 
 
-def _covariance(flat: Array) -> Array:
+class _Whitened(Euclidean):
+    """The Euclidean distance, after the map that makes the covariance the identity."""
+
+    def __init__(self, train: Dataset, origin: Array, whitening: Array) -> None:
+        super().__init__(train, None)
+        self.origin, self.whitening = origin, whitening
+
+    def encode(self, samples: Dataset) -> Rows:
+        centred = samples.features - self.origin
+        return reals.encoded(reals.sums(reals.PRODUCT, centred, self.whitening))
+
+
+def _covariance(flat: Array, origin: Array) -> Array:
     def work(part: slice) -> Array:
         rows = flat[part]
-        blocks = (rows[block].astype(np.float64) for block in chunks(len(rows), 4096))
+        blocks = (rows[block] - origin for block in chunks(len(rows), 4096))
         return sum((values.T @ values for values in blocks), np.zeros(()))
 
-    mean = flat.mean(axis=0)
+    mean = flat.mean(axis=0, dtype=np.float64) - origin
     sums = in_parallel("measuring covariance", len(flat), max(len(flat) // 16, 32768), work)
     return sum(sums) / len(flat) - np.outer(mean, mean)

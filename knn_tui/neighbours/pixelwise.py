@@ -1,66 +1,71 @@
-"""Metrics that must look at pairs of grey pixels. On 0/1 data both count differing bits.
+"""Metrics that must look at each pair of values. On 0/1 data both count differing bits.
 
-Each is size(a) + size(b) − 2·shared(a, b), like the squared Euclidean distance.
+On bytes each is size(a) + size(b) − 2·shared(a, b), like the squared Euclidean distance.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from knn_tui.dataset import Array, Dataset, requantised
-from knn_tui.neighbours import inked
-from knn_tui.neighbours.products import Euclidean, Form, Fractions, flattened
-from knn_tui.neighbours.space import Rows
+from knn_tui.neighbours import overlaps, reals
+from knn_tui.neighbours.metric import Rows
+from knn_tui.neighbours.products import Euclidean, Form, Reals
 
 
 class Levels(Form):
     """Size is the sum of the pixels, and two pixels share the lesser of their values."""
 
-    how = inked.LESSER
-
-    def encode(self, images: Array) -> Rows:
-        flat = flattened(images)
-        return Rows.of(flat, flat.sum(axis=1, dtype=np.result_type(flat, np.int32)))
+    def encode(self, samples: Dataset) -> Rows:
+        return Rows.of(samples.features, samples.features.sum(axis=1, dtype=np.int32))
 
     def products(self, vectors: Array, packed: Array) -> Array:
-        return inked.sums(self.how, vectors, packed)
+        return overlaps.sums(overlaps.LESSER, vectors, packed)
 
 
-class FractionalLevels(Levels):
-    def encode(self, images: Array) -> Rows:
-        return super().encode(Fractions().encode(images).vectors)
-
-
-class Matches(Levels):
+class Matches(Form):
     """In halves: an inked pixel has size 2, and two of them share 1, or 2 if they are equal."""
 
-    how = inked.MATCH
+    def encode(self, samples: Dataset) -> Rows:
+        inked = np.count_nonzero(samples.features, axis=1)
+        return Rows.of(samples.features, 2 * inked.astype(np.int32))
 
-    def encode(self, images: Array) -> Rows:
-        flat = flattened(images)
-        return Rows.of(flat, 2 * np.count_nonzero(flat, axis=1).astype(np.int32))
+    def products(self, vectors: Array, packed: Array) -> Array:
+        return overlaps.sums(overlaps.MATCH, vectors, packed)
+
+    def differences(self, queries: Rows, block: Rows, packed: Array) -> Array:
+        halves = super().differences(queries, block, packed)
+        halves >>= 1
+        return halves
 
 
 class Manhattan(Euclidean):
     """Σ|a − b|."""
 
-    def __init__(self, train: Dataset, fractional: bool = False) -> None:
-        super().__init__(train, fractional)
-        if fractional or train.depth > 1:
-            self.form = FractionalLevels() if fractional else Levels()
+    def for_bytes(self) -> Form:
+        return Levels()
+
+    def for_reals(self) -> Form:
+        return Reals(reals.ABSOLUTE)
 
     def distances(self, keys: Array) -> Array:
         return keys.astype(np.float64)
 
 
-class Hamming(Euclidean):
-    """The number of pixels that differ at all. A mean image is rounded first."""
+class Hamming(Manhattan):
+    """The number of values that differ at all. A mean of whole-numbered pixels is rounded first."""
 
-    def __init__(self, train: Dataset, fractional: bool = False) -> None:
-        super().__init__(train)
-        if train.depth > 1:
-            self.form = Matches()
+    def __init__(self, train: Dataset, levels: int | None) -> None:
+        super().__init__(train, train.levels)
 
-    def encode(self, pixels: Array) -> Rows:
-        return super().encode(requantised(pixels, self.depth, self.depth))
+    def for_bytes(self) -> Form:
+        return Matches()
 
-    def distances(self, keys: Array) -> Array:
-        return keys / (2 if self.depth > 1 else 1)
+    def for_reals(self) -> Form:
+        return Reals(reals.UNEQUAL)
+
+    def encode(self, samples: Dataset) -> Rows:
+        if self.levels and not samples.levels:
+            rounded = requantised(samples.needed_pictures(), self.levels, self.levels)
+            samples = replace(samples, pictures=rounded)
+        return super().encode(samples)

@@ -1,10 +1,9 @@
 """Metrics that follow from dot products: a·a, b·b and a·b.
 
 On 0/1 data these are the ink of each image and their overlap, counted on packed bits. On grey data
-they are exact integer products. Only mean images need floating point.
+they are exact integer products. Real values have kernels of their own.
 """
 
-import math
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -12,43 +11,56 @@ import numkong
 import numpy as np
 
 from knn_tui.compiled import aligned, kernel, use_widest_vectors
-from knn_tui.dataset import Array, Dataset
-from knn_tui.neighbours import inked
-from knn_tui.neighbours.space import Rows, Space
+from knn_tui.dataset import Array, Dataset, flattened
+from knn_tui.neighbours import overlaps, reals
+from knn_tui.neighbours.metric import Metric, Rows
 
 SPARSE = 0.3  # with less ink than this, skipping the blanks beats a matrix product
+LONGEST_BYTES = 16_384  # in longer rows of bytes, sums could overflow 32 bits
 
 
 class Form(ABC):
-    """A way to store images and multiply them."""
+    """A way to store samples and multiply them."""
 
     @abstractmethod
-    def encode(self, images: Array) -> Rows: ...
+    def encode(self, samples: Dataset) -> Rows: ...
 
     def pack(self, vectors: Array) -> Any:
-        return inked.in_columns(vectors)
+        return overlaps.in_columns(vectors)
 
     @abstractmethod
     def products(self, vectors: Array, packed: Any) -> Array: ...
 
+    def differences(self, queries: Rows, block: Rows, packed: Any) -> Array:
+        """The sum of the squared differences, or whatever takes its place in this form."""
+        products = self.products(queries.vectors, packed)
+        square_distances(products, queries.norms, block.norms)
+        return products
+
+    def near_differences(self, queries: Rows, block: Rows, packed: Any, best: Array) -> Array:
+        return self.differences(queries, block, packed)
+
 
 class Bits(Form):
-    def encode(self, images: Array) -> Rows:
+    def encode(self, samples: Dataset) -> Rows:
         """A word is 4 rows of 8 pixels: such patches are blank more often than whole rows."""
-        count, height, width = images.shape
+        count, height = len(samples), samples.shape[0]
+        width = samples.features.shape[1] // height
         padded = np.zeros((count, height + -height % 4, width + -width % 8), np.uint8)
-        padded[:, :height, :width] = images
+        padded[:, :height, :width] = samples.features.reshape(count, height, width)
         rows = np.packbits(padded).reshape(count, -(-height // 4), 4, -(-width // 8))
         words = flattened(np.stack([rows[:, :, n] for n in range(4)], axis=3).view(np.uint32))
         return Rows.of(words, np.bitwise_count(words).sum(axis=1, dtype=np.int32))
 
     def products(self, vectors: Array, packed: Array) -> Array:
-        return inked.sums(inked.COMMON_BITS, vectors, packed)
+        return overlaps.sums(overlaps.COMMON_BITS, vectors, packed)
 
 
 class Bytes(Form):
-    def encode(self, images: Array) -> Rows:
-        flat = flattened(images)
+    def encode(self, samples: Dataset) -> Rows:
+        return self.rows(samples.features)
+
+    def rows(self, flat: Array) -> Rows:
         return Rows.of(flat, np.einsum("ij,ij->i", flat, flat, dtype=np.int32))
 
     def pack(self, vectors: Array) -> Any:
@@ -57,68 +69,87 @@ class Bytes(Form):
 
     def products(self, vectors: Array, packed: Any) -> Array:
         if isinstance(packed, np.ndarray):
-            return inked.sums(inked.PRODUCT, vectors, packed)
+            return overlaps.sums(overlaps.PRODUCT, vectors, packed)
         return np.asarray(numkong.dots_packed(vectors, packed)).view(np.int32)
 
 
-class Fractions(Form):
-    def encode(self, images: Array) -> Rows:
-        # On a binary grid the sums are exact, whatever order a BLAS adds them in.
-        flat = np.rint(flattened(images) * 4096.0) / 4096
-        return Rows.of(flat, np.einsum("ij,ij->i", flat, flat))
+class Reals(Form):
+    def __init__(self, how: int = reals.SQUARED) -> None:
+        self.how = how
+
+    def encode(self, samples: Dataset) -> Rows:
+        features = samples.features
+        return reals.encoded(features.astype(np.result_type(features, np.float32), copy=False))
 
     def products(self, vectors: Array, packed: Array) -> Array:
-        return vectors @ packed
+        return reals.sums(reals.PRODUCT, vectors, packed)
+
+    def differences(self, queries: Rows, block: Rows, packed: Array) -> Array:
+        return reals.sums(self.how, queries.vectors, packed)
+
+    def near_differences(self, queries: Rows, block: Rows, packed: Array, best: Array) -> Array:
+        if self.how == reals.SQUARED:
+            return reals.near_squares(queries, block, packed, best)
+        return self.differences(queries, block, packed)
 
 
-class Euclidean(Space):
-    """√Σ(a − b)². The key is its square."""
+class Products(Metric):
+    """Keeps the samples in the fastest form that is exact for them."""
 
-    def __init__(self, train: Dataset, fractional: bool = False) -> None:
-        super().__init__(train, fractional)
-        self.form: Form = Fractions() if fractional else Bits() if train.depth == 1 else Bytes()
+    def __init__(self, train: Dataset, levels: int | None) -> None:
+        super().__init__(train, levels)
+        if levels == 1:
+            self.form: Form = Bits()
+        elif levels and train.features.shape[1] <= LONGEST_BYTES:
+            self.form = self.for_bytes()
+        else:
+            self.form = self.for_reals()
 
-    def encode(self, pixels: Array) -> Rows:
-        return self.form.encode(pixels)
+    def for_bytes(self) -> Form:
+        return Bytes()
+
+    def for_reals(self) -> Form:
+        return Reals()
+
+    def encode(self, samples: Dataset) -> Rows:
+        return self.form.encode(samples)
 
     def pack(self, block: Rows) -> Any:
         return self.form.pack(block.vectors)
 
+
+class Euclidean(Products):
+    """√Σ(a − b)². The key is its square."""
+
     def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
-        products = self.form.products(queries.vectors, packed)
-        return self.formula(products, queries.norms, block.norms)
+        return self.form.differences(queries, block, packed)
 
-    def formula(self, products: Array, first: Array, second: Array) -> Array:
-        square_distances(products, first, second)
-        return products
+    def contenders(self, queries: Rows, block: Rows, packed: Any, best: Array) -> Array:
+        return self.form.near_differences(queries, block, packed, best)
 
 
-class Tanimoto(Euclidean):
-    """1 − a·b / (a·a + b·b − a·b). Two blank images are at distance 0."""
+class Tanimoto(Products):
+    """1 − a·b / (a·a + b·b − a·b). Two rows of zeros are at distance 0."""
 
-    def formula(self, products: Array, first: Array, second: Array) -> Array:
-        keys = aligned(products.shape, np.float64)
-        _tanimoto(products, first, second, keys)
+    def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
+        keys = aligned((len(queries), len(block)), np.float64)
+        _tanimoto(self.form.products(queries.vectors, packed), queries.norms, block.norms, keys)
         return keys
 
     def distances(self, keys: Array) -> Array:
-        return keys
+        return np.maximum(keys, 0)
 
 
-class Cosine(Euclidean):
-    """1 − a·b / (|a| |b|). A blank image is at distance 1 from all. The key is −cos²."""
+class Cosine(Products):
+    """1 − a·b / (|a| |b|). A row of zeros is at distance 1 from all. The key is −cos·|cos|."""
 
-    def formula(self, products: Array, first: Array, second: Array) -> Array:
-        keys = aligned(products.shape, np.float64)
-        _cosine(products, first, second, keys)
+    def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
+        keys = aligned((len(queries), len(block)), np.float64)
+        _cosine(self.form.products(queries.vectors, packed), queries.norms, block.norms, keys)
         return keys
 
     def distances(self, keys: Array) -> Array:
-        return np.maximum(1 - np.sqrt(-keys), 0)
-
-
-def flattened(pixels: Array) -> Array:
-    return pixels.reshape(len(pixels), math.prod(pixels.shape[1:]))
+        return np.maximum(1 + np.sign(keys) * np.sqrt(np.abs(keys)), 0)
 
 
 @kernel
@@ -137,7 +168,7 @@ def _tanimoto(products: Array, first: Array, second: Array, out: Array) -> None:
         own = float(first[q])
         for j in range(len(second)):
             union = own + second[j] - products[q, j]
-            out[q, j] = (union - products[q, j]) / max(union, 1e-30)
+            out[q, j] = (union - products[q, j]) / max(union, 1e-300)
 
 
 @kernel
@@ -147,4 +178,4 @@ def _cosine(products: Array, first: Array, second: Array, out: Array) -> None:
         own = float(first[q])
         for j in range(len(second)):
             product = float(products[q, j])
-            out[q, j] = -product * product / max(own * second[j], 1e-30)
+            out[q, j] = -product * abs(product) / max(own * second[j], 1e-300)

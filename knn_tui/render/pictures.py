@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.dataset import Array
-from knn_tui.render.text import GREYS, Block, Span
+from knn_tui.dataset import Array, Dataset
+from knn_tui.render.text import GREYS, Block, Span, fitted, padded, say, spread
 from knn_tui.terminal import has_colour
 
 
@@ -29,6 +29,19 @@ _RUNS = re.compile(r"\+[+ ]*|-[- ]*|0+|x[x ]*|X[X ]*|[^-+0xX]+")
 
 DIFFERENCE_KEY = [Span("+ query only", "query"), Span("  "), Span("- neighbour only", "other")]
 COST_KEY = [Span("x some cost left", "warn"), Span("  "), Span("X much", "bad")]
+
+
+def of_sample(data: Dataset, row: int, style: str, size: Size) -> Block:
+    """A picture, or the first values of a row of features."""
+    if data.pictures is not None:
+        return drawn(data.take([row]).ink[0] / data.full, style, size)
+    values = data.features[row, : size.rows].tolist()
+    names = data.columns or range(1, len(values) + 1)
+    lines = [
+        spread(say(n, "dim"), say(f"{v:.4g}"), size.columns)
+        for n, v in zip(names, values, strict=False)
+    ]
+    return [fitted(line, size.columns) for line in padded(lines, size.rows)]
 
 
 def drawn(picture: Array, style: str, size: Size) -> Block:

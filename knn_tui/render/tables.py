@@ -12,7 +12,7 @@ from knn_tui.render.text import Block, Line, abridged, headings, number, percent
 from knn_tui.workbench import Reduction
 
 if TYPE_CHECKING:
-    from knn_tui.analysis.lab import Stage  # which would import SciPy
+    from knn_tui.lab.stages import Stage  # which would import SciPy
 
 Cell = tuple[int, int]
 LABEL_CELLS = 7

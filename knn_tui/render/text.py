@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
+from knn_tui.terminal import is_unicode, output_encoding
+
 
 class Span(NamedTuple):
     text: str
@@ -60,6 +62,16 @@ def to_ascii(text: str) -> str:
     if text.isascii():
         return text
     return "".join(c if c.isascii() else _PLAIN.get(c) or _stand_in(c) for c in text)
+
+
+def encodable(text: str) -> str:
+    """For a command's output. Our symbols become ASCII; a label stays whatever the encoding can
+    hold, and is otherwise escaped, so that no two labels come to look alike.
+    """
+    if text.isascii() or is_unicode():
+        return text
+    plain = "".join(_PLAIN.get(c) or ("+" if "\u2500" <= c <= "\u259f" else c) for c in text)
+    return plain.encode(output_encoding(), "backslashreplace").decode(output_encoding())
 
 
 def _stand_in(character: str) -> str:

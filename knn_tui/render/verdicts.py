@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from knn_tui.analysis.evaluation import NO_INK, Evaluation
+from knn_tui.dataset import Dataset
 from knn_tui.render import pictures
 from knn_tui.render.charts import bar
 from knn_tui.render.pictures import Size
@@ -23,7 +24,7 @@ from knn_tui.render.text import (
 from knn_tui.settings import VOTES
 
 # The rules whose weights are worth showing.
-WEIGHTED = [name for name, rule in VOTES.items() if rule.target != VOTES["majority"].target]
+WEIGHTED = [name for name, rule in VOTES.items() if rule.weighted]
 
 
 def verdict(result: Evaluation, row: int, brief: bool = False) -> Line:
@@ -61,11 +62,19 @@ def vote_summary(result: Evaluation, row: int) -> str:
     return "  ".join(f"{label}:{number(votes)}" for label, votes in result.votes(row).items())
 
 
+def sample_name(data: Dataset, row: int) -> Line:
+    """With its id and its row, unless the name is that of its own file."""
+    name, index, own_id = data.names[row], data.indexes[row], data.ids[row]
+    places = [f"id {own_id}"] * (own_id is not None)
+    places += [f"index {index}"] * bool(index >= 0 and short_name(name) == name)
+    return say(name) + (say(f" ({', '.join(places)})", "dim") if places else [])
+
+
 def listing(result: Evaluation, rows: Sequence[int]) -> Block:
     """A line for each sample: its name, its verdict and its votes."""
     cells = [
         [
-            say(result.test.names[row]),
+            sample_name(result.test, row),
             verdict(result, row),
             say(f"{vote_summary(result, row)}  {tie_notice(result, row)}", "dim"),
         ]
@@ -120,4 +129,4 @@ def neighbour_card(
 
 
 def neighbour_picture(result: Evaluation, row: int, rank: int, style: str, size: Size) -> Block:
-    return pictures.drawn(result.train.picture(result.found.rows[row, rank]), style, size)
+    return pictures.of_sample(result.train, result.found.rows[row, rank], style, size)

@@ -172,7 +172,7 @@ class KnnApp(App[BaseException | None]):
         await self.action_show(self.tab)
         if first:  # keys that were typed while the data loaded now take effect
             self.run_worker(self.typeahead.run())
-        for note in [*job.value.notes, *job.value.editor.notes()]:
+        for note in job.value.notes:
             self.notify(inert(note), markup=False, timeout=8)
 
     def redraw(self) -> None:
@@ -248,24 +248,24 @@ class KnnApp(App[BaseException | None]):
             self.change(k=max(1, self.settings.k + by))
 
     def action_choose(self, setting: str) -> None:
-        from knn_tui.tui import asking
+        from knn_tui.tui import setting_dialogs
 
-        self.push_screen(asking.picker(self, setting))
+        self.push_screen(setting_dialogs.picker(self, setting))
 
     def action_ask(self, setting: str) -> None:
-        from knn_tui.tui import asking
+        from knn_tui.tui import setting_dialogs
 
-        self.push_screen(asking.prompt(self, setting))
+        self.push_screen(setting_dialogs.prompt(self, setting))
 
     def action_more(self) -> None:
-        from knn_tui.tui import asking
+        from knn_tui.tui import setting_dialogs
 
-        self.push_screen(asking.more(self))
+        self.push_screen(setting_dialogs.more(self))
 
     def action_open(self) -> None:
-        from knn_tui.tui import asking
+        from knn_tui.tui import setting_dialogs
 
-        self.push_screen(asking.opener(self))
+        self.push_screen(setting_dialogs.opener(self))
 
     def action_style(self) -> None:
         self.drawing_style = cycled(STYLES, self.drawing_style)

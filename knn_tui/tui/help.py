@@ -28,7 +28,7 @@ def help_page(app: "KnnApp") -> Page:
         f"{role}: {each.kept.describe()}, from {each.kept.origin}"
         for role, each in bench.sets.items()
     ]
-    facts += [*bench.notes, *bench.editor.notes()]
+    facts += bench.notes
     text.append("Data\n", "bold").append("\n".join(f"  {inert(fact)}" for fact in facts))
     return Page("Help", text)
 

@@ -25,7 +25,7 @@ class Visit:
 
     title: str
     role: str
-    ids: Array
+    indexes: Array
     back: str  # a view's name
     position: int = 0
     altered: Array | None = None  # images to show in place of the samples' own
@@ -34,7 +34,7 @@ class Visit:
 
 class Session:
     def __init__(self, bench: Workbench, settings: Settings, jobs: Jobs) -> None:
-        self.bench, self.settings, self.jobs = bench, settings, jobs
+        self.bench, self.settings, self.jobs = bench, bench.resolved(settings), jobs
         self.row = 0  # in the test set
         self.visit: Visit | None = None
         self.earlier: Evaluation | None = None  # the result before the last change
@@ -55,13 +55,13 @@ class Session:
 
     def take_edits(self) -> None:
         """Move to the data as edited, staying on the same sample or the one after it."""
-        sample = self.bench.test.ids[self.row]
+        sample = self.bench.test.indexes[self.row]
         self.bench = self.bench.revised()
         row = self.bench.test.rows_of(np.array([sample]))[0]
         self.row = int(row) if row >= 0 else min(self.row, len(self.bench.test) - 1)
         visit = self.visit
         while visit:  # undoing can take away a drawing that is being visited
-            if (self.bench.sets[visit.role].whole.rows_of(visit.ids) < 0).any():
+            if (self.bench.sets[visit.role].whole.rows_of(visit.indexes) < 0).any():
                 self.visit = None
             visit = visit.outer
         self._set(self.settings)
@@ -70,7 +70,7 @@ class Session:
         self.row = min(max(self.row + by, 0), len(self.bench.test) - 1)
 
     def current(self) -> Sample:
-        return Sample(self.bench.test_role, int(self.bench.test.ids[self.row]))
+        return Sample(self.bench.tested_set, int(self.bench.test.indexes[self.row]))
 
     def data_of(self, sample: Sample) -> Dataset:
         whole = self.bench.sets[sample.role].whole

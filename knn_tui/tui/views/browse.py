@@ -47,7 +47,7 @@ class BrowseView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.wanted = Filter(session.bench.test_role)
+        self.wanted = Filter(session.bench.tested_set)
         self.cursor = self.top = 0
         self.gallery = Gallery(1, 1, pictures.SMALL, "")
 
@@ -97,9 +97,9 @@ class BrowseView(View):
             style = "grid" if style == "auto" else style
             size = pictures.GRID if style == "grid" else pictures.DOUBLE if width >= 150 else size
         label = say("no label" if data.labels[row] is None else f"labelled {data.labels[row]}")
-        picture = pictures.drawn(data.picture(row), style, size)
+        picture = pictures.of_sample(data, row, style, size)
         facts = [say(f"{role} set · {data.describe().partition(', ')[2]}", "dim")]
-        if edit := self.session.bench.sets[role].edits.get(int(data.ids[row])):
+        if edit := self.session.bench.sets[role].edits.get(int(data.indexes[row])):
             change = (
                 "excluded"
                 if edit.exclude
@@ -144,7 +144,7 @@ class BrowseView(View):
 
     def chosen(self) -> Sample | None:
         item = self.item()
-        return item and Sample(item.role, int(item.data.ids[item.row]))
+        return item and Sample(item.role, int(item.data.indexes[item.row]))
 
     def suggestion(self) -> str:
         item = self.item()

@@ -172,6 +172,6 @@ class ClassesView(View):
             self.action_move(0, 0)
             data, rows = geometry.pair(self.linkage, *self.cell)
             if data is geometry.train:
-                await self.visit(f"the {self.linkage} pair", "train", data.ids[rows])
+                await self.visit(f"the {self.linkage} pair", "train", data.indexes[rows])
         self.enlarged = geometry is not None
         self.redraw()

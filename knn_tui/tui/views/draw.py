@@ -9,7 +9,7 @@ from textual import events
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.dataset import Dataset
 from knn_tui.render import pictures
-from knn_tui.render.sheet import Sheet
+from knn_tui.render.explanation import Explanation
 from knn_tui.render.text import Block, Line, beside, framed, gap, joined, marked, say, spread
 from knn_tui.render.verdicts import verdict
 from knn_tui.tui.keys import key, moves
@@ -84,9 +84,9 @@ class DrawView(View):
         def classify() -> Evaluation:
             pixels = sketch.pixels(bench.train, fit)[None]
             sample = (
-                replace(sketch.base, pixels=pixels)
+                replace(sketch.base, pictures=pixels)
                 if sketch.base
-                else Dataset.of(pixels, bench.train.depth)
+                else Dataset.of_pictures(pixels, bench.train.full)
             )
             return bench.classify(settings, sample, sketch.role)
 
@@ -110,7 +110,7 @@ class DrawView(View):
                 self._headline([], width),
                 *beside(canvas, self.notice(self.status(job), room, size.rows)),
             ]
-        sheet = Sheet(result, 0, bench.cost_map(settings), style, None, self.differences)
+        sheet = Explanation(result, 0, bench.cost_map(settings), style, None, self.differences)
         return [
             self._headline(verdict(result, 0, brief=True), width),
             *sheet.around(canvas, width, height - 1),
@@ -226,7 +226,12 @@ class DrawView(View):
         def add(label: str) -> None:
             bench = self.session.bench
             if self.app.edit(
-                lambda: bench.editor.add(self.sketch.pixels(bench.train, self.fit), label)
+                lambda: bench.editor.add(
+                    Dataset.of_pictures(
+                        self.sketch.pixels(bench.train, self.fit)[None], bench.train.full
+                    ),
+                    label,
+                )
             ):
                 self._reversible = "undo", self.session.bench, self.sketch
 
@@ -238,7 +243,10 @@ class DrawView(View):
         def save(label: str) -> None:
             train = self.session.bench.train
             path = write_sample(
-                self.sketch.pixels(train, self.fit), train.depth, label, SAVED_IN, form
+                Dataset.of_pictures(self.sketch.pixels(train, self.fit)[None], train.full),
+                label,
+                SAVED_IN,
+                form,
             )
             self.app.tell(f"saved {path}")
 

@@ -175,9 +175,9 @@ class ErrorsView(View):
 
     async def action_open(self, position: int = 0) -> None:
         if (result := self.result()) and self.cursor(result) and self.cell:
-            ids = result.test.ids[result.rows_in(*self.cell)]
+            ids = result.test.indexes[result.rows_in(*self.cell)]
             title = CELL_TITLE.format(*self.cell)
-            await self.visit(title, self.session.bench.test_role, ids, clamped(position, len(ids)))
+            await self.visit(title, self.session.bench.tested_set, ids, clamped(position, len(ids)))
 
     async def action_sample(self, row: int) -> None:
         if (result := self.result()) and row < len(result.test) and result.predicted[row]:
@@ -189,7 +189,9 @@ class ErrorsView(View):
         rows = result.changes_since(earlier)[which] if result and earlier else np.arange(0)
         if result and len(rows):
             await self.visit(
-                f"what the last change {verb}", self.session.bench.test_role, result.test.ids[rows]
+                f"what the last change {verb}",
+                self.session.bench.tested_set,
+                result.test.indexes[rows],
             )
         else:
             self.app.tell(f"the last change {verb} nothing", "accent")

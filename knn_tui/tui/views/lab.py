@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-from knn_tui.analysis import lab
-from knn_tui.chain import EXAMPLE, PARAMETERS, STAGES, shown
 from knn_tui.errors import UsageError
+from knn_tui.lab import stages as lab
+from knn_tui.lab.settings import EXAMPLE, PARAMETERS, STAGES, shown
 from knn_tui.render import pictures
 from knn_tui.render.charts import Series, chart
 from knn_tui.render.pictures import Size
@@ -65,7 +65,7 @@ class LabView(View):
 
     def classifier(self) -> lab.Classifier:
         bench = self.session.bench
-        return partial(bench.classify, self.session.settings, role=bench.test_role)
+        return partial(bench.classify, self.session.settings, set_name=bench.tested_set)
 
     def stages(self) -> Job:
         session, chain, classify = self.session, self.chain, self.classifier()
@@ -241,8 +241,8 @@ class LabView(View):
     async def action_open(self) -> None:
         stages = self.stages().value or {}
         if (stage := stages.get(self.stage)) and stage.result:
-            image, role = stage.result.test, self.session.bench.test_role
-            await self.visit(f"after {stage.method}", role, image.ids, altered=image.pixels)
+            image, role = stage.result.test, self.session.bench.tested_set
+            await self.visit(f"after {stage.method}", role, image.indexes, altered=image.pictures)
 
 
 def _rank(value: float | None) -> float:

@@ -51,7 +51,7 @@ class Listing:
         if wanted.shown in KINDS:
             found = bench.audit(settings)[wanted.shown]
             self._findings = [
-                Item(bench.role_of(f.data), f.data, f.row, f)
+                Item(bench.set_name_of(f.data), f.data, f.row, f)
                 for f in found
                 if wanted.label in (None, f.data.labels[f.row])
                 and wanted.name.casefold() in f.data.names[f.row].casefold()
@@ -62,7 +62,7 @@ class Listing:
             self.result = bench.evaluate(settings, wanted.role)
             passing &= getattr(self.result, wanted.shown)
         if wanted.shown == "edited":
-            passing &= np.isin(data.ids, list(edited.edits))
+            passing &= np.isin(data.indexes, list(edited.edits))
         if wanted.label is not None:
             passing &= data.labels == wanted.label
         if text := wanted.name.casefold():
@@ -80,6 +80,6 @@ class Listing:
     def ids_around(self, at: int) -> tuple[Array, int]:
         """The ids of the listed samples that share a set with one, and its place among them."""
         if self._findings is None:
-            return self._data.ids[self._rows], at
+            return self._data.indexes[self._rows], at
         alike = [item for item in self._findings if item.role == self[at].role]
-        return np.array([item.data.ids[item.row] for item in alike]), alike.index(self[at])
+        return np.array([item.data.indexes[item.row] for item in alike]), alike.index(self[at])

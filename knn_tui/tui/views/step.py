@@ -10,8 +10,8 @@ from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
 from knn_tui.render import pictures
 from knn_tui.render.charts import run_strip
+from knn_tui.render.explanation import Case, Explanation
 from knn_tui.render.pictures import DOUBLE, FULL, GRID, Size
-from knn_tui.render.sheet import Case, Sheet
 from knn_tui.render.text import (
     Block,
     Line,
@@ -63,7 +63,7 @@ class StepView(View):
 
     @property
     def count(self) -> int:
-        return len(self.session.visit.ids if self.session.visit else self.session.bench.test)
+        return len(self.session.visit.indexes if self.session.visit else self.session.bench.test)
 
     @property
     def position(self) -> int:
@@ -71,15 +71,15 @@ class StepView(View):
 
     @property
     def role(self) -> str:
-        return self.session.visit.role if self.session.visit else self.session.bench.test_role
+        return self.session.visit.role if self.session.visit else self.session.bench.tested_set
 
     def samples(self, part: slice) -> Dataset:
         session, visit = self.session, self.session.visit
         if visit is None:
             return session.bench.test.take(part)
         whole = session.bench.sets[visit.role].whole
-        samples = whole.take(whole.rows_of(visit.ids[part]))
-        return samples if visit.altered is None else replace(samples, pixels=visit.altered[part])
+        samples = whole.take(whole.rows_of(visit.indexes[part]))
+        return samples if visit.altered is None else replace(samples, pictures=visit.altered[part])
 
     def sample(self) -> Dataset:
         return self.samples(slice(self.position, self.position + 1))
@@ -108,7 +108,9 @@ class StepView(View):
         case, sample, room = self.case(), self.sample(), height - 1 - (height != 21)
         if self.stages:
             train = self.session.bench.train
-            job = self.job("stages", (self.role, sample.ids[0]), lambda: stages_of(sample, train))
+            job = self.job(
+                "stages", (self.role, sample.indexes[0]), lambda: stages_of(sample, train)
+            )
             cards = job.value and stage_cards(job.value, self.app.drawing_style, width, room)
             body = cards or self.notice(self.status(job), width, room)
         else:
@@ -128,16 +130,16 @@ class StepView(View):
             if width >= 64
             else Size(20, 10)
         )
-        query, title = pictures.drawn(sample.picture(0), style, size), say("query", "title")
+        query, title = pictures.of_sample(sample, 0, style, size), say("query", "title")
         if isinstance(case, Job):
             waiting = self.notice(self.status(case), width - size.columns - 4, size.rows)
             return beside(framed(query, size.columns, title), waiting)
 
         result, row = case
         if self.neighbour is not None:
-            self.neighbour = clamped(self.neighbour, result.found.depth)
+            self.neighbour = clamped(self.neighbour, result.found.count)
         cost_map = self.session.bench.cost_map(result.settings)
-        sheet = Sheet(
+        sheet = Explanation(
             result, row, cost_map, style, self.neighbour, self.differences, self._own_class(case)
         )
         paired = sheet.paired_size(width - size.columns - 3, height)
@@ -158,7 +160,7 @@ class StepView(View):
         if rank == 0:
             shortlist = METRICS[result.settings.metric].shortlist
             return say(
-                f"no {label} among the nearest {result.found.depth}"
+                f"no {label} among the nearest {result.found.count}"
                 if shortlist
                 else f"no {label} to be found"
             )
@@ -172,7 +174,7 @@ class StepView(View):
             if not run.value
             else self._counts(run.value, sample)
         )
-        edit = session.bench.sets[self.role].edits.get(int(sample.ids[0]))
+        edit = session.bench.sets[self.role].edits.get(int(sample.indexes[0]))
         state = say(" (excluded)" if edit.exclude else " (edited)", "warn") if edit else []
         name = say(sample.names[0], "strong") + state
         place = say(f" {self.position + 1} of {self.count}  ", "dim")
@@ -200,9 +202,9 @@ class StepView(View):
         visit, bench = self.session.visit, self.session.bench
         if visit is None:
             return self.session.row
-        if visit.role != bench.test_role or visit.altered is not None:
+        if visit.role != bench.tested_set or visit.altered is not None:
             return None
-        row = int(bench.test.rows_of(visit.ids[visit.position, None])[0])
+        row = int(bench.test.rows_of(visit.indexes[visit.position, None])[0])
         return row if row >= 0 else None
 
     def _strip(self, width: int) -> Line:
@@ -220,13 +222,13 @@ class StepView(View):
     def chosen(self) -> Sample | None:
         case = self.case()
         if self.neighbour is None:
-            return Sample(self.role, int(self.sample().ids[0]))
+            return Sample(self.role, int(self.sample().indexes[0]))
         if isinstance(case, Job):
             self.app.tell("the neighbours are not known yet", "warn")
             return None
         result, row = case
-        sample = result.train.ids[
-            result.found.rows[row, clamped(self.neighbour, result.found.depth)]
+        sample = result.train.indexes[
+            result.found.rows[row, clamped(self.neighbour, result.found.count)]
         ]
         if sample < 0:
             self.app.tell("a centre is a mean of samples, not one of them", "warn")
@@ -274,7 +276,7 @@ class StepView(View):
             return self.app.tell("the errors are not all known yet", "warn")
         missed: Array = result.wrong | result.rejected
         if visit:
-            missed = np.append(missed, False)[result.test.rows_of(visit.ids)]  # -1 if excluded
+            missed = np.append(missed, False)[result.test.rows_of(visit.indexes)]  # -1 if excluded
         ahead = np.flatnonzero(missed)[::way]
         ahead = ahead[way * ahead > way * self.position]
         if not len(ahead):

@@ -9,7 +9,7 @@ from textual.binding import Binding
 
 from knn_tui.dataset import Array
 from knn_tui.errors import UsageError
-from knn_tui.formats.reading import label_text
+from knn_tui.layout.labels import label_text
 from knn_tui.render.text import Block, centred, wrapped
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import key

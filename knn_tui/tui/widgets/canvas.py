@@ -40,4 +40,4 @@ class Sketch:
         top, left = (side - height) // 2, (side - width) // 2
         before = self.base.picture(0) if self.base else np.zeros(train.shape)
         change = scaled(self.ink - scaled(before, SIDE, SIDE), side, side)
-        return requantised(before + change[top : top + height, left : left + width], 1, train.depth)
+        return requantised(before + change[top : top + height, left : left + width], 1, train.full)

@@ -33,7 +33,7 @@ class Gallery:
         self, data: Dataset, row: int, caption: Line, chosen: bool = False, action: str = ""
     ) -> Block:
         caption = fitted(caption, self.size.columns, "centre")
-        body = pictures.drawn(data.picture(row), self.style, self.size)
+        body = pictures.of_sample(data, row, self.style, self.size)
         return clickable([*body, highlighted(caption) if chosen else caption], action)
 
     def laid_out(self, items: range, thumbnail: Callable[[int], Block]) -> Block:

@@ -1,0 +1,53 @@
+"""`knn-tui describe`"""
+
+import shutil
+from argparse import Namespace
+from typing import Any
+
+from knn_tui.cli.options import source_of
+from knn_tui.cli.output import print_csv, print_json, print_lines, progress_bar
+from knn_tui.cli.results import identity
+from knn_tui.layout import load
+from knn_tui.layout.labels import examples
+from knn_tui.layout.record import Loaded
+from knn_tui.render.layouts import description
+
+
+def run(options: Namespace) -> None:
+    with progress_bar():
+        loaded = load(source_of(options), need_labels=False)
+    if options.format == "text":
+        print_lines(description(loaded, shutil.get_terminal_size().columns))
+    elif options.format == "json":
+        print_json({name: _entry(loaded, name) for name in loaded.sets} | {"notes": loaded.notes})
+    else:
+        rows = (
+            (name, layout.place, topic, each.value, each.reason, each.option)
+            for name, layout in loaded.layout.sets
+            for topic, each in layout.decisions()
+        )
+        print_csv(("set", "place", "topic", "value", "reason", "option"), rows)
+
+
+def _entry(loaded: Loaded, name: str) -> dict[str, Any]:
+    data, some = loaded.sets[name].unfitted, examples(loaded.sets[name].data)
+    return {
+        "samples": len(data),
+        "kind": "features" if data.pictures is None else "pictures",
+        "shape": list((data.features if data.pictures is None else data.pictures).shape[1:]),
+        "classes": {
+            label: len(rows) for label, rows in zip(data.classes, data.members, strict=True)
+        },
+        "layout": [
+            {
+                "place": layout.place,
+                "topic": topic,
+                "value": each.value,
+                "reason": each.reason,
+                "option": each.option or None,
+            }
+            for layout in loaded.sets[name].layouts
+            for topic, each in layout.decisions()
+        ],
+        "examples": [identity(some, row) for row in range(len(some))],
+    }

@@ -1,0 +1,1 @@
+"""The Lab: degrading, restoring and compressing pictures, and measuring what that does."""

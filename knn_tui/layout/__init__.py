@@ -1,0 +1,168 @@
+"""From what the user named to a training set, a test set that matches it, and how they were read.
+
+Four rules hold throughout:
+
+1. What is declared, by an option, a heading or a name, is taken at its word.
+2. Otherwise the candidates are listed, and the data chooses.
+3. Without a clear winner, the user is asked.
+4. One odd value or file never changes how the others are read.
+"""
+
+import codecs
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from knn_tui.dataset import Dataset, counted, natural_order
+from knn_tui.downloads import fetch
+from knn_tui.errors import DataError, UsageError
+from knn_tui.layout.bundled import bundled_set
+from knn_tui.layout.conforming import conformed
+from knn_tui.layout.reading import Reading
+from knn_tui.layout.record import Loaded, Provenance, ReadSet
+from knn_tui.settings import LABEL_PLACES, Source
+
+MOSTLY_BLANK = 0.9
+
+
+def load(source: Source, need_labels: bool = True) -> Loaded:
+    """Without `need_labels`, the first set need not be fit to learn from."""
+    _check_encoding(source.encoding)
+    # A training set needs its labels, so `--labels none` is meant for the test set.
+    reading = Reading(source, ignoring_labels=source.labels == "none" and not need_labels)
+    if not (source.data or source.train or source.test):
+        sets = {"train": bundled_set("train"), "test": bundled_set("test")}
+    else:
+        sets = _read(source, reading, need_labels)
+    _check_labels_option(sets, reading)
+    if need_labels:
+        _check_ink(sets, source)
+        if "test" in sets:
+            _remark_on_unknown_classes(sets["train"].data, sets["test"].data, reading)
+    if source.edits and not source.no_edits and not Path(source.edits).expanduser().exists():
+        reading.remarks.append(f"{source.edits}: there is no such file yet, so no edits apply")
+    return Loaded(sets, tuple(reading.remarks))
+
+
+def _read(source: Source, reading: Reading, need_labels: bool) -> dict[str, ReadSet]:
+    # The bundled digits need no decoders, and so start sooner without these.
+    from knn_tui.layout import row_sets, sample_files
+    from knn_tui.layout.sets import Found, find_sets
+
+    def find(name: str, wanted: str) -> Found:
+        sets = find_sets(fetch(name), reading)
+        return sets.get(wanted) or sets[""]
+
+    def read(found: Found) -> ReadSet:
+        return (sample_files if found.per_sample else row_sets).read(found, reading)
+
+    both = find_sets(fetch(source.data), reading) if source.data else {}
+    first = find(source.train, "train") if source.train else both.get("train") or both.get("")
+    train = read(first) if first else bundled_set("train")
+    if need_labels and first:
+        train = _fit_to_learn_from(train, reading)
+
+    reading.train, reading.ignoring_labels = train.data, source.labels == "none"
+    tests = [find(name, "test") for name in source.test]
+    if not tests and ("test" in both or (both and source.train)):
+        tests = [both.get("test") or both[""]]
+    if len(tests) > 1 and all(each.per_sample and len(each.files) == 1 for each in tests):
+        pooled = replace(tests[0], files=[each.files[0] for each in tests], reason="each was named")
+        return {"train": train, "test": sample_files.read(pooled, reading, in_given_order=True)}
+    if not tests:
+        return {"train": train}
+    parts = [read(found) for found in tests]
+    for part in parts:
+        if part.unfitted.size != train.data.size:
+            reading.remarks.append(
+                f"test samples are redrawn at the training set's {train.data.size}"
+            )
+    return {"train": train, "test": _joined(parts, train.data)}
+
+
+def _joined(parts: list[ReadSet], train: Dataset) -> ReadSet:
+    """Several test sets as one, whose indexes run on from each to the next."""
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.cumsum([0, *(len(part.data) for part in parts)]).tolist()
+    first, *rest = (conformed(part.data, train) for part in parts)
+    data = replace(first.extended(*rest), indexes=np.arange(starts.pop()))
+    placed = [(start, part.provenance) for start, part in zip(starts, parts, strict=True)]
+    provenance = Provenance(
+        tuple(path for _, each in placed for path in each.named),
+        tuple(path for _, each in placed for path in each.homes),
+        {start + at: file for start, each in placed for at, file in each.files.items()},
+        tuple((start, stored) for start, each in placed for _, stored in each.rows),
+        any(each.contested for _, each in placed),
+    )
+    return ReadSet(data, data, tuple(each for part in parts for each in part.layouts), provenance)
+
+
+def _fit_to_learn_from(read: ReadSet, reading: Reading) -> ReadSet:
+    train, layout = read.data, read.layouts[0]
+    if not train.classes:
+        _check_labels_option({"train": read}, reading)
+        raise DataError(
+            f"{layout.place}: has no labels to learn from, in a column, a second file, a folder "
+            "for each class or names like 7_1.png (see --labels); to classify it, pass it as --test"
+        )
+    if len(train.classes) == 1:
+        said = f"{layout.place}: by {layout.labels.value}, every sample is a {train.classes[0]}"
+        if layout.labels.reason != "--labels says so":
+            raise DataError(
+                f"{said}, which leaves nothing to tell apart; say where the labels are with "
+                "--labels or, to classify these samples, pass them as --test"
+            )
+        reading.remarks.append(said)
+    if (missing := train.codes < 0).any():
+        reading.remarks.append(
+            f"{layout.place}: left out for want of a label: {counted(missing.sum(), 'sample')}, "
+            f"the first being {train.names[missing.argmax()]}"
+        )
+        labelled = train.take(~missing)
+        return replace(read, data=labelled, unfitted=labelled)
+    return read
+
+
+def _check_encoding(name: str) -> None:
+    try:
+        codecs.decode(b"", name)
+        "".encode(name)
+    except (LookupError, ValueError, TypeError):
+        raise UsageError(f"--encoding: there is no text encoding named {name}") from None
+
+
+def _check_labels_option(sets: dict[str, ReadSet], reading: Reading) -> None:
+    """A file or a heading that was asked for must have served some set."""
+    asked = reading.source.labels
+    if not asked or asked in LABEL_PLACES or reading.labels_option_used:
+        return
+
+    from knn_tui.layout.label_files import asked_table
+
+    if table := asked_table(reading):
+        sizes = " or ".join(f"{len(each.data):,}" for each in sets.values())
+        raise DataError(f"{asked}: {len(table):,} labels for {sizes} samples, and none by name")
+    keywords = ", ".join(name for name in LABEL_PLACES if name.islower())
+    raise UsageError(f"--labels {asked}: no such file, column or array, and not one of {keywords}")
+
+
+def _check_ink(sets: dict[str, ReadSet], source: Source) -> None:
+    """A set with next to no ink was misread, or is not what its user takes it for."""
+    for name, each in sets.items():
+        blank = each.data.blank
+        if len(blank) >= 5 and blank.mean() >= MOSTLY_BLANK:
+            if name == "train" or not source.named_files:
+                raise DataError(
+                    f"{each.layouts[0].place}: {blank.sum():,} of {len(blank):,} samples have no "
+                    "ink, so there is nothing to score; knn-tui describe shows how they were read"
+                )
+
+
+def _remark_on_unknown_classes(train: Dataset, test: Dataset, reading: Reading) -> None:
+    if unknown := natural_order(set(test.classes) - set(train.classes)):
+        reading.remarks.append(
+            f"the training set has no class {', '.join(unknown[:3])}{' …' * (len(unknown) > 3)}, "
+            "so test samples with such a label cannot come out right"
+        )

@@ -1,0 +1,28 @@
+"""What each step of reading is given besides its files."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from knn_tui.dataset import Dataset
+from knn_tui.settings import Source
+
+if TYPE_CHECKING:
+    from knn_tui.layout.scales import Scale
+
+
+@dataclass
+class Reading:
+    """It lasts for one `load`. A test set is read in the light of the training set alone."""
+
+    source: Source
+    ignoring_labels: bool = False
+    train: Dataset | None = None
+    train_scale: "Scale | None" = None
+    train_first_column: int | None = None  # of its features, if it came from a sparse table
+    train_from_bitmaps: bool = False  # whether it was picture files that were taken as they are
+    labels_option_used: bool = False
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def known_classes(self) -> set[str]:
+        return set(self.train.classes if self.train else ())

@@ -1,0 +1,103 @@
+"""The outcome of reading: the sets, and the `Layout` that says how they were understood and why."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import NamedTuple
+
+from knn_tui.dataset import Array, Dataset
+from knn_tui.formats.files import File
+
+
+class Decision(NamedTuple):
+    value: str
+    reason: str
+    option: str = ""  # that overrides it
+    notable: bool = False  # whether every command says it, as a user might not expect it
+
+
+@dataclass(frozen=True)
+class SetLayout:
+    place: str
+    files: Decision
+    labels: Decision
+    shape: Decision
+    ids: Decision | None = None
+    values: Decision | None = None
+    ink: Decision | None = None
+    orientation: Decision | None = None
+
+    def decisions(self) -> Iterator[tuple[str, Decision]]:
+        for each in fields(self):
+            if isinstance(decision := getattr(self, each.name), Decision):
+                yield each.name, decision
+
+
+@dataclass(frozen=True)
+class Layout:
+    sets: tuple[tuple[str, SetLayout], ...]  # a test set may come from several places
+    remarks: tuple[str, ...] = ()  # on what was passed over or put right
+
+    @property
+    def notes(self) -> list[str]:
+        """What a user should hear without asking."""
+        said = [
+            f"{layout.place}: {topic}: {each.value}, as {each.reason}"
+            + (f" ({each.option} overrides)" if each.option else "")
+            for _, layout in self.sets
+            for topic, each in layout.decisions()
+            if each.notable
+        ]
+        return list(dict.fromkeys([*said, *self.remarks]))
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a set's samples are stored, so that edits can follow them."""
+
+    named: tuple[str, ...] = ()  # the full paths that the user gave
+    homes: tuple[str, ...] = ()  # other paths by which some of the samples may have been known
+    files: dict[int, File] = field(default_factory=dict)  # by index, for one sample in each file
+    rows: tuple[tuple[int, Callable[[], Array]], ...] = ()  # a first index, and values as stored
+    contested: bool = False  # whether the labels had rivals, so that they may once have differed
+
+
+@dataclass(frozen=True)
+class ReadSet:
+    data: Dataset  # a test set, fitted to the training set
+    unfitted: Dataset
+    layouts: tuple[SetLayout, ...] = ()
+    provenance: Provenance = field(default_factory=Provenance)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    sets: dict[str, ReadSet]  # `train`, and `test` unless that is judged by leave-one-out
+    remarks: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, train: Dataset, test: Dataset | None = None) -> "Loaded":
+        given = {"train": train} if test is None else {"train": train, "test": test}
+        return cls({name: ReadSet(data, data) for name, data in given.items()})
+
+    @property
+    def train(self) -> Dataset:
+        return self.sets["train"].data
+
+    @property
+    def test(self) -> Dataset | None:
+        return self.sets["test"].data if "test" in self.sets else None
+
+    def surrounds(self, path: Path) -> bool:
+        """Whether a path is within a folder that was read."""
+        named = (each for read in self.sets.values() for each in read.provenance.named)
+        return any(map(path.resolve().is_relative_to, named))
+
+    @property
+    def layout(self) -> Layout:
+        sets = [(name, layout) for name, each in self.sets.items() for layout in each.layouts]
+        return Layout(tuple(sets), self.remarks)
+
+    @property
+    def notes(self) -> list[str]:
+        return self.layout.notes

@@ -1,0 +1,104 @@
+"""Data on which version 0.1.0 made the edits in `fixtures/edits-of-0.1.0.json`.
+
+Each function writes its data and returns the fields of its Source. In each case that version
+relabelled the fourth training sample as `x` and the fourth test sample as `y`, excluded the last
+training sample, and added a copy of the first as a drawing labelled `z`.
+"""
+
+import numpy as np
+from PIL import Image
+from sample_data import digits, greys, table_text, write_grids, write_npz, write_tree, written
+from sklearn.datasets import load_iris
+
+from knn_tui.dataset import Dataset
+
+TRAIN, TEST = greys("train", 6), greys("test", 2)
+
+
+def _pair(folder, **changes):
+    arrays = {"x_train": TRAIN.pictures, "y_train": TRAIN.codes, "x_test": TEST.pictures}
+    return {"data": str(write_npz(folder / "a.npz", **arrays | {"y_test": TEST.codes} | changes))}
+
+
+def plain_arrays(folder):
+    return _pair(folder)
+
+
+def measurements(folder):
+    iris = load_iris()
+    data = Dataset.of_features(iris.data[::3], iris.target[::3].astype(str))
+    return {"data": str(written(folder / "iris.csv", table_text(data, "last", header=True)))}
+
+
+def labels_among_other_columns(folder):
+    others = np.random.default_rng(0).integers(0, 99, (60, 7))
+    return _pair(folder, y_train=np.c_[TRAIN.codes, others], y_test=np.c_[TEST.codes, others[:20]])
+
+
+def one_fraction_over_one(folder):
+    train, test = TRAIN.pictures / 255, TEST.pictures / 255
+    train[7, 14, 14] = test[7, 14, 14] = 1.01
+    return _pair(folder, x_train=train, x_test=test)
+
+
+def on_its_side_and_on_grey_paper(folder):
+    grey = (120 - TEST.pictures / 2.55).round().astype("u1")
+    return _pair(folder, x_train=TRAIN.pictures.transpose(0, 2, 1), x_test=grey)
+
+
+def a_finer_test_set(folder):
+    return _pair(folder, x_train=np.rint(TRAIN.pictures / 255 * 16))
+
+
+def train_and_dev(folder):
+    for name, data in (("train", TRAIN), ("dev", TEST)):
+        write_tree(folder / name, data, lambda label, n: f"{label}/{n}.png")
+    return {"data": str(folder)}
+
+
+def ten_writers(folder):
+    data = digits("train", 10)
+    write_tree(folder, data, lambda label, n: f"writer-{'abcdefghij'[n % 10]}/{label}.png")
+    return {"data": str(folder)}
+
+
+def one_large_picture(folder):
+    write_tree(folder, TRAIN, lambda label, n: f"{label}_{n}.png")
+    Image.fromarray(255 - TRAIN.pictures[0]).resize((300, 300)).save(folder / "5_999.png")
+    return {"data": str(folder)}
+
+
+def grids_of_both_polarities(folder):
+    data = digits("test", 2)
+    write_tree(folder, data, lambda label, n: f"{label}_{n}.txt")
+    write_tree(folder, data.take(slice(6)), lambda label, n: f"{label}_{n}.txt", lambda p: 1 - p)
+    return {"test": (str(folder),)}
+
+
+def one_writer_so_far(folder):
+    write_grids(folder / "anna", digits("train", 3))
+    return {"data": str(folder)}
+
+
+def small_pictures_so_far(folder):
+    write_tree(folder, TRAIN, lambda label, n: f"{label}_{n}.png")
+    return {"data": str(folder)}
+
+
+CASES = {
+    case.__name__: case
+    for case in (
+        plain_arrays,
+        measurements,
+        labels_among_other_columns,
+        one_fraction_over_one,
+        on_its_side_and_on_grey_paper,
+        a_finer_test_set,
+        train_and_dev,
+        ten_writers,
+        one_large_picture,
+        grids_of_both_polarities,
+        one_writer_so_far,
+        small_pictures_so_far,
+    )
+}
