@@ -22,6 +22,7 @@ class Dialect:
     first_line: int
     trailing: int = 0  # the empty columns that every row ends in
     quote: str = '"'
+    comment: str = ""  # the character that starts a line to pass over
 
     def cells(self, line: str) -> list[str]:
         return _split(line, self.separator, self.quote)

@@ -66,7 +66,8 @@ def decode(file: File, at_least: int | None = None, picture: Any = None) -> Imag
             picture.draft(None, (at_least, at_least))
         picture.load()
         # Pillow's exif_transpose rewrites all the tags, and so fails on any that is mistyped.
-        turn = _TURNS.get(picture.getexif().get(_ORIENTATION))
+        tagged = picture.format == "TIFF" or not picture.info.keys().isdisjoint(("exif", "xmp"))
+        turn = _TURNS.get(picture.getexif().get(_ORIENTATION)) if tagged else None
         if picture.mode[0] in "IF":  # Pillow would clip these to 255, not scale them
             picture = Image.fromarray(_as_bytes(np.nan_to_num(np.asarray(picture))))
         grey = picture.mode in ("1", "L")

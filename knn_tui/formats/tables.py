@@ -62,7 +62,7 @@ def _is_code(cell: str) -> bool:
 def _lines(file: File, dialect: Dialect) -> Iterator[tuple[int, str]]:
     ending = (dialect.separator or "") * dialect.trailing
     for number, line in file.lines():
-        if number >= dialect.first_line and line.lstrip(',;\t "') and not line.startswith("% "):
+        if number >= dialect.first_line and line.lstrip(',;\t "') and line[0] != dialect.comment:
             yield number, line.removesuffix(ending)
 
 

@@ -11,6 +11,7 @@ Four rules hold throughout:
 import codecs
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -115,6 +116,14 @@ def _fit_to_learn_from(read: ReadSet, reading: Reading) -> ReadSet:
                 "--labels or, to classify these samples, pass them as --test"
             )
         reading.remarks.append(said)
+    spellings: dict[str, str] = {}
+    for label in train.classes:
+        plain = normalize("NFKC", label).casefold().strip(". ")
+        if len(plain) > 1 and spellings.setdefault(plain, label) != label:
+            reading.remarks.append(
+                f"{layout.place}: {spellings[plain]} and {label} are two classes"
+            )
+            break
     if (missing := train.codes < 0).any():
         reading.remarks.append(
             f"{layout.place}: left out for want of a label: {counted(missing.sum(), 'sample')}, "

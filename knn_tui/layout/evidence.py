@@ -15,7 +15,7 @@ from knn_tui.settings import METRICS
 if TYPE_CHECKING:
     from knn_tui.neighbours.index import Index
 
-ASKED, ASKED_AMONG = 300, 2000  # samples
+ASKED, ASKED_AMONG = 300, 1000  # samples
 
 
 class Support(NamedTuple):

@@ -25,7 +25,8 @@ def prepare(files: list[File], reading: Reading) -> Prepared:
         if len(values) % 256 == 0:
             report("reading grids", len(values), len(files))
         values.append(grids.decode(file))
-        check_size(str(file), len(files), *values[-1].shape)
+        if len(values) == 1 or values[-1].shape != values[0].shape:
+            check_size(str(file), len(files), *values[-1].shape)
 
     parts: list[Dataset] = []
     ink = None

@@ -66,6 +66,8 @@ def label_texts(cells: Array) -> Array:
 def as_in_training(labels: Iterable[str | None], known: set[str]) -> Array:
     """`07` is the training set's `7`, and the other way round."""
     numbers = {label.lstrip("0"): label for label in sorted(known) if label.isdecimal()}
+    if not numbers:
+        return objects(labels)
     return objects(
         numbers.get(label.lstrip("0"), label) if label and label not in known else label
         for label in labels

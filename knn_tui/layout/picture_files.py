@@ -85,8 +85,10 @@ def _small(file: File, done: int, total: int) -> _Small | None:
 
 def _stacked(small: list[_Small]) -> Array:
     colours = max(each.values.shape[2] for each in small)
-    shape = (*small[0].values.shape[:2], colours)
-    values = as_pictures(np.array([np.broadcast_to(each.values, shape) for each in small]))
+    stack = np.empty((len(small), *small[0].values.shape[:2], colours), np.uint8)
+    for row, each in enumerate(small):
+        stack[row] = each.values
+    values = as_pictures(stack)
     assert values is not None
     return values
 

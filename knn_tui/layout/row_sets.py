@@ -159,7 +159,7 @@ def _as_samples(
     refuse_over(MAX_SIDE**2, values.shape[1] * values.shape[2], "pixels in a sample", where)
     scale = scale_of(values, reading.train_scale)
     reading.train_scale = reading.train_scale if reading.train else scale
-    data = Dataset.of_pictures(scale.applied(values), scale.full)
+    data = Dataset.of_pictures(scale.applied(values), scale.full, names=np.full(len(values), ""))
     if scale.strays:
         row, odd = scale.first_stray(values)
         reading.remarks.append(

@@ -155,8 +155,8 @@ def as_pictures(values: Array) -> Array | None:
     if values.shape[3] in (2, 4):  # where the opacity varies, it is the ink
         opacity = values[..., -1]
         values = values[..., :-1] if opacity.min() == opacity.max() else values[..., -1:]
-    if values.shape[3] not in (1, 3):
-        return None
+    if values.shape[3] != 3:
+        return values[..., 0] if values.shape[3] == 1 else None
     some = values[some_rows(len(values))]
     grey = np.mean((some == some[..., :1]).all(axis=(1, 2, 3))) > 0.5
     return values[..., 0] if grey and (values == values[..., :1]).mean() > 0.999 else values
