@@ -1,4 +1,4 @@
-"""Edits follow their samples: when files join them, and when the data comes to be read otherwise."""
+"""Edits follow their samples: when files join them, and when the data is read otherwise."""
 
 import json
 import re

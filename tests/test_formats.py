@@ -56,6 +56,12 @@ def hdf5(path, **arrays):
     return path
 
 
+def shards(folder, data):
+    for number, part in enumerate((data.take(slice(8)), data.take(slice(8, None)))):
+        parquet_of(folder / f"set-0000{number}-of-00002.parquet", part, part.classes)
+    return folder
+
+
 WRITERS = {
     "grids": write_grids,
     "zip": lambda p, d: zipped(write_grids(p, d), p.with_suffix(".ZIP"), "wrapped up/"),
@@ -89,12 +95,7 @@ WRITERS = {
     "arff": lambda p, d: written(p.with_suffix(".arff"), arff_text(d)),
     "libsvm": lambda p, d: written(p.with_suffix(".t"), libsvm_text(d)),
     "parquet": lambda p, d: parquet_of(p.with_suffix(".parquet"), d),
-    "parquet shards": lambda p, d: (
-        [
-            parquet_of(p / f"set-0000{n}-of-00002.parquet", d.take(rows), d.take(rows).classes)
-            for n, rows in enumerate((slice(8), slice(8, None)))
-        ][0].parent
-    ),
+    "parquet shards": shards,
     "rgb": lambda p, d: write_npz(
         p.with_suffix(".npz"), x=255 * d.pictures[..., None].repeat(3, 3), y=d.codes
     ),

@@ -91,7 +91,7 @@ def change(
     check: Callable[[list[Edit]], T],
     if_unchanged: bool = False,
 ) -> tuple[T, Edit, Edit]:
-    """Set one field of a sample's edit; `if_unchanged`, only if the file still has it as `edit` does.
+    """Set one field of a sample's edit; `if_unchanged`, only if the file agrees with `edit`.
 
     Return what `check` makes of all the edits before they are written, and the old and new edit.
     """

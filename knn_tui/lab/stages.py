@@ -30,7 +30,7 @@ class Stage:
 
 
 def through(chain: LabSettings, images: Array, indexes: Array) -> dict[str, Array]:
-    """The images after each stage that is on. A sample's noise depends on its index and the seed."""
+    """The images after each stage that is on. Noise depends on the seed and the sample's index."""
     stages = {"original": images}
     response = filters.transfer(_kernel(chain), images.shape[1:])
     if chain.blur != "none":

@@ -161,12 +161,12 @@ def _check_ink(sets: dict[str, ReadSet], source: Source) -> None:
     """A set with next to no ink was misread, or is not what its user takes it for."""
     for name, each in sets.items():
         blank = each.data.blank
-        if len(blank) >= 5 and blank.mean() >= MOSTLY_BLANK:
-            if name == "train" or not source.named_files:
-                raise DataError(
-                    f"{each.layouts[0].place}: {blank.sum():,} of {len(blank):,} samples have no "
-                    "ink, so there is nothing to score; knn-tui describe shows how they were read"
-                )
+        scored = name == "train" or not source.named_files
+        if scored and len(blank) >= 5 and blank.mean() >= MOSTLY_BLANK:
+            raise DataError(
+                f"{each.layouts[0].place}: {blank.sum():,} of {len(blank):,} samples have no "
+                "ink, so there is nothing to score; knn-tui describe shows how they were read"
+            )
 
 
 def _remark_on_unknown_classes(train: Dataset, test: Dataset, reading: Reading) -> None:

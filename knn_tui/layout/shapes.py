@@ -110,9 +110,9 @@ def _width_in(correlations: Array) -> int | None:
         return None
     side = math.isqrt(len(correlations))
     # A square length is evidence in itself, so that coarse pictures need only a faint peak.
-    if len(correlations) - side**2 <= MOST_SPARE and side >= 8:
-        if lags[correlations[lags].argmax()] == side and correlations[side] > PROMINENT / 2:
-            return side
+    square = len(correlations) - side**2 <= MOST_SPARE and side >= 8
+    if square and lags[correlations[lags].argmax()] == side and correlations[side] > PROMINENT / 2:
+        return side
     if correlations[1] < 0.1:
         return None
     rise = correlations[lags] - np.minimum.accumulate(correlations)[lags]

@@ -72,9 +72,10 @@ def with_high_ink(data: Dataset, train: Dataset | None) -> tuple[Dataset, Decisi
         tone, reason = tone or INVERTED, "that brings the samples nearer the training set"
         if brings_nearer(train, some, tone.applied(some)).mean() <= 0.5:
             return data, Decision("high values", "nothing else is nearer the training set", "--raw")
-    if tone == AS_STORED and train and 0 < (top := some.ink.max() / data.full) <= 0.5:
-        if train.take(some_rows(len(train))).ink.max() > 1.5 * top * train.full:
-            tone, reason = Tone(0, top), "the training set's ink is far stronger"
+    top = some.ink.max() / data.full
+    faint = tone == AS_STORED and 0 < top <= 0.5
+    if faint and train and train.take(some_rows(len(train))).ink.max() > 1.5 * top * train.full:
+        tone, reason = Tone(0, top), "the training set's ink is far stronger"
     if tone is None:
         return data, NO_PAPER
     if tone == AS_STORED:
