@@ -36,6 +36,7 @@ class MetricChoice(Choice):
 @dataclass(frozen=True)
 class RuleChoice(Choice):
     weighted: bool = False  # whether its neighbours count differently
+    weighs_distances: bool = False
     regresses: bool = False
     uses_priors: bool = False
     without_rejection: str = ""  # for a rule that rejects: the one that votes like it
@@ -84,7 +85,10 @@ METRICS_NOTE = "euclidean, manhattan and hamming rank alike on 0/1 data"
 VOTES = {
     "majority": RuleChoice("one vote for each neighbour", "decisions.rules:majority"),
     "distance": RuleChoice(
-        "weights 1/d; exact matches vote alone", "decisions.rules:by_distance", weighted=True
+        "weights 1/d; exact matches vote alone",
+        "decisions.rules:by_distance",
+        weighted=True,
+        weighs_distances=True,
     ),
     "balanced": RuleChoice(
         "weights prior / class size", "decisions.rules:balanced", weighted=True, uses_priors=True

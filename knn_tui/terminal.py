@@ -18,3 +18,10 @@ def is_unicode() -> bool:
 
 def has_colour() -> bool:
     return not os.environ.get("NO_COLOR")
+
+
+def has_many_colours() -> bool:
+    """256 or more. SSH forwards TERM, but not COLORTERM."""
+    told = os.environ.get("COLORTERM") or os.environ.get("TERM", "")
+    many = any(word in told for word in ("256", "truecolor", "24bit", "kitty", "direct"))
+    return has_colour() and is_unicode() and (many or sys.platform == "win32")

@@ -1,7 +1,7 @@
 """Data and settings in, cached results out: all that the app and the commands talk to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from knn_tui.analysis import audit, classes, prototypes, sweep
 from knn_tui.analysis.evaluation import Count, Evaluation
@@ -12,6 +12,7 @@ from knn_tui.layout import load
 from knn_tui.layout.evidence import suited_metric
 from knn_tui.layout.record import Loaded
 from knn_tui.neighbours.cached_search import CachedSearch
+from knn_tui.neighbours.metric import Metric
 from knn_tui.settings import AUTO, METRICS, PROTOTYPES, Settings, Source
 
 TRAINING_ERROR = "training error (optimistic)"
@@ -39,19 +40,23 @@ class Workbench:
         self._analyses = Cache(32)
 
     @classmethod
-    def open(cls, source: Source, spare: int = 0) -> "Workbench":
+    def open(cls, source: Source, spare: int = 1) -> "Workbench":
         """From files. `spare` neighbours are kept past k, so that raising it needs no search."""
         loaded = load(source)
         return cls(loaded, Editor.open(loaded, source), CachedSearch(loaded.train, spare))
 
     @classmethod
-    def of(cls, train: Dataset, test: Dataset | None = None, spare: int = 0) -> "Workbench":
+    def of(cls, train: Dataset, test: Dataset | None = None, spare: int = 1) -> "Workbench":
         """From sets in memory. Without a test set, the training set is judged by leave-one-out."""
         loaded = Loaded.of(train, test)
         return cls(loaded, Editor(loaded, []), CachedSearch(train, spare))
 
     def revised(self) -> "Workbench":
         return Workbench(self.loaded, self.editor, self.search)
+
+    def with_test_set(self, loaded: Loaded) -> "Workbench":
+        """For the same training set. Its searches, and the history of edits, carry over."""
+        return Workbench(loaded, self.editor.for_sets(loaded), self.search)
 
     @property
     def notes(self) -> list[str]:
@@ -63,6 +68,15 @@ class Workbench:
         """Those that can take this data."""
         pictured = self.train.pictures is not None
         return [name for name, metric in METRICS.items() if pictured or not metric.needs_pictures]
+
+    @property
+    def distinct_metrics(self) -> dict[str, list[str]]:
+        """Each metric that ranks this data in its own way, with the others that rank like it."""
+        groups: dict[str, list[str]] = {}
+        for name in self.metrics:
+            like = METRICS[name].on_bits if self.train.levels == 1 else ""
+            groups.setdefault(like or name, []).append(name)
+        return groups
 
     def resolved(self, settings: Settings) -> Settings:
         """With the metric that suits the data, unless one was chosen."""
@@ -124,9 +138,19 @@ class Workbench:
         wanted = train.labels == sample.labels[0]
         return self.search.index(metric, train).rank_of(sample, wanted, own)
 
-    def cost_map(self, settings: Settings) -> Any:
-        metric = self.resolved(settings).metric
-        return self.search.metric(metric).cost_map if METRICS[metric].shortlist else None
+    def metric_of(self, result: Evaluation) -> Metric:
+        return self.search.metric(result.settings.metric, result.train.levels != self.train.levels)
+
+    def under_every_metric(
+        self, settings: Settings, sample: Dataset, set_name: str | None, bound: int
+    ) -> Iterator[list[Evaluation]]:
+        """For each metric in turn, one sample's verdicts at k = 1 to `bound`."""
+        for metric in self.metrics:
+            asked = replace(settings, metric=metric, prototypes="all")
+            largest = min(bound, self.search.largest_k(metric, self.train, set_name == "train"))
+            found = self.classify(replace(asked, k=largest), sample, set_name).found
+            ks = range(1, largest + 1)
+            yield [Evaluation(replace(asked, k=k), self.train, sample, found) for k in ks]
 
     def judged_by(self, settings: Settings) -> str:
         """Prototypes are chosen with every training sample's help, so none is truly left out."""

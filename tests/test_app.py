@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from driving import app_on, monkey, running, settled
+from knn_tui.tui.help import key_reference
 from sample_data import digits, read, write_grids, write_pair
 from scipy import ndimage
 
@@ -16,8 +17,7 @@ from knn_tui.dataset import Dataset
 from knn_tui.render.text import block_width
 from knn_tui.settings import Source
 from knn_tui.tui.app import KnnApp
-from knn_tui.tui.help import key_reference
-from knn_tui.tui.views import VIEWS
+from knn_tui.tui.tabs import VIEWS
 from knn_tui.workbench import Workbench
 
 ROOT = Path(__file__).parents[1]

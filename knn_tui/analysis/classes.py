@@ -17,7 +17,7 @@ MAX_CLASSES = 500
 LINKAGES = {
     "shortest": "the closest pair",
     "longest": "the farthest pair",
-    "centroid": "between the mean images",
+    "centroid": "between the classes' means",
     "average": "the mean over all pairs",
 }
 
@@ -30,6 +30,11 @@ class Geometry:
     within: Array  # the mean squared distance over the pairs of each class
     between: dict[str, Array]  # a matrix for each of LINKAGES; on the diagonal, within the class
     pairs: dict[str, Array]  # the two rows behind each shortest and longest distance, or -1
+
+    @property
+    def spread(self) -> Array:
+        """The root of `within`, which is in the same unit as every other distance."""
+        return np.sqrt(self.within)
 
     def pair(self, linkage: str, first: int, second: int) -> tuple[Dataset, list[int]]:
         """The two images behind a cell: samples where there are any, or else the means."""

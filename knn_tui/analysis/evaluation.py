@@ -83,6 +83,14 @@ class Evaluation:
         ranked = sorted(totals, key=lambda label: (label != self.predicted[row], -totals[label]))
         return {label: _plain(totals[label]) for label in ranked if totals[label]}
 
+    @cached_property
+    def tied_for_last_vote(self) -> Array:
+        """Where the first neighbour that does not vote is just as near as the last that does."""
+        k, distances = self.settings.voters, self.found.distances
+        if self.found.count <= k:
+            return np.zeros(len(self.test), bool)
+        return (distances[:, k] == distances[:, k - 1]) & ~self.test.blank
+
     def rank_of_own_class(self, row: int) -> int:
         """Among the neighbours that were kept, from 1; 0 if none of them has the sample's label."""
         same = self.train.labels[self.found.rows[row]] == self.test.labels[row]

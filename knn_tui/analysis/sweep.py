@@ -108,3 +108,10 @@ def bayes_range(nearest_error: float, classes: int) -> tuple[float, float]:
     if nearest_error >= chance:
         return chance, chance
     return chance * (1 - math.sqrt(1 - nearest_error / chance)), nearest_error
+
+
+def least_possible_error(sweeps: list[Sweep], classes: int) -> tuple[float, float]:
+    """The range of the Bayes error, which is no higher than any error that was in fact reached."""
+    low, high = bayes_range(min(sweep.training.rate(1) for sweep in sweeps), classes)
+    reached = min(sweep.training.rate(sweep.best_k) for sweep in sweeps)
+    return min(low, reached), min(high, reached)

@@ -9,8 +9,10 @@ from typing import Any
 from knn_tui.analysis.classes import LINKAGES, Geometry
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
-from knn_tui.render import pictures, tables
-from knn_tui.render.text import Line, beside, framed, headings, number, say, table
+from knn_tui.render import tables
+from knn_tui.render.cards import card, in_rows, printed_look
+from knn_tui.render.pictures import Image, Size
+from knn_tui.render.text import Line, headings, number, say, table
 
 
 def run(options: Namespace) -> None:
@@ -22,6 +24,7 @@ def run(options: Namespace) -> None:
             "label": geometry.train.classes,
             "size": [len(rows) for rows in geometry.train.members],
             "within": geometry.within.tolist(),
+            "spread": geometry.spread.tolist(),
         }
         if row is not None:
             distances = bench.class_distances(settings, row)
@@ -68,21 +71,15 @@ def _pair(geometry: Geometry, a: int, b: int) -> dict[str, Any]:
 
 
 def _report(geometry: Geometry, classes: list[dict[str, Any]]) -> Iterator[Line]:
-    centres, size, every = geometry.centres, pictures.Size(12, 6), range(len(classes))
+    centres, look = geometry.centres, printed_look()
     cards = [
-        framed(
-            pictures.of_sample(centres, at, "blocks", size),
-            size.columns,
-            say(centres.labels[at]),
-        )
-        for at in every
+        card(Image.of(centres, at, geometry.train), look, Size(12, 6), say(label))
+        for at, label in enumerate(centres.labels)
     ]
-    for start in range(0, len(cards), 5):
-        yield from beside(*cards[start : start + 5])
+    yield from in_rows(cards, 80)
     yield []
-    yield say(
-        f"{geometry.metric} distances; within is the mean squared distance over pairs", "title"
-    )
+    yield say(f"{geometry.metric} distances; spread is the usual one within a class", "title")
+    classes = [{key: value for key, value in each.items() if key != "within"} for each in classes]
     rows = [
         [say(v if isinstance(v, str) else number(v)) for v in each.values()] for each in classes
     ]
@@ -90,4 +87,4 @@ def _report(geometry: Geometry, classes: list[dict[str, Any]]) -> Iterator[Line]
     for linkage, meaning in LINKAGES.items():
         yield []
         yield say(f"{linkage}: {meaning}", "title")
-        yield from tables.class_matrix(geometry, linkage, every, every)
+        yield from tables.class_matrix(geometry, linkage)

@@ -8,9 +8,10 @@ from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_lines, workbench
 from knn_tui.cli.results import print_results
-from knn_tui.render import pictures
-from knn_tui.render.text import Line, beside, framed, say
-from knn_tui.render.verdicts import listing, neighbour_card, neighbour_picture, totals
+from knn_tui.render.cards import card, in_rows, printed_look
+from knn_tui.render.pictures import FULL, SMALL, Image, Size
+from knn_tui.render.text import Line, say
+from knn_tui.render.verdicts import listing, neighbour_captions, totals
 
 
 def run(options: Namespace) -> None:
@@ -33,16 +34,12 @@ def _report(result: Evaluation, style: str | None) -> Iterator[Line]:
 
 
 def _pictures(result: Evaluation, row: int, style: str) -> Iterator[Line]:
-    width, count = shutil.get_terminal_size().columns, result.settings.voters
-    large = pictures.GRID if style == "grid" else pictures.FULL
-    size = large if style == "grid" or (count + 1) * 35 <= width else pictures.SMALL
-    query = pictures.of_sample(result.test, row, style, size)
-    cards = [framed(query, size.columns, say("bitmap", "title"))] + [
-        neighbour_card(
-            result, row, rank, neighbour_picture(result, row, rank, style, size), size.columns
-        )
-        for rank in range(count)
-    ]
-    across = max(1, (width + 1) // (size.columns + 3))
-    for start in range(0, len(cards), across):
-        yield from beside(*cards[start : start + across])
+    width, count, train = shutil.get_terminal_size().columns, result.settings.voters, result.train
+    size, look = FULL if (count + 1) * 35 <= width else SMALL, printed_look(style)
+    if style == "grid" and train.pictures is not None:
+        size = Size(max(train.shape[1], SMALL.columns), train.shape[0])
+    cards = [card(Image.of(result.test, row, train), look, size, say("query", "title"), [[], []])]
+    for rank, at in enumerate(result.found.rows[row, :count]):
+        captions = neighbour_captions(result, row, rank, size.columns)
+        cards.append(card(Image.of(train, at, train), look, size, *captions))
+    return in_rows(cards, width)

@@ -10,6 +10,7 @@ from knn_tui.cli.results import identity
 from knn_tui.layout import load
 from knn_tui.layout.labels import examples
 from knn_tui.layout.record import Loaded
+from knn_tui.render.cards import printed_look
 from knn_tui.render.layouts import description
 
 
@@ -17,7 +18,7 @@ def run(options: Namespace) -> None:
     with progress_bar():
         loaded = load(source_of(options), need_labels=False)
     if options.format == "text":
-        print_lines(description(loaded, shutil.get_terminal_size().columns))
+        print_lines(description(loaded, shutil.get_terminal_size().columns, printed_look()))
     elif options.format == "json":
         print_json({name: _entry(loaded, name) for name in loaded.sets} | {"notes": loaded.notes})
     else:

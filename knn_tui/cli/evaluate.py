@@ -35,8 +35,7 @@ def _report(result: Evaluation, bench: Workbench) -> Iterator[Line]:
     sections = [listing(result, np.flatnonzero(~result.right).tolist())]
     confusion = result.confusion
     if confusion.cells and len(confusion.classes) <= MAX_MATRIX:
-        every = range(len(confusion.classes))
-        matrix = tables.confusion_matrix(confusion, every, every)
+        matrix = tables.confusion_matrix(confusion)
         sections.append([say("labels down, predictions across", "dim"), *matrix])
     if result.settings.selection:
         sections.append(tables.reductions(bench.reductions(result.settings)))

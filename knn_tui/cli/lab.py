@@ -13,14 +13,13 @@ from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
 from knn_tui.dataset import Dataset
 from knn_tui.errors import UsageError
 from knn_tui.formats import FORMATS
+from knn_tui.formats.files import file_at
 from knn_tui.formats.writing import refuse_existing, write_stages
-from knn_tui.imaging.normalising import Normaliser
 from knn_tui.lab import stages as lab
-from knn_tui.lab.settings import EXAMPLE, PARAMETERS, LabSettings, shown
-from knn_tui.layout import picture_files
-from knn_tui.layout.conforming import conformed
+from knn_tui.lab.pictures import picture_subject
+from knn_tui.lab.settings import EXAMPLE, PARAMETERS, shown
 from knn_tui.render.tables import stage_measures
-from knn_tui.render.text import Block, headings, say, table
+from knn_tui.render.text import Block, Line, headings, say, table
 from knn_tui.render.verdicts import totals, verdict, vote_summary
 from knn_tui.settings import Settings
 from knn_tui.workbench import Workbench
@@ -33,8 +32,10 @@ def run(options: Namespace) -> None:
         FORMATS["picture"].names, Path(options.data or "").suffix, re.I
     ):
         options.picture, options.data = options.data, None
-    if options.vary and (options.save or options.picture):
-        raise UsageError("--vary runs on a test set, and has no stages to save")
+    if options.checkerboard and not options.checkerboard.isdecimal():  # it took DATA for its size
+        options.data, options.checkerboard = options.checkerboard, "8"
+    if options.vary and options.save:
+        raise UsageError("--vary has no stages to save")
     if options.vary and not chain.uses(options.vary):
         parameter = PARAMETERS[options.vary]
         raise UsageError(f"--vary {options.vary} needs --{parameter.stage} {parameter.method}")
@@ -42,10 +43,14 @@ def run(options: Namespace) -> None:
         refuse_existing(Path(options.save))
 
     with workbench(options) as bench:
+        subject = _subject(options, bench, settings)
         if options.vary:
-            key, (entries, text) = "points", _varied(chain, options.vary, bench, settings)
+            key, (entries, text) = (
+                "points",
+                _varied(list(lab.vary(chain, options.vary, *subject)), options.vary),
+            )
         else:
-            stages = lab.run(chain, *_subject(options, bench, settings))
+            stages = lab.run(chain, *subject)
             key, entries, text = "stages", [_entry(stage) for stage in stages], _table(stages)
             if options.save:
                 folder = Path(options.save)
@@ -63,22 +68,17 @@ def run(options: Namespace) -> None:
 def _subject(
     options: Namespace, bench: Workbench, settings: Settings
 ) -> tuple[Dataset, lab.Classifier | None]:
+    classify = partial(bench.classify, settings)
     if options.checkerboard:
-        return lab.checkerboard(), None
+        return lab.checkerboard(int(options.checkerboard)), None
     if options.picture:
-        picture, normalise = (
-            picture_files.whole(Path(options.picture).expanduser()),
-            Normaliser(bench.train),
-        )
-        return picture, lambda stage: bench.classify(
-            settings, conformed(normalise.samples(stage), bench.train)
-        )
+        return picture_subject(file_at(Path(options.picture).expanduser()), bench.train, classify)
     test = (
         bench.test
         if options.sample is None
         else bench.test.take([bench.test.row_named(options.sample)])
     )
-    return test, partial(bench.classify, settings, set_name=bench.tested_set)
+    return test, partial(classify, set_name=bench.tested_set)
 
 
 def _entry(stage: lab.Stage) -> dict[str, Any]:
@@ -91,45 +91,40 @@ def _entry(stage: lab.Stage) -> dict[str, Any]:
         "compression_ratio": stage.ratio,
     }
     if result := stage.result:
-        entry |= {"total": len(result.test), **result.count()._asdict()}
+        entry |= result.count()._asdict()
         if len(result.test) == 1:
             entry |= {"predicted": result.predicted[0], "votes": result.votes(0)}
     return entry
 
 
 def _table(stages: list[lab.Stage]) -> Block:
-    rows = [headings("stage", "method", *stage_measures(stages[0]), "")]
+    rows = [headings("stage", "method", "RMSE", "SNR", "entropy", "ratio", "")]
     for stage in stages:
         outcome = []
         if result := stage.result:
             one = verdict(result, 0) + say(f"  {vote_summary(result, 0)}", "dim")
             outcome = one if len(result.test) == 1 else totals(result)
-        rows.append(
-            [say(stage.name), say(stage.method), *map(say, stage_measures(stage).values()), outcome]
-        )
+        rows.append([say(stage.name), say(stage.method), *map(say, stage_measures(stage)), outcome])
     return table(rows, "<<>>>><", widest=80)
 
 
-def _varied(
-    chain: LabSettings, name: str, bench: Workbench, settings: Settings
-) -> tuple[list[dict[str, Any]], Block]:
-    points = list(
-        lab.vary(
-            chain, name, bench.test, partial(bench.classify, settings, set_name=bench.tested_set)
-        )
-    )
+def _varied(points: list[lab.Point], name: str) -> tuple[list[dict[str, Any]], Block]:
+    def fields(outcome: lab.Outcome, ending: str) -> dict[str, Any]:
+        count = outcome.count
+        counts = {"errors": count.errors, "rejected": count.rejected} if count else {}
+        return {key + ending: value for key, value in (counts | {"rmse": outcome.rmse}).items()}
+
+    def said(outcome: lab.Outcome) -> Line:
+        labelled = outcome.count and outcome.count.labelled
+        return say(f"RMSE {outcome.rmse:.3f}" + f"  {outcome.count}" * bool(labelled))
+
     entries = [
-        {
-            name: point.value,
-            "labelled": point.plain.labelled,
-            "errors": point.plain.errors,
-            "rejected": point.plain.rejected,
-            "errors_restored": point.restored.errors,
-            "rejected_restored": point.restored.rejected,
-        }
+        {name: point.value}
+        | ({"labelled": point.plain.count.labelled} if point.plain.count else {})
+        | fields(point.plain, "")
+        | fields(point.restored, "_restored")
         for point in points
     ]
-    rows = [[say(shown(p.value)), say(p.plain), say(p.restored)] for p in points]
-    return entries, table(
-        [headings(name, "without restoration", "with restoration"), *rows], "><", widest=60
-    )
+    rows = [[say(shown(p.value)), said(p.plain), said(p.restored)] for p in points]
+    head = headings(name, "without restoration", "with restoration")
+    return entries, table([head, *rows], "><", widest=60)

@@ -83,12 +83,17 @@ def source_of(options: Namespace) -> Source:
 
 
 def settings_of(options: Namespace) -> Settings:
+    return Settings(**chosen_settings(options))
+
+
+def chosen_settings(options: Namespace) -> dict[str, Any]:
+    """Only those that the options give or imply."""
     given = _given(options, Settings)
     if "priors" in given and given.setdefault("vote", "balanced") != "balanced":
         raise UsageError("--priors needs --vote balanced")
     if "centres" in given and given.setdefault("prototypes", "centroids") != "centroids":
         raise UsageError("--centres needs --prototypes centroids")
-    return Settings(**given)
+    return given
 
 
 def chain_of(options: Namespace) -> LabSettings | None:
@@ -206,9 +211,15 @@ def _add_lab(parser: ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="of the noise (default: 0)")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--picture", metavar="FILE", help="work on one picture, at its own size")
-    add("--checkerboard", action="store_true", help="work on a generated checkerboard")
+    add(
+        "--checkerboard",
+        nargs="?",
+        const="8",
+        metavar="N",
+        help="work on a generated checkerboard, with squares of N pixels (default: 8)",
+    )
     add("--sample", metavar="NAME", help="work on one sample of the test set")
-    add("--vary", choices=PARAMETERS, help="the errors as one parameter varies")
+    parser.add_argument("--vary", choices=PARAMETERS, help="the outcome as one parameter varies")
     parser.add_argument(
         "--save", metavar="DIR", help="save the first image's stages in a new folder"
     )

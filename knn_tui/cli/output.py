@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from knn_tui.cli.options import source_of
 from knn_tui.progress import watched
-from knn_tui.render.text import ROLES, Line, encodable, inert
+from knn_tui.render.text import Line, encodable, inert, rich_style
 from knn_tui.terminal import has_colour
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def print_lines(lines: Iterable[Line]) -> None:
         console = Console(soft_wrap=True)
     for line in lines:
         if coloured:
-            console.print(Text.assemble(*((encodable(s.text), ROLES[s.role]) for s in line)))
+            console.print(Text.assemble(*((encodable(s.text), rich_style(s.role)) for s in line)))
         else:
             print(encodable("".join(span.text for span in line)).rstrip())
 

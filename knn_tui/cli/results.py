@@ -5,7 +5,7 @@ from typing import Any
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.cli.output import print_csv, print_json
 from knn_tui.dataset import Dataset
-from knn_tui.render.verdicts import vote_summary
+from knn_tui.render.text import number
 from knn_tui.workbench import Workbench
 
 MAX_MATRIX = 100  # classes; past this, only the confused pairs are listed
@@ -100,6 +100,8 @@ def _result(result: Evaluation, row: int) -> dict[str, Any]:
         entry["estimate"] = result.estimates[row]
     elif result.tied[row]:
         entry["tie"] = True
+    if result.tied_for_last_vote[row]:
+        entry["tie_at_k"] = True
     return entry
 
 
@@ -112,7 +114,7 @@ def _csv_row(result: Evaluation, row: int) -> list[object]:
         entry["label"],
         entry["predicted"],
         f"rejected: {entry['reason']}" if "reason" in entry else outcome,
-        vote_summary(result, row).replace(":", "="),  # a spreadsheet would read 6:3 as a time
+        "  ".join(f"{label}={number(votes)}" for label, votes in entry["votes"].items()),
         nearest.get("name"),
         nearest.get("distance"),
         entry.get("estimate"),

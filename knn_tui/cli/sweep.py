@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from knn_tui.analysis.sweep import Sweep, bayes_range, recommended
+from knn_tui.analysis.sweep import Sweep, least_possible_error, recommended
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
 from knn_tui.render import tables
@@ -21,11 +21,11 @@ def run(options: Namespace) -> None:
     best, classes = recommended(sweeps), len(bench.train.classes)
     cells = [_cell(sweep, k) for sweep in sweeps for k in range(1, sweep.settings.k + 1)]
     if options.format == "text":
-        print_lines(_advice(best, classes))
+        print_lines(_advice(sweeps, classes))
     elif options.format == "csv":
         print_csv(list(cells[0]), (list(cell.values()) for cell in cells))
     else:
-        low, high = bayes_range(best.training.rate(1), classes)
+        low, high = least_possible_error(sweeps, classes)
         curves = {"min_share": best.training.by_share, "max_distance": best.training.by_distance}
         summary = {
             "recommended": _cell(best, best.best_k),
@@ -68,7 +68,8 @@ def _table(sweep: Sweep) -> Iterator[Line]:
     yield []
 
 
-def _advice(best: Sweep, classes: int) -> Iterator[Line]:
+def _advice(sweeps: list[Sweep], classes: int) -> Iterator[Line]:
+    best = recommended(sweeps)
     k, training = best.best_k, best.training
     for option, curve in (
         ("--min-share", training.by_share),
@@ -80,6 +81,6 @@ def _advice(best: Sweep, classes: int) -> Iterator[Line]:
         ]
         yield from table([headings(option, "rejected", "error in the rest"), *rows], ">")
         yield []
-    yield say(tables.bayes_error(best, classes))
+    yield say(tables.bayes_error(sweeps, classes))
     yield say(f"recommended by leave-one-out: --metric {best.settings.metric} -k {k}", "strong")
     yield say(f"leave-one-out {percent(training.rate(k))}; {tables.tested_error(best, k)}")

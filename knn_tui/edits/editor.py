@@ -46,13 +46,17 @@ class _Step:
 
 class Editor:
     def __init__(
-        self, loaded: Loaded, files: list[EditsFile], editable: Container[str] = SET_NAMES
+        self,
+        loaded: Loaded,
+        files: list[EditsFile],
+        editable: Container[str] = SET_NAMES,
+        drawing_indexes: dict[Edit, int] | None = None,
     ) -> None:
         """New edits go to the first of the files. With none, no edits can be made."""
         self._files, self._editable = files, editable
         self.path = files[0].path if files else None
         self._catalogues = {name: Catalogue(s, loaded.train) for name, s in loaded.sets.items()}
-        self._drawing_indexes: dict[Edit, int] = {}
+        self._drawing_indexes = drawing_indexes or {}
         self._found: dict[tuple[EditsFile, Edit], tuple[str, int] | None] = {}
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
@@ -70,6 +74,12 @@ class Editor:
             others = store.existing_paths(home for home in homes if home != origin)
             files = [EditsFile(store.default_path(origin), origin), *map(EditsFile._make, others)]
         return cls(loaded, files, ("train",) if source.named_files else SET_NAMES)
+
+    def for_sets(self, loaded: Loaded) -> "Editor":
+        """The same files and history, for sets that have been read again."""
+        editor = Editor(loaded, self._files, self._editable, self._drawing_indexes)
+        editor._done, editor._undone = self._done, self._undone
+        return editor
 
     @property
     def applied(self) -> int:

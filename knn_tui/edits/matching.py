@@ -11,8 +11,8 @@ import numpy as np
 
 from knn_tui.dataset import Array, Dataset, requantised
 from knn_tui.edits.store import Edit
-from knn_tui.formats.files import File
-from knn_tui.formats.limits import MAX_PICTURE_BYTES, MAX_SIDE
+from knn_tui.errors import DataError
+from knn_tui.formats.limits import MAX_SIDE
 from knn_tui.layout.record import ReadSet
 
 
@@ -25,10 +25,6 @@ def digest(sample: Dataset) -> str:
 
 def _digest(content: bytes) -> str:
     return sha256(content).hexdigest()[:16]
-
-
-def _file_digest(file: File) -> str:
-    return _digest(file.read(MAX_PICTURE_BYTES) + b"\0" * (file.page or 0))
 
 
 class Catalogue:
@@ -96,13 +92,13 @@ class Catalogue:
     def _content(self, row: int) -> str:
         # A normalised picture changes with the training set; its file does not.
         file = self.data.files[row]
-        return _file_digest(file) if file else digest(self.data.take([row]))
+        return file.digest if file else digest(self.data.take([row]))
 
     def _other_contents(self, row: int) -> Iterator[str]:
         """What the digest would be under any other scale, polarity or orientation."""
         index = int(self.data.indexes[row])
         if file := self.provenance.files.get(index):
-            yield _file_digest(file)
+            yield file.digest
         for values in self._stored(index):
             for pixels, full in _on_each_scale(values):
                 for each in (pixels, full - pixels, pixels.T, full - pixels.T):
@@ -113,7 +109,10 @@ class Catalogue:
             from knn_tui import formats
             from knn_tui.formats.pictures import on_paper
 
-            content = formats.decode(file)
+            try:
+                content = formats.decode(file)
+            except DataError:  # it has changed or gone since it was read
+                return
             if isinstance(content, np.ndarray):
                 yield content
             elif content.width * content.height <= MAX_SIDE**2:
@@ -153,7 +152,7 @@ class Catalogue:
         else:
             contents = (requantised(picture, data.full, 255) for picture in data.pictures)
         return _grouped(
-            _file_digest(file) if file else _digest(content.tobytes())
+            file.digest if file else _digest(content.tobytes())
             for file, content in zip(data.files, contents, strict=True)
         )
 

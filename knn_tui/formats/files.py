@@ -56,6 +56,7 @@ class File:
     array: Callable[[], Array] | None = None  # for an array within a file of several
     page: int | None = None  # from 0, in a picture file that has several
     ours: int | None = None  # if we wrote it: how many of `folders` are above what we wrote
+    digest: str = ""  # of a picture file, as it was when first read
     plain_name: str = field(init=False)  # without .gz and the like
     stem: str = field(init=False)
     suffix: str = field(init=False)  # in lower case, without the dot

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,14 @@ _TURNS = {
 
 def opened(file: File) -> Image.Image:
     """With its size and remarks known, and its pixels not yet decoded."""
+    content = file.read(MAX_PICTURE_BYTES)
+    digest = sha256(content + b"\0" * (file.page or 0)).hexdigest()[:16]
+    if file.digest not in ("", digest):  # or its verdict would be that of another picture
+        raise DataError(f"{file}: has changed since it was read")
+    file.digest = digest
     with decoded_as("picture", file):
         try:
-            picture = Image.open(io.BytesIO(file.read(MAX_PICTURE_BYTES)), formats=_FORMATS)
+            picture = Image.open(io.BytesIO(content), formats=_FORMATS)
         except UnidentifiedImageError:
             raise DataError(f"{file}: not a readable picture") from None
         except Image.DecompressionBombError:
@@ -52,7 +58,7 @@ def pages(file: File) -> list[File]:
     with decoded_as("picture", file):
         count = getattr(opened(file), "n_frames", 1)
     refuse_over(MAX_SAMPLES, count, "pages", str(file))
-    return [replace(file, page=page) for page in range(count)] if count > 1 else [file]
+    return [replace(file, page=page, digest="") for page in range(count)] if count > 1 else [file]
 
 
 def decode(file: File, at_least: int | None = None, picture: Any = None) -> Image.Image:

@@ -53,7 +53,7 @@ def wiener(response: Array, nsr: Array | float) -> Array:
     """H* / (|H|² + NSR), and 0 at lost frequencies. With an NSR of 0 it is the inverse filter."""
     power = np.abs(response) ** 2
     kept = power > VANISHING**2
-    return response.conj() * kept / (np.where(kept, power, 1) + np.reshape(nsr, (-1, 1, 1)))
+    return response.conj() * kept / (np.where(kept, power, 1) + nsr)
 
 
 def gaussian_noise(image: Array, variance: float, random: np.random.Generator) -> Array:
@@ -90,3 +90,13 @@ def entropy(images: Array) -> Array:
     cells = (levels + 256 * np.arange(len(images))[:, None]).ravel()
     shares = np.bincount(cells, minlength=256 * len(images)).reshape(-1, 256) / levels.shape[1]
     return special.entr(shares).sum(axis=1) / math.log(2)
+
+
+def ring_powers(images: Array) -> Array:
+    """Each image's power at each frequency, averaged over the frequencies that are as high."""
+    height, width = images.shape[1:]
+    powers = np.abs(fft.rfft2(images)) ** 2 / (height * width)
+    radii = np.hypot(fft.fftfreq(height)[:, None], fft.rfftfreq(width))
+    rings = np.ceil(radii * min(height, width) - 1e-9).astype(int)
+    sizes = np.maximum(np.bincount(rings.ravel()), 1)
+    return np.array([(np.bincount(rings.ravel(), each.ravel()) / sizes)[rings] for each in powers])

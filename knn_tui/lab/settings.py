@@ -14,12 +14,13 @@ class Parameter:
     low: float
     high: float
     steps: tuple[float | None, ...]  # what the keys step through
+    also: tuple[str, ...] = ()  # other methods that use it
 
 
 STAGES = {
     "blur": ("none", "motion", "disk", "unsharp"),
     "noise": ("none", "gaussian", "salt-and-pepper"),
-    "restore": ("none", "inverse", "wiener"),
+    "restore": ("none", "inverse", "wiener", "both"),
     "compress": ("none", "dct", "fft"),
 }
 
@@ -50,12 +51,13 @@ PARAMETERS = {
         (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5),
     ),
     "nsr": Parameter(
-        "the noise-to-signal ratio to assume, instead of the true one",
+        "the noise-to-signal ratio to assume, instead of measuring it",
         "restore",
         "wiener",
         0,
         1000,
         (None, 0.0001, 0.001, 0.01, 0.03, 0.1, 0.3, 1),
+        ("both",),
     ),
     "keep": Parameter(
         "the share of coefficients to keep",
@@ -64,6 +66,7 @@ PARAMETERS = {
         0.000001,
         1,
         (0.01, 0.02, 0.03, 0.05, 0.1, 0.25, 0.5, 1),
+        ("fft",),
     ),
 }
 
@@ -78,7 +81,7 @@ class LabSettings:
     variance: float = 0.01
     density: float = 0.05
     restore: str = "none"
-    nsr: float | None = None  # None: each image's true ratio
+    nsr: float | None = None  # None: measured on each image, for each frequency
     compress: str = "none"
     keep: float = 0.1
     seed: int = 0
@@ -94,25 +97,30 @@ class LabSettings:
             raise UsageError(f"the seed must be 0 or more, not {self.seed}")
 
     def uses(self, name: str) -> bool:
-        """Whether a parameter has any effect. Both ways of compressing use `keep`."""
+        """Whether a parameter has any effect."""
         parameter = PARAMETERS[name]
         method = getattr(self, parameter.stage)
-        return method != "none" if name == "keep" else method == parameter.method
+        return method in (parameter.method, *parameter.also)
 
     def with_value(self, name: str, value: Any) -> "LabSettings":
         return replace(self, **{name: value})
 
     def restored(self) -> "LabSettings":
-        """With a Wiener filter, unless it restores already."""
-        return replace(self, restore="wiener") if self.restore == "none" else self
+        """With a Wiener filter, unless it has the inverse filter alone."""
+        return self if self.restore == "inverse" else replace(self, restore="wiener")
 
     def describe(self, stage: str) -> str:
+        method = "wiener" if getattr(self, stage) == "both" else getattr(self, stage)
         used = [name for name, p in PARAMETERS.items() if p.stage == stage and self.uses(name)]
-        return " ".join([getattr(self, stage), *(f"{n} {shown(getattr(self, n))}" for n in used)])
+        return ", ".join([method, *(f"{title(n)} {shown(getattr(self, n))}" for n in used)])
 
 
 EXAMPLE = LabSettings(blur="motion", noise="gaussian", restore="wiener", compress="dct")
 
 
+def title(name: str) -> str:
+    return "noise-to-signal" if name == "nsr" else name
+
+
 def shown(value: Any) -> str:
-    return "true" if value is None else value if isinstance(value, str) else f"{value:g}"
+    return "measured" if value is None else value if isinstance(value, str) else f"{value:g}"

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from knn_tui.analysis.evaluation import Count, Evaluation
 from knn_tui.dataset import Array, Dataset, requantised
 from knn_tui.errors import UsageError
 from knn_tui.lab import filters
-from knn_tui.lab.settings import PARAMETERS, LabSettings
+from knn_tui.lab.settings import PARAMETERS, STAGES, LabSettings
 from knn_tui.progress import in_parallel, report, silenced
 
 Classifier = Callable[[Dataset], Evaluation]
@@ -27,6 +29,12 @@ class Stage:
     entropy: float
     ratio: float | None
     result: Evaluation | None
+
+    @property
+    def title(self) -> str:
+        """Like `blurred`, or the filter that restored it."""
+        done = {"blur": "blurred", "noise": "noisy", "compress": "compressed"}
+        return done.get(self.name) or self.method.partition(",")[0] or self.name
 
 
 def through(chain: LabSettings, images: Array, indexes: Array) -> dict[str, Array]:
@@ -45,18 +53,28 @@ def through(chain: LabSettings, images: Array, indexes: Array) -> dict[str, Arra
         )
         noisy = [add(image, amount, random) for image, random in zip(images, randoms, strict=True)]
         stages["noise"] = images = np.array(noisy)
-    if chain.restore != "none":
-        nsr: Array | float | None = 0 if chain.restore == "inverse" else chain.nsr
-        mean = 0
-        if nsr is None:  # the true ratio; white paper is not signal, and is not to be dimmed
-            variance = stages["original"].var(axis=(1, 2))
-            nsr = filters.power(images - clean) / np.maximum(variance, 1e-12)
-            mean = images.mean(axis=(1, 2), keepdims=True)
-        images = mean + filters.filtered(images - mean, filters.wiener(response, nsr))
-        stages["restore"] = images
+    if chain.restore in ("inverse", "both"):
+        inverted = filters.filtered(images, filters.wiener(response, 0))
+        stages["inverse" if chain.restore == "both" else "restore"] = inverted
+    if chain.restore in ("wiener", "both"):
+        stages["restore"] = _wiener(images, clean, stages["original"], response, chain.nsr)
+    images = stages.get("restore", images)
     if chain.compress != "none":
         stages["compress"] = filters.transform_coded(images, chain.compress, chain.keep)
     return stages
+
+
+def _wiener(
+    images: Array, clean: Array, originals: Array, response: Array, nsr: float | None
+) -> Array:
+    if nsr is not None:
+        return filters.filtered(images, filters.wiener(response, nsr))
+    # A photo has nearly all its power at low frequencies, so no one ratio suits them all.
+    # White paper is not signal, and is not to be dimmed.
+    mean = images.mean(axis=(1, 2), keepdims=True)
+    signal = filters.ring_powers(originals - originals.mean(axis=(1, 2), keepdims=True))
+    ratios = filters.power(images - clean)[:, None, None] / np.maximum(signal, 1e-12)
+    return mean + filters.filtered(images - mean, filters.wiener(response, ratios))
 
 
 def run(
@@ -95,7 +113,7 @@ def run(
         stages.append(
             Stage(
                 name,
-                "" if name == "original" else chain.describe(name),
+                chain.describe(name) if name in STAGES else "" if name == "original" else name,
                 firsts[0][0],
                 math.sqrt(error),
                 math.inf if error < ROUNDING else 10 * math.log10(max(signal, ROUNDING) / error),
@@ -107,34 +125,48 @@ def run(
     return stages
 
 
+class Outcome(NamedTuple):
+    """At the end of the chain."""
+
+    rmse: float
+    count: Count | None
+    missed: float | None  # the share of labelled samples that are wrong or rejected
+
+
 @dataclass(frozen=True)
 class Point:
     value: float | None
-    plain: Count  # without restoration
-    restored: Count
+    plain: Outcome  # without restoration
+    restored: Outcome
 
 
-def vary(chain: LabSettings, name: str, data: Dataset, classify: Classifier) -> Iterator[Point]:
-    """The errors at the end of the chain for each step of one parameter."""
-    steps, counts = PARAMETERS[name].steps, dict[LabSettings, Count]()
+def vary(
+    chain: LabSettings, name: str, data: Dataset, classify: Classifier | None
+) -> Iterator[Point]:
+    """The outcome for each step of one parameter."""
 
-    def count(variant: LabSettings) -> Count:
-        if variant not in counts:
-            with silenced():
-                result = run(variant, data, classify, last_only=True)[0].result
-            assert result
-            counts[variant] = result.count()
-        return counts[variant]
+    @cache
+    def outcome(variant: LabSettings) -> Outcome:
+        with silenced():
+            (last,) = run(variant, data, classify, last_only=True)
+        if not last.result:
+            return Outcome(last.rmse, None, None)
+        count = last.result.count()
+        missed = 1 - last.result.right.sum() / count.labelled if count.labelled else None
+        return Outcome(last.rmse, count, missed)
 
+    steps = PARAMETERS[name].steps
     for done, value in enumerate(steps):
         report(f"varying {name}", done, len(steps))
         varied = chain.with_value(name, value)
-        yield Point(
-            value, count(replace(varied, restore="none", nsr=None)), count(varied.restored())
-        )
+        plain = replace(varied, restore="none", nsr=None)
+        yield Point(value, outcome(plain), outcome(varied.restored()))
 
 
-def checkerboard(squares: int = 8, side: int = 8) -> Dataset:
+def checkerboard(side: int = 8, squares: int = 8) -> Dataset:
+    """`side` is that of one square, in pixels."""
+    if not 1 <= side <= 256:
+        raise UsageError(f"a checkerboard's squares are 1 to 256 pixels wide, not {side}")
     board = np.indices((squares, squares)).sum(axis=0) % 2
     return Dataset.of_pictures(
         np.kron(board, np.ones((side, side)))[None].astype("u1"), 1, None, ["checkerboard"]

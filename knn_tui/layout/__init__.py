@@ -11,6 +11,7 @@ Four rules hold throughout:
 import codecs
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 import numpy as np
@@ -21,8 +22,11 @@ from knn_tui.errors import DataError, UsageError
 from knn_tui.layout.bundled import bundled_set
 from knn_tui.layout.conforming import conformed
 from knn_tui.layout.reading import Reading
-from knn_tui.layout.record import Loaded, Provenance, ReadSet
+from knn_tui.layout.record import EACH_NAMED, Loaded, Provenance, ReadSet
 from knn_tui.settings import LABEL_PLACES, Source
+
+if TYPE_CHECKING:
+    from knn_tui.layout.sets import Found
 
 MOSTLY_BLANK = 0.9
 
@@ -32,54 +36,61 @@ def load(source: Source, need_labels: bool = True) -> Loaded:
     _check_encoding(source.encoding)
     # A training set needs its labels, so `--labels none` is meant for the test set.
     reading = Reading(source, ignoring_labels=source.labels == "none" and not need_labels)
-    if not (source.data or source.train or source.test):
-        sets = {"train": bundled_set("train"), "test": bundled_set("test")}
-    else:
-        sets = _read(source, reading, need_labels)
-    _check_labels_option(sets, reading)
-    if need_labels:
-        _check_ink(sets, source)
-        if "test" in sets:
-            _remark_on_unknown_classes(sets["train"].data, sets["test"].data, reading)
     if source.edits and not source.no_edits and not Path(source.edits).expanduser().exists():
         reading.remarks.append(f"{source.edits}: there is no such file yet, so no edits apply")
-    return Loaded(sets, tuple(reading.remarks))
-
-
-def _read(source: Source, reading: Reading, need_labels: bool) -> dict[str, ReadSet]:
-    # The bundled digits need no decoders, and so start sooner without these.
-    from knn_tui.layout import row_sets, sample_files
-    from knn_tui.layout.sets import Found, find_sets
-
-    def find(name: str, wanted: str) -> Found:
-        sets = find_sets(fetch(name), reading)
-        return sets.get(wanted) or sets[""]
-
-    def read(found: Found) -> ReadSet:
-        return (sample_files if found.per_sample else row_sets).read(found, reading)
-
-    both = find_sets(fetch(source.data), reading) if source.data else {}
-    first = find(source.train, "train") if source.train else both.get("train") or both.get("")
-    train = read(first) if first else bundled_set("train")
-    if need_labels and first:
+    both = _find(source.data, reading) if source.data else {}
+    trains = _find(source.train, reading) if source.train else both
+    train = _read(_pick(trains, "train"), reading) if trains else bundled_set("train")
+    if need_labels and trains:
         train = _fit_to_learn_from(train, reading)
-
     reading.train, reading.ignoring_labels = train.data, source.labels == "none"
-    tests = [find(name, "test") for name in source.test]
+
+    def with_test_set(both: dict[str, "Found"] | None = None) -> Loaded:
+        """Without `both`, the files are looked for anew."""
+        own = replace(reading, remarks=list(reading.remarks))
+        if both is None:
+            both = _find(source.data, own) if source.data and not source.test else {}
+        test = _test_set(both, train.data, own)
+        sets = {"train": train} | ({"test": test} if test else {})
+        _check_labels_option(sets, own)
+        if need_labels:
+            _check_ink(sets, source)
+        if need_labels and test:
+            _remark_on_unknown_classes(train.data, test.data, own)
+        return Loaded(sets, tuple(dict.fromkeys(own.remarks)), with_test_set)
+
+    return with_test_set(both)
+
+
+def _find(name: str, reading: Reading) -> dict[str, "Found"]:
+    from knn_tui.layout.sets import find_sets  # the bundled digits start sooner without decoders
+
+    return find_sets(fetch(name), reading)
+
+
+def _pick(sets: dict[str, "Found"], name: str) -> "Found":
+    return sets.get(name) or sets[""]
+
+
+def _read(found: "Found", reading: Reading) -> ReadSet:
+    from knn_tui.layout import row_sets, sample_files
+
+    return (sample_files if found.per_sample else row_sets).read(found, reading)
+
+
+def _test_set(both: dict[str, "Found"], train: Dataset, reading: Reading) -> ReadSet | None:
+    source = reading.source
+    tests = [_pick(_find(name, reading), "test") for name in source.test]
     if not tests and ("test" in both or (both and source.train)):
-        tests = [both.get("test") or both[""]]
-    if len(tests) > 1 and all(each.per_sample and len(each.files) == 1 for each in tests):
-        pooled = replace(tests[0], files=[each.files[0] for each in tests], reason="each was named")
-        return {"train": train, "test": sample_files.read(pooled, reading, in_given_order=True)}
+        tests = [_pick(both, "test")]
     if not tests:
-        return {"train": train}
-    parts = [read(found) for found in tests]
-    for part in parts:
-        if part.unfitted.size != train.data.size:
-            reading.remarks.append(
-                f"test samples are redrawn at the training set's {train.data.size}"
-            )
-    return {"train": train, "test": _joined(parts, train.data)}
+        return None if source.data or source.train else bundled_set("test")
+    if len(tests) > 1 and all(each.per_sample and len(each.files) == 1 for each in tests):
+        tests = [replace(tests[0], files=[each.files[0] for each in tests], reason=EACH_NAMED)]
+    parts = [_read(found, reading) for found in tests]
+    if any(part.unfitted.size != train.size for part in parts):
+        reading.remarks.append(f"test samples are redrawn at the training set's {train.size}")
+    return _joined(parts, train)
 
 
 def _joined(parts: list[ReadSet], train: Dataset) -> ReadSet:

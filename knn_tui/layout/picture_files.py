@@ -2,14 +2,14 @@
 
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from knn_tui.cache import Cache
 from knn_tui.dataset import Array, Dataset, objects, rims
 from knn_tui.formats import pictures
-from knn_tui.formats.files import File, file_at
+from knn_tui.formats.files import File
 from knn_tui.formats.limits import MAX_SIDE, check_size
 from knn_tui.layout.conforming import conformed
 from knn_tui.layout.reading import Reading
@@ -21,6 +21,7 @@ from knn_tui.progress import in_parallel, report
 
 PREPARED_SIDE = 64  # larger marks on paper are never taken for a ready-made data set
 CLASSIC_INK = 170  # the tutorial's rule: a pixel with R + G + B up to this is ink
+_normalised_before = Cache(5000)
 
 
 class Prepared(NamedTuple):
@@ -66,12 +67,6 @@ def prepare(files: list[File], like: Dataset | None, reading: Reading) -> Prepar
     return Prepared(parts, Decision(value, "they are small and of one size", "", notable), ink)
 
 
-def whole(path: Path) -> Dataset:
-    """One picture in grey, at its own size."""
-    grey = np.asarray(pictures.on_paper(pictures.decode(file_at(path))).convert("L"))
-    return Dataset.of_pictures(grey[None], 255, None, [path.name])
-
-
 def _small(file: File, done: int, total: int) -> _Small | None:
     if done % 256 == 0:
         report("reading pictures", done, total)
@@ -99,7 +94,7 @@ def _on_plain_paper(values: Array) -> Array:
     return (papers.max(axis=1) <= 8) | (papers.min(axis=1) >= 247)
 
 
-def _are_photos(values: Array) -> Array:
+def are_photos(values: Array) -> Array:
     """Neither of two tones, as a tightly cropped digit is, nor with an even rim, as paper has."""
     grey = values.reshape(*values.shape[:3], -1).mean(axis=3)
     low, high = grey.min(axis=(1, 2), keepdims=True), grey.max(axis=(1, 2), keepdims=True)
@@ -117,7 +112,7 @@ def _ready_made(small: list[_Small | None]) -> list[list[int]]:
     rows = [at for at, s in enumerate(small) if s and (s.values.shape[:2], s.ours) == (shape, ours)]
     some = _stacked([each for row in rows[:: count // 300 + 1] if (each := small[row])])
     plain = max(shape) <= PREPARED_SIDE and _on_plain_paper(some).mean() > 0.75
-    ready = ours or plain or _are_photos(some).mean() > 0.5
+    ready = ours or plain or are_photos(some).mean() > 0.5
     return [rows] if ready and 2 * count > len(small) else []
 
 
@@ -155,8 +150,16 @@ def _normalised(files: list[File], like: Dataset | None) -> Dataset:
 
     normalise = Normaliser(like)
 
+    def one(file: File) -> Array:
+        """Remembered, so that when one file of a set changes, only that one costs time."""
+        opened = pictures.opened(file)
+        return _normalised_before.get(
+            (file.digest, normalise.manner),
+            lambda: normalise(pictures.decode(file, pictures.DETAIL, opened))[1].pixels,
+        )
+
     def work(part: slice) -> list[Array]:
-        return [normalise(pictures.decode(file, pictures.DETAIL))[1].pixels for file in files[part]]
+        return [one(file) for file in files[part]]
 
     fitted = np.concatenate(in_parallel("normalising", len(files), 4, work))
     return replace(Dataset.of_pictures(fitted, normalise.manner.full), files=objects(files))

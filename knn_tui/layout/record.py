@@ -8,6 +8,8 @@ from typing import NamedTuple
 from knn_tui.dataset import Array, Dataset
 from knn_tui.formats.files import File
 
+EACH_NAMED = "each was named"  # such files keep the order in which they were
+
 
 class Decision(NamedTuple):
     value: str
@@ -74,6 +76,7 @@ class ReadSet:
 class Loaded:
     sets: dict[str, ReadSet]  # `train`, and `test` unless that is judged by leave-one-out
     remarks: tuple[str, ...] = ()
+    read_test_again: Callable[[], "Loaded"] | None = None  # as its files now are
 
     @classmethod
     def of(cls, train: Dataset, test: Dataset | None = None) -> "Loaded":

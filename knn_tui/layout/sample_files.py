@@ -17,18 +17,18 @@ from knn_tui.layout.labels import Candidate, Chosen, choose, taken
 from knn_tui.layout.name_labels import labels_in_paths
 from knn_tui.layout.picture_files import Prepared
 from knn_tui.layout.reading import Reading
-from knn_tui.layout.record import Decision, Provenance, ReadSet, SetLayout
+from knn_tui.layout.record import EACH_NAMED, Decision, Provenance, ReadSet, SetLayout
 from knn_tui.layout.sets import Found, several_sets
 
 
-def read(found: Found, reading: Reading, in_given_order: bool = False) -> ReadSet:
+def read(found: Found, reading: Reading) -> ReadSet:
     where = found.place
     if reading.train and reading.train.pictures is None:
         raise DataError(
             f"{where}: pictures cannot be compared with the training set's {reading.train.size}; "
             "if those are pixels, pass --shape"
         )
-    names, files, drawn = _named(found, in_given_order)
+    names, files, drawn = _named(found)
     unfitted, data, prepared = _prepared(files, drawn, reading)
     data = data.labelled(None, names)
     chosen = _labels(found, files, data, reading)
@@ -55,11 +55,11 @@ def read(found: Found, reading: Reading, in_given_order: bool = False) -> ReadSe
     return ReadSet(data, unfitted, (layout,), provenance)
 
 
-def _named(found: Found, in_given_order: bool) -> tuple[list[str], list[File], list[bool]]:
+def _named(found: Found) -> tuple[list[str], list[File], list[bool]]:
     """Each sample's name and file, and whether that is a picture. A TIFF has one for each page."""
     shared = len(shared_folders(file for file, _ in found.files))
     entries = [("/".join((*f.folders[shared:], f.name)), f, form) for f, form in found.files]
-    if not in_given_order:
+    if found.reason != EACH_NAMED:
         places = {name: at for at, name in enumerate(natural_order(name for name, _, _ in entries))}
         entries.sort(key=lambda entry: places[entry[0]])
     names, files, drawn = [], [], []

@@ -39,6 +39,10 @@ class Elastic(Gradient):
     def distances(self, keys: Array) -> Array:
         return np.sqrt(keys) / SIDE
 
+    def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
+        cost = f"{distance**2:.2f}"
+        return f"bending to fit costs {cost}, √{cost} = {distance:.2f}"
+
     def cost_map(self, query: Dataset, neighbour: Dataset) -> Array:
         upright, frames = deskewed(np.concatenate([query.ink, neighbour.ink]))
         costs = _matched(upright[:1], upright[1:], np.zeros((1, 1), np.int32))[1]

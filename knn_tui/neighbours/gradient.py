@@ -44,6 +44,10 @@ class Gradient(Euclidean):
     def distances(self, keys: Array) -> Array:
         return super().distances(keys) / UNIT
 
+    def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
+        square = f"{distance**2:.3f}"
+        return f"stroke directions differ by {square}, √{square} = {distance:.3f}"
+
 
 @kernel
 def _pool(upright: Array, weights: Array, field: Array, line: Array, out: Array) -> None:

@@ -6,7 +6,7 @@ from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
 from knn_tui.neighbours import overlaps, reals
 from knn_tui.neighbours.metric import Metric, Rows
-from knn_tui.neighbours.products import LONGEST_BYTES, Euclidean, square_distances
+from knn_tui.neighbours.products import LONGEST_BYTES, Euclidean, figure, square_distances
 from knn_tui.progress import chunks, in_parallel
 
 
@@ -51,6 +51,9 @@ class _OnPixels(Metric):
     def distances(self, keys: Array) -> Array:
         return np.sqrt(np.maximum(keys, 0) / self.scale)
 
+    def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
+        return _weighted(distance)
+
 
 class _Whitened(Euclidean):
     """The Euclidean distance, after the map that makes the covariance the identity."""
@@ -62,6 +65,14 @@ class _Whitened(Euclidean):
     def encode(self, samples: Dataset) -> Rows:
         centred = samples.features - self.origin
         return reals.encoded(reals.sums(reals.PRODUCT, centred, self.whitening))
+
+    def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
+        return _weighted(distance)
+
+
+def _weighted(distance: float) -> str:
+    square = figure(distance**2)
+    return f"weighted squares add up to {square}, √{square} = {figure(distance)}"
 
 
 def _covariance(flat: Array, origin: Array) -> Array:

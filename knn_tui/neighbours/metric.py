@@ -92,4 +92,4 @@ class Metric(ABC):
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         """How the distance between two samples comes about, in a line."""
-        return ""
+        return f"the distance is {distance:.4g}"

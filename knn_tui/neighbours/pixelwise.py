@@ -10,7 +10,7 @@ import numpy as np
 from knn_tui.dataset import Array, Dataset, requantised
 from knn_tui.neighbours import overlaps, reals
 from knn_tui.neighbours.metric import Rows
-from knn_tui.neighbours.products import Euclidean, Form, Reals
+from knn_tui.neighbours.products import Euclidean, Form, Reals, figure
 
 
 class Levels(Form):
@@ -51,6 +51,11 @@ class Manhattan(Euclidean):
     def distances(self, keys: Array) -> Array:
         return keys.astype(np.float64)
 
+    def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
+        differing = np.count_nonzero(query.features != neighbour.features)
+        said = f"{differing:,} {'values' if query.pictures is None else 'pixels'} differ"
+        return said if differing == distance else f"{said}, by {figure(distance)} in all"
+
 
 class Hamming(Manhattan):
     """The number of values that differ at all. A mean of whole-numbered pixels is rounded first."""
@@ -63,6 +68,9 @@ class Hamming(Manhattan):
 
     def for_reals(self) -> Form:
         return Reals(reals.UNEQUAL)
+
+    def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
+        return f"{distance:,.0f} {'values' if query.pictures is None else 'pixels'} differ"
 
     def encode(self, samples: Dataset) -> Rows:
         if self.levels and not samples.levels:

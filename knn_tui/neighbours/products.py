@@ -127,6 +127,12 @@ class Euclidean(Products):
     def contenders(self, queries: Rows, block: Rows, packed: Any, best: Array) -> Array:
         return self.form.near_differences(queries, block, packed, best)
 
+    def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
+        square = figure(distance**2)
+        if self.levels == 1:
+            return f"{square} pixels differ, √{square} = {distance:.2f}"
+        return f"squared differences add up to {square}, whose root is {figure(distance)}"
+
 
 class Tanimoto(Products):
     """1 − a·b / (a·a + b·b − a·b). Two rows of zeros are at distance 0."""
@@ -139,6 +145,11 @@ class Tanimoto(Products):
     def distances(self, keys: Array) -> Array:
         return np.maximum(keys, 0)
 
+    def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
+        shared, own, other = _products(query, neighbour)
+        either = own + other - shared
+        return f"1 − {figure(shared)} shared / {figure(either)} in either = {distance:.3f}"
+
 
 class Cosine(Products):
     """1 − a·b / (|a| |b|). A row of zeros is at distance 1 from all. The key is −cos·|cos|."""
@@ -150,6 +161,19 @@ class Cosine(Products):
 
     def distances(self, keys: Array) -> Array:
         return np.maximum(1 + np.sign(keys) * np.sqrt(np.abs(keys)), 0)
+
+    def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
+        shared, own, other = map(figure, _products(query, neighbour))
+        return f"1 − {shared} shared / √({own} × {other}) = {distance:.3f}"
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+
+
+def _products(first: Dataset, second: Dataset) -> tuple[float, float, float]:
+    a, b = first.features[0].astype(float), second.features[0].astype(float)
+    return a @ b, a @ a, b @ b
 
 
 @kernel

@@ -32,24 +32,22 @@ def run_strip(wrong: Array, rejected: Array, cursor: int, width: int) -> Line:
     ]
     marks[int(np.searchsorted(starts, cursor, "right")) - 1] = "▲"
     roles = {"✗": "bad", "?": "warn", "·": "dim", "▲": "title"}
-    return [
-        Span(mark, roles[mark], f"go({start})")
-        for mark, start in zip(marks, starts.tolist(), strict=True)
-    ]
+    return [Span("".join(run), roles[mark]) for mark, run in groupby(marks)]
 
 
 def chart(
-    title: str,
     series: Sequence[Series],
     ticks: Sequence[tuple[float, str]],
     width: int,
     height: int,
+    unit: str = "%",
 ) -> Block:
-    """Percentages against x, with a key. `ticks` label the x axis, and set its range."""
+    """Values against x, with a key. `ticks` label the x axis, and set its range."""
     rows, columns = max(height - 3, 2), max(width - 7, 2)
     values = [y for each in series for _, y in each.points] or [0]
     low, high = min(values), max(values)
-    high = high if high > low else low + 1
+    if high == low:  # a flat line still needs a range, and a share has none past 100
+        low, high = (low - 1, high) if high >= 1 else (low, high + 1)
     left, right = ticks[0][0], ticks[-1][0]
 
     def place(x: float, y: float) -> tuple[float, float]:
@@ -66,10 +64,10 @@ def chart(
             cells[round(y)][round(x)] = (each.mark, each.role)
 
     keys = [say(f"{each.mark} {each.name}", each.role) for each in series]
-    lines = [fitted(joined([say(f" {title}", "strong"), *keys], gap(2)), width)]
+    lines = [fitted(gap(7) + joined(keys, gap(2)), width)]
     for y, row in enumerate(cells):
         labelled = y in (0, rows - 1) or (rows > 6 and y == rows // 2)
-        value = number(round(high - (high - low) * y / (rows - 1), 2)) if labelled else ""
+        value = number(round(high - (high - low) * y / (rows - 1), 3)) if labelled else ""
         runs = [
             Span("".join(c for c, _ in run), role)
             for role, run in groupby(row, lambda cell: cell[1])
@@ -80,4 +78,4 @@ def chart(
         at = min(7 + round(place(x, low)[0]) - len(text) // 2, width - len(text))
         if at > len(axis):
             axis = axis.ljust(at) + text
-    return [*lines, say("    % └" + "─" * columns, "dim"), say(axis, "dim")]
+    return [*lines, say(f"{unit:>5} └" + "─" * columns, "dim"), say(axis, "dim")]

@@ -4,7 +4,7 @@ from knn_tui.dataset import Dataset, counted
 from knn_tui.layout.labels import examples
 from knn_tui.layout.record import Loaded, SetLayout
 from knn_tui.render import pictures
-from knn_tui.render.pictures import Size
+from knn_tui.render.pictures import Image, Look, Size
 from knn_tui.render.text import (
     Block,
     abridged,
@@ -21,7 +21,7 @@ THUMBNAIL = Size(12, 6)
 _TOPIC = 13  # cells
 
 
-def description(loaded: Loaded, width: int, style: str = "auto") -> Block:
+def description(loaded: Loaded, width: int, look: Look) -> Block:
     lines: Block = []
     for name, read in loaded.sets.items():
         data, title = read.data, "training set" if name == "train" else "test set"
@@ -35,7 +35,7 @@ def description(loaded: Loaded, width: int, style: str = "auto") -> Block:
             lines += _entry(
                 "classes", wrapped(listed + " …" * (len(data.classes) > 30), width - _TOPIC)
             )
-        lines += [[], *(gap(2) + line for line in some_samples(data, width - 2, style)), []]
+        lines += [[], *(gap(2) + line for line in some_samples(data, width - 2, look)), []]
     if "test" not in loaded.sets:
         lines.append(say("With no test set, each sample is classified by all the others.", "dim"))
     return lines + [line for text in loaded.remarks for line in wrapped(text, width, "warn")]
@@ -60,7 +60,7 @@ def _entry(topic: str, lines: Block) -> Block:
     ]
 
 
-def some_samples(data: Dataset, width: int, style: str = "auto") -> Block:
+def some_samples(data: Dataset, width: int, look: Look) -> Block:
     """Each with its label: pictures in a row, or the first values of a few rows."""
     if data.pictures is None:
         some, count = examples(data, 4), min(data.features.shape[1], max(1, (width - 16) // 14))
@@ -73,7 +73,10 @@ def some_samples(data: Dataset, width: int, style: str = "auto") -> Block:
     some = examples(data, max(1, (width + 1) // (THUMBNAIL.columns + 1)))
     cards = [
         [
-            *pictures.of_sample(some, row, style, THUMBNAIL),
+            *(
+                fitted(line, THUMBNAIL.columns, "centre")
+                for line in pictures.drawn(Image.of(some, row, data), look, THUMBNAIL)
+            ),
             fitted(say(abridged(label or "no label", 12), "strong"), THUMBNAIL.columns, "centre"),
         ]
         for row, label in enumerate(some.labels)

@@ -1,85 +1,55 @@
 """Tables of results that the app and the commands both show."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len
-
 from knn_tui.analysis.classes import Geometry
 from knn_tui.analysis.evaluation import Confusion
-from knn_tui.analysis.sweep import Sweep, bayes_range
+from knn_tui.analysis.sweep import Sweep, least_possible_error
 from knn_tui.render.text import Block, Line, abridged, headings, number, percent, say, table
 from knn_tui.workbench import Reduction
 
 if TYPE_CHECKING:
     from knn_tui.lab.stages import Stage  # which would import SciPy
 
-Cell = tuple[int, int]
 LABEL_CELLS = 7
 
 
-def confusion_matrix(
-    confusion: Confusion,
-    rows: Sequence[int],
-    columns: Sequence[int],
-    cursor: Cell | None = None,
-    space: int = 1,
-) -> Block:
+def confusion_cell(confusion: Confusion, y: int, x: int) -> Line:
+    count = confusion.cells[confusion.classes[y], confusion.classes[x]]
+    return say(count or "·", "dim" if not count else "" if x == y else "bad")
+
+
+def confusion_facts(confusion: Confusion, y: int) -> list[Line]:
+    label = confusion.classes[y]
+    return [say(percent(share(label), 1)) for share in (confusion.recall, confusion.precision)]
+
+
+def confusion_matrix(confusion: Confusion) -> Block:
     """Labels down, predictions across, and each label's recall and precision at the right."""
-    classes = confusion.classes
-    cell_width = len(str(max(confusion.cells.values(), default=0)))
-
-    def cell(y: int, x: int) -> Line:
-        count = confusion.cells[classes[y], classes[x]]
-        role = "cursor" if (y, x) == cursor else "dim" if not count else "" if x == y else "bad"
-        return say(f"{count or '·':>{cell_width}}", role, f"cell({y}, {x})")
-
-    head = [*_column_heads(classes, rows, columns), *headings("recall", "precis.")]
-    body = [
-        [
-            _head(classes[y]),
-            *(cell(y, x) for x in columns),
-            say(percent(confusion.recall(classes[y]), 1)),
-            say(percent(confusion.precision(classes[y]), 1)),
-        ]
-        for y in rows
+    every = range(len(confusion.classes))
+    rows = [
+        [*(confusion_cell(confusion, y, x) for x in every), *confusion_facts(confusion, y)]
+        for y in every
     ]
-    return table([head, *body], ">", space, widest=LABEL_CELLS + 1)
+    return _matrix(confusion.classes, rows, "recall", "precision")
 
 
-def class_matrix(
-    geometry: Geometry,
-    linkage: str,
-    rows: Sequence[int],
-    columns: Sequence[int],
-    cursor: Cell | None = None,
-    space: int = 1,
-) -> Block:
-    classes, matrix = geometry.train.classes, geometry.between[linkage]
-
-    def cell(y: int, x: int) -> Line:
-        role = "cursor" if (y, x) == cursor else "dim" if x == y else ""
-        return say(number(matrix[y, x]), role, f"cell({y}, {x})")
-
-    head = _column_heads(classes, rows, columns)
-    body = [[_head(classes[y]), *(cell(y, x) for x in columns)] for y in rows]
-    return table([head, *body], ">", space, widest=LABEL_CELLS + 1)
+def class_cell(geometry: Geometry, linkage: str, y: int, x: int) -> Line:
+    return say(number(geometry.between[linkage][y, x]), "dim" if x == y else "")
 
 
-def label_width(classes: list[str]) -> int:
-    return min(LABEL_CELLS, max(map(cell_len, classes)))
+def class_matrix(geometry: Geometry, linkage: str) -> Block:
+    every = range(len(geometry.train.classes))
+    rows = [[class_cell(geometry, linkage, y, x) for x in every] for y in every]
+    return _matrix(geometry.train.classes, rows)
 
 
-def _head(label: str) -> Line:
-    return say(abridged(label, LABEL_CELLS), "strong")
-
-
-def _column_heads(classes: list[str], rows: Sequence[int], columns: Sequence[int]) -> list[Line]:
-    """With arrows where the matrix goes on past what is shown."""
-    heads = [_head(classes[x]) for x in columns]
-    heads[0] = say("←" * (columns[0] > 0), "warn") + heads[0]
-    heads[-1] += say("→" * (columns[-1] < len(classes) - 1), "warn")
-    return [say("↓" if rows[-1] < len(classes) - 1 else "↑" * (rows[0] > 0), "warn"), *heads]
+def _matrix(classes: list[str], rows: list[list[Line]], *more: str) -> Block:
+    heads = [say(abridged(label, LABEL_CELLS), "strong") for label in classes]
+    body = [[head, *row] for head, row in zip(heads, rows, strict=True)]
+    return table([[[], *heads, *headings(*more)], *body], ">", space=2 - (len(classes) > 10))
 
 
 def reductions(rows: Sequence[Reduction]) -> Block:
@@ -111,18 +81,24 @@ def tested_error(sweep: Sweep, k: int) -> str:
     if sweep.test is None:
         return "no labelled test set"
     low, high = sweep.test.interval(k)
-    return f"test {percent(sweep.test.rate(k))} (95 %: {100 * low:.2f} to {100 * high:.2f})"
+    return f"test {percent(sweep.test.rate(k))} (95 % interval {100 * low:.2f} to {100 * high:.2f})"
 
 
-def bayes_error(sweep: Sweep, classes: int) -> str:
-    low, high = bayes_range(sweep.training.rate(1), classes)
-    return f"Bayes error {100 * low:.2f} to {percent(high)} (Cover-Hart, asymptotic)"
+def bayes_error(sweeps: list[Sweep], classes: int) -> str:
+    low, high = least_possible_error(sweeps, classes)
+    return f"the least possible (Bayes) error is about {100 * low:.2f} to {percent(high)}"
 
 
-def stage_measures(stage: "Stage") -> dict[str, str]:
-    return {
-        "RMSE": f"{stage.rmse:.3f}" if stage.rmse < 100 else f"{stage.rmse:.3g}",
-        "SNR": f"{stage.snr:.1f} dB",
-        "entropy": f"{stage.entropy:.2f} bit",
-        "ratio": f"{stage.ratio:.1f} : 1" if stage.ratio else "-",
-    }
+def stage_table(stages: Sequence["Stage"], brief: bool) -> Block:
+    rows = [headings("stage", "error (RMSE)", "SNR", "entropy", "compression")]
+    rows += [[say(stage.title), *map(say, stage_measures(stage))] for stage in stages]
+    return table([row[: 5 - brief] for row in rows], "<>")
+
+
+def stage_measures(stage: "Stage") -> list[str]:
+    return [
+        f"{stage.rmse:.3f}" if stage.rmse < 100 else f"{stage.rmse:.3g}",
+        f"{stage.snr:.1f} dB" if math.isfinite(stage.snr) else "-",
+        f"{stage.entropy:.2f} bit",
+        f"{stage.ratio:.1f} : 1" if stage.ratio else "-",
+    ]

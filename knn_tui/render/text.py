@@ -38,15 +38,32 @@ ROLES = {
     "cursor": "bold reverse",
 }
 
-GREYS = 12  # the role "grey 3 11" is shade 3 on shade 11
+
+def rich_style(role: str) -> str:
+    """A role like `#f00888` is a cell of a picture: red above, and grey below."""
+    if not role.startswith("#"):
+        return ROLES[role]
+    upper, lower = role[1:4], role[4:]
+    return f"on {_colour(lower)}" if upper == lower else f"{_colour(upper)} on {_colour(lower)}"
+
+
+def _colour(digits: str) -> str:
+    """Greys come from the 256-colour ramp, which needs fewer bytes than true colour."""
+    if len(set(digits)) > 1:
+        return "#" + "".join(2 * digit for digit in digits)
+    shade = int(digits[0], 16)
+    return (
+        f"color({16 if shade == 0 else 231 if shade == 15 else 232 + round((17 * shade - 8) / 10)})"
+    )
+
 
 # Control codes, lone surrogates and the marks that reverse the direction of text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _PLAIN = dict(
     zip(
-        "█▆▀▄▓▒░─│╭╮╰╯┤└┃━▌·•●○▲✓✗←→↑↓×≥≤…±−√∞▶⏎",
-        '##".%:.-|++++++|=|..*o^vx<>^vx><~+-V8>>',
+        "█▆▀▄▓▒░─│╭╮╰╯┤└┃━▌·•●○▲✓✗←→↑↓×≥≤…±−√∞▶⏎Σ¹",
+        '##".%:.-|++++++|=|..*o^vx<>^vx><~+-V8>>S1',
         strict=True,
     )
 )
@@ -138,37 +155,12 @@ def beside(*blocks: Block, space: int = 1) -> Block:
     return rows
 
 
-def centred(block: Block, width: int, height: int = 0) -> Block:
-    left = gap((width - block_width(block)) // 2)
-    return [[] for _ in range((height - len(block)) // 2)] + [left + line for line in block]
-
-
 def padded(block: Block, height: int) -> Block:
     return (block + [[] for _ in range(height - len(block))])[: max(height, 0)]
 
 
-def framed(
-    block: Block, width: int, top: Line, bottom: Line | None = None, role: str = "dim"
-) -> Block:
-    """A box round lines of `width` cells, with captions in its edges."""
-
-    def edge(corners: str, caption: Line | None) -> Line:
-        if caption:
-            room = width - width_of(caption)
-            caption = gap(1) + caption + gap(1) if room >= 2 else fitted(caption, width)
-        rule = "─" * (width - width_of(caption or []))
-        return [Span(corners[0], role), *(caption or []), Span(rule + corners[1], role)]
-
-    side = [Span("│", role)]
-    return [
-        edge("╭╮", top),
-        *(side + fitted(line, width) + side for line in block),
-        edge("╰╯", bottom),
-    ]
-
-
-def clickable(block: Block, action: str) -> Block:
-    return [[Span(span.text, span.role, action) for span in line] for line in block]
+def clickable(line: Line, action: str) -> Line:
+    return [Span(span.text, span.role, action) for span in line]
 
 
 def highlighted(line: Line) -> Line:
@@ -210,12 +202,6 @@ def joined(lines: Iterable[Line], separator: Line) -> Line:
     return [span for at, line in enumerate(lines) for span in (separator if at else []) + line]
 
 
-def window(count: int, cursor: int, room: int) -> range:
-    """The part of a list to show, with the cursor near its middle."""
-    start = max(0, min(cursor - room // 2, count - room))
-    return range(start, min(count, start + max(room, 0)))
-
-
 def number(value: float | None) -> str:
     """About three figures, and never an exponent."""
     if value is None or math.isnan(value):
@@ -227,11 +213,18 @@ def number(value: float | None) -> str:
 
 
 def abridged(text: str, cells: int) -> str:
-    """Cut in the middle, since long labels often differ only at their ends."""
+    """Cut near the start, since long names and labels mostly differ at their ends."""
     if cell_len(text) <= cells:
         return text
-    tail = set_cell_size(text[::-1], (cells - 1) // 2)[::-1]
-    return f"{set_cell_size(text, cells // 2)}…{tail}"
+    head = max(cells - 1, 0) // 3
+    return (
+        f"{set_cell_size(text, head)}…{set_cell_size(text[::-1], max(cells - 1 - head, 0))[::-1]}"
+    )
+
+
+def ordinal(place: int) -> str:
+    endings = {1: "st", 2: "nd", 3: "rd"}
+    return f"{place}{'th' if 10 < place % 100 < 14 else endings.get(place % 10, 'th')}"
 
 
 def percent(share: float | None, digits: int = 2) -> str:

@@ -1,37 +1,19 @@
-"""One classification in words, bars and pictures."""
+"""One classification in words that need no manual."""
 
 from collections.abc import Sequence
 
 from knn_tui.analysis.evaluation import NO_INK, Evaluation
-from knn_tui.dataset import Dataset
-from knn_tui.render import pictures
+from knn_tui.dataset import Dataset, counted
 from knn_tui.render.charts import bar
-from knn_tui.render.pictures import Size
-from knn_tui.render.text import (
-    Block,
-    Line,
-    abridged,
-    centred,
-    first_fitting,
-    fitted,
-    framed,
-    gap,
-    number,
-    say,
-    short_name,
-    table,
-)
+from knn_tui.render.text import Block, Line, abridged, number, ordinal, say, short_name, table
 from knn_tui.settings import VOTES
-
-# The rules whose weights are worth showing.
-WEIGHTED = [name for name, rule in VOTES.items() if rule.weighted]
 
 
 def verdict(result: Evaluation, row: int, brief: bool = False) -> Line:
     """A brief one shortens long labels, and leaves out why a sample was rejected."""
     label, predicted = result.test.labels[row], result.predicted[row]
     if brief:
-        label, predicted = (each and abridged(each, 9) for each in (label, predicted))
+        label, predicted = (each and abridged(each, 12) for each in (label, predicted))
     labelled = "" if label is None else f", labelled {label}"
     if refusal := result.refusal(row):
         why = NO_INK if refusal == NO_INK else "rejected" if brief else f"rejected: {refusal}"
@@ -51,6 +33,12 @@ def mark_of(result: Evaluation, row: int) -> tuple[str, str]:
     return ("✓", "good") if result.right[row] else ("→", "title")
 
 
+def short_verdict(result: Evaluation, row: int) -> Line:
+    mark, role = mark_of(result, row)
+    outcome = NO_INK if result.test.blank[row] else "rejected"
+    return say(f"{mark} {result.predicted[row] or outcome}", role)
+
+
 def tie_notice(result: Evaluation, row: int) -> str:
     if not result.tied[row] or result.rejected[row]:
         return ""
@@ -58,8 +46,77 @@ def tie_notice(result: Evaluation, row: int) -> str:
     return f"tie: the {winner} decided"
 
 
+def last_place_notice(result: Evaluation, row: int) -> str:
+    """Equal distances keep training order, which may decide who the last voter is."""
+    if not result.tied_for_last_vote[row]:
+        return ""
+    k = result.settings.voters
+    voter, other = map(short_name, result.train.names[result.found.rows[row, k - 1 : k + 1]])
+    voter, other = abridged(voter, 16), abridged(other, 16)
+    return f"tie for {ordinal(k)} place: {voter} votes, as it comes before {other}"
+
+
+def _shares(result: Evaluation, row: int) -> list[tuple[str, float, str]]:
+    """Each class that got votes, with its share of them and that share in words."""
+    votes = result.votes(row)
+    total = sum(votes.values())
+    weighted = VOTES[result.settings.vote].weighted
+    return [
+        (label, weight / total, f"{100 * weight / total:.0f} %" if weighted else f"{weight}")
+        for label, weight in votes.items()
+    ]
+
+
+def _whole(result: Evaluation) -> str:
+    weighted = VOTES[result.settings.vote].weighted
+    return "of the weight" if weighted else f"of {counted(result.settings.voters, 'vote')}"
+
+
 def vote_summary(result: Evaluation, row: int) -> str:
-    return "  ".join(f"{label}:{number(votes)}" for label, votes in result.votes(row).items())
+    """Like `2 of 3 votes for 7, 1 for 9`."""
+    return ", ".join(
+        f"{amount}{'' if at else f' {_whole(result)}'} for {label}"
+        for at, (label, _, amount) in enumerate(_shares(result, row))
+    )
+
+
+def vote_bars(result: Evaluation, row: int, width: int, most: int) -> Block:
+    shares = _shares(result, row)
+    shown = shares if len(shares) <= most else shares[: most - 1]
+    words = [f"{amount} {_whole(result)}" for _, _, amount in shown]
+    labels = [abridged(label, 12) for label, _, _ in shown]
+    room = width - max(map(len, words), default=0) - max(map(len, labels), default=0) - 2
+    rows = [
+        [say(label, "strong"), bar(share, max(room, 1), "dim" if at else "accent"), say(text)]
+        for at, (label, (_, share, _), text) in enumerate(zip(labels, shown, words, strict=True))
+    ]
+    rest = counted(len(shares) - len(shown), "more label")
+    return table(rows, "<<>", space=1, widest=width) + [say(f"and {rest}", "dim")] * (
+        shown != shares
+    )
+
+
+def neighbour_captions(result: Evaluation, row: int, rank: int, width: int) -> tuple[Line, Block]:
+    """What stands above a neighbour's picture, and below it. Those past k do not vote."""
+    train, at = result.train, result.found.rows[row, rank]
+    votes, place = rank < result.settings.voters, ordinal(rank + 1)
+    label = train.labels[at]
+    said = (
+        f"label {label}"
+        if len(place + label) + 8 <= width
+        else abridged(label, width - len(place) - 2)
+    )
+    title = say(f"{place}: ", "" if votes else "dim") + say(said, "strong" if votes else "dim")
+    distance = f"distance {number(result.found.distances[row, rank])}"
+    name = short_name(train.names[at])
+    if not votes:
+        last = "no vote" if len(name) + 9 > width else f"{name}, no vote"
+    elif VOTES[result.settings.vote].weighted:
+        last = f"weight {number(result.ballots(row)[rank][1])}"
+        last = last if len(name + last) + 2 > width else f"{name}, {last}"
+    else:
+        last = f"sample {name}" if len(name) + 7 < width else abridged(name, width - 1)
+    return title, [say(distance, "" if votes else "dim"), say(last, "dim")]
 
 
 def sample_name(data: Dataset, row: int) -> Line:
@@ -76,7 +133,9 @@ def listing(result: Evaluation, rows: Sequence[int]) -> Block:
         [
             sample_name(result.test, row),
             verdict(result, row),
-            say(f"{vote_summary(result, row)}  {tie_notice(result, row)}", "dim"),
+            say(
+                "; ".join(filter(None, (vote_summary(result, row), tie_notice(result, row)))), "dim"
+            ),
         ]
         for row in rows
     ]
@@ -88,45 +147,3 @@ def totals(result: Evaluation, upto: int = -1) -> Line:
     return say(
         f"{'MAE {:.4g}  RMSE {:.4g}  '.format(*fit) if fit else ''}{result.count(upto)}", "strong"
     )
-
-
-def vote_bars(result: Evaluation, row: int, width: int, height: int) -> Block:
-    votes = list(result.votes(row).items())
-    total = sum(weight for _, weight in votes)
-    shown = votes if len(votes) <= height else votes[: max(height - 1, 1)]
-    label_width = min(8, max((len(label) for label, _ in shown), default=1))
-    figure_width = max((len(number(weight)) for _, weight in shown), default=1)
-    rows = [
-        [
-            say(label, "strong"),
-            bar(weight / total, width - label_width - figure_width - 4, "dim" if at else "accent"),
-            say(number(weight)),
-        ]
-        for at, (label, weight) in enumerate(shown)
-    ]
-    more = [say(f"and {len(votes) - len(shown)} more", "dim")] if len(shown) < len(votes) else []
-    return (table(rows, "<<>", space=1, widest=width) + more)[:height]
-
-
-def neighbour_card(
-    result: Evaluation, row: int, rank: int, body: Block, width: int, chosen: bool = False
-) -> Block:
-    """A neighbour's picture, framed with its name, label and distance. Those past k are dim."""
-    train, at = result.train, result.found.rows[row, rank]
-    votes = rank < result.settings.voters
-    name = say(
-        f"{rank + 1} · {short_name(train.names[at])}",
-        "cursor" if chosen else "" if votes else "dim",
-    )
-    label = say(train.labels[at], "strong" if votes else "dim")
-    label = first_fitting(width - 9, label, fitted(label, width - 9))
-    distance = say(f"d {number(result.found.distances[row, rank])}", "" if votes else "dim")
-    caption = label + gap(1) + distance
-    if votes and result.settings.vote in WEIGHTED:
-        weight = say(f" w {number(result.ballots(row)[rank][1])}", "accent")
-        caption = first_fitting(width, caption + weight, label + weight)
-    return framed(centred(body, width), width, name, caption, "title" if chosen else "dim")
-
-
-def neighbour_picture(result: Evaluation, row: int, rank: int, style: str, size: Size) -> Block:
-    return pictures.of_sample(result.train, result.found.rows[row, rank], style, size)

@@ -1,37 +1,43 @@
-"""The app: wiring between keys, views, dialogs and background jobs.
+"""The app: it opens data, shows one view at a time, and passes keys and news to where they belong.
 
 Until the first frame is out, nothing here imports NumPy, a view or a dialog.
 """
 
 import gc
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.style import Style
 from textual import events
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import App, ComposeResult
 from textual.binding import Binding
+from textual.command import CommandPalette
 from textual.filter import LineFilter
 from textual.message import Message
-from textual.screen import Screen
+from textual.widgets import ContentSwitcher, Static, Tabs
 
-from knn_tui.errors import KnnError, UsageError
+from knn_tui.errors import Ambiguous, UsageError
 from knn_tui.progress import spare_a_core
-from knn_tui.render.text import Block, centred, inert, say
-from knn_tui.settings import STYLES, Settings, Source
-from knn_tui.terminal import has_colour, is_unicode
+from knn_tui.settings import PROTOTYPES, STYLES, Settings, Source
+from knn_tui.terminal import has_colour, has_many_colours, is_unicode
+from knn_tui.tui import memory
+from knn_tui.tui.commands import Command, provider_of
 from knn_tui.tui.jobs import Job, Jobs, raise_if_bug
-from knn_tui.tui.keys import cycled, documented, key
-from knn_tui.tui.palette import AsciiFilter, Palette
-from knn_tui.tui.typeahead import Typeahead
-from knn_tui.tui.views import VIEWS, view_class
-from knn_tui.tui.widgets.bars import BottomBar, TopBar
-from knn_tui.tui.widgets.painted import Painted
+from knn_tui.tui.key_queue import KeyQueue
+from knn_tui.tui.keys import MOVING, action_name, cycled, documented, key
+from knn_tui.tui.styling import AsciiFilter
+from knn_tui.tui.tabs import VIEWS, view_class
+from knn_tui.tui.widgets.bars import Hints, StatusBar, TopBar
 
 if TYPE_CHECKING:
     from knn_tui.tui.session import Session
     from knn_tui.tui.views.view import View
+    from knn_tui.tui.watching import Watcher
     from knn_tui.workbench import Workbench
 
 
@@ -41,263 +47,368 @@ class JobChanged(Message):
         self.job = job
 
 
-class Splash(Painted):
-    def paint(self, width: int, height: int) -> Block:
-        return centred([say("opening the data…", "dim")], width, height)
+class FilesChanged(Message):
+    """The test set's files are no longer as they were read."""
 
 
 class KnnApp(App[BaseException | None]):
     TITLE = "knn-tui"
     CSS_PATH = "app.tcss"
+    AUTO_FOCUS = "Input, Options, Scroller, VerdictTable"
+    HORIZONTAL_BREAKPOINTS = [(0, "-cramped"), (60, "-narrow"), (110, "-wide"), (170, "-vast")]
+    VERTICAL_BREAKPOINTS = [(0, "-flat"), (20, "-short"), (34, "-tall"), (52, "-towering")]
     COMMAND_PALETTE_BINDING = "colon"
     BINDINGS = [
-        key("1", "show('step')", "go to a view", shown="1-7"),
+        key("1", "show('step')", "go to a view", shown=f"1-{len(VIEWS)}"),
         *(key(str(n), f"show('{name}')") for n, name in enumerate(VIEWS, 1) if n > 1),
         key("plus,equals_sign", "k(1)", "raise or lower k", "k", "+ -"),
         key("minus,underscore", "k(-1)"),
-        key("m", "choose('metric')", "choose the metric", "metric"),
-        key("v", "choose('vote')", "choose the decision rule", "vote"),
-        key("p", "choose('prototypes')", "choose the prototypes", "prototypes"),
-        key("comma", "more", "set k, ties, rejection, priors or centres", shown=","),
-        key("s", "style", "next drawing style", "style"),
+        key("m", "dialog('metric')", "choose the metric", "metric"),
+        key("v", "dialog('vote')", "choose the decision rule", "vote"),
+        key("p", "dialog('prototypes')", "choose the prototypes", "prototypes"),
+        key("comma", "dialog('more')", "set k, ties, rejection, priors or centres", shown=","),
+        key("i", "describe", "how the data was understood", "data"),
         key("o", "open", "open another data set", "open"),
+        key("s", "style", "next drawing style", "style"),
+        key("C", "capture", "save the screen as an SVG file"),
         key("u", "undo", "undo or redo an edit", shown="u U"),
         key("U", "redo"),
         key("escape", "back", "go back; cancel or resume running work", shown="Esc"),
         key("colon,ctrl+p", "command_palette", "command palette, and themes", shown=":"),
-        key("question_mark", "help", "help", shown="?"),
-        key("q", "quit", "quit", shown="q Ctrl+C"),
-        Binding("ctrl+c", "quit", priority=True),
+        key("question_mark", "help", "help", "help", "?"),
+        key("q", "quit", "quit", "quit", "q"),
+        Binding("ctrl+c", "quit", priority=True, show=False),
     ]
 
     def __init__(
-        self, source: Source, settings: Settings, style: str = "auto", theme: str | None = None
+        self,
+        source: Source,
+        chosen: dict[str, Any] | None = None,
+        style: str | None = None,
+        theme: str | None = None,
     ) -> None:
+        """`chosen` settings, and a style or theme that is given, win over what is remembered."""
         # Told at construction, Textual leaves the terminal's own colours alone under NO_COLOR.
         super().__init__(ansi_color=None if has_colour() else True)
         if theme and theme not in self.available_themes:
             raise UsageError(f"no theme is named {theme}; try {', '.join(self.available_themes)}")
-        self.theme = theme if theme and has_colour() else "ansi-dark"
+        place = memory.recall(source)
+        theme = theme or str(place.get("theme"))
+        self.theme = theme if theme in self.available_themes and has_colour() else "ansi-dark"
         self.animation_level = "none"
-        self.source, self._settings, self.drawing_style = source, settings, style
+        self.source, self._chosen, self._given_style = source, chosen or {}, style
         self.jobs = Jobs(lambda job: self.post_message(JobChanged(job)))
+        self.keys = KeyQueue(self, self._deliver, self._must_wait)
         self.session: Session | None = None
         self.views: dict[str, View] = {}
         self.tab = "step"
-        self.message: tuple[str, str] | None = None  # text and role; it lasts until the next key
-        self.typeahead = Typeahead(self, self._deliver)
-        self._bars = TopBar(), BottomBar()
+        self._top, self._status = TopBar(), StatusBar()
         self._opening: Job | None = None
+        self._watcher: Watcher | None = None
         self._ascii = [] if is_unicode() else [AsciiFilter()]
-
-    @property
-    def settings(self) -> Settings:
-        return self.session.settings if self.session else self._settings
 
     @property
     def view(self) -> "View | None":
         return self.views.get(self.tab)
 
-    @cached_property
-    def palette(self) -> Palette:
-        if self.native_ansi_color:
-            return Palette(Style(), None)
-        colours = self.theme_variables
-        return Palette(
-            Style(color=colours["foreground"][:7], bgcolor=colours["background"][:7]), colours
-        )
+    def compose(self) -> ComposeResult:
+        yield self._top
+        with ContentSwitcher(initial="opening"):
+            yield Static("opening the data…", id="opening")
+        yield self._status
+        yield Hints(show_command_palette=False)
+        yield Static("The window is too small: it needs 60×20.", id="too-small")
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._ascii]
 
-    def compose(self) -> ComposeResult:
-        yield from (*self._bars, Splash())
-
     def on_mount(self) -> None:
-        self.theme_changed_signal.subscribe(self, self._recolour)
-        self.call_after_refresh(self.open, self.source)
+        self.theme_changed_signal.subscribe(self, lambda _: self._restyle())
+        self.open(self.source, after_frame=True)
+        self.run_worker(self.keys.run())
 
     def on_unmount(self) -> None:
+        self.clear_up()
+
+    def clear_up(self) -> None:
+        self._leave_data()
         self.jobs.stop()
 
-    def _recolour(self, _theme: object) -> None:
-        self.__dict__.pop("palette", None)
-        self.redraw()
+    # Opening data
 
-    def open(self, source: Source) -> None:
+    def open(self, source: Source, after_frame: bool = False) -> None:
         """The data that is open stays open until the new data has been read."""
-        settings, first = self.settings, self.session is None
+        if after_frame:
+            self._opening = Job(source)  # so that keys wait from the start
+            self.call_after_refresh(self.open, source)
+            return
+        settings, first = Settings(**self._chosen), self.session is None
 
-        def work() -> "Workbench":
+        def work() -> "tuple[Workbench, float]":
             from knn_tui.tui.session import SPARE_NEIGHBOURS
             from knn_tui.workbench import Workbench
 
+            started = time.time()
             bench = Workbench.open(source, SPARE_NEIGHBOURS)
             if first:
-                bench.check(settings)
+                bench.check(settings if "k" in self._chosen else replace(settings, k=1))
                 gc.freeze()  # what was imported stays, and need never hold up a key to be collected
             view_class("step")
-            return bench
+            return bench, started
 
         self.jobs.drop("open")
         self._opening = self.jobs.get("open", source, work)
 
+    async def _opened(self, job: Job) -> None:
+        if job.value:
+            await self._start_session(job.key, *job.value)
+        elif isinstance(job.error, Ambiguous) and job.error.alternatives:
+            from knn_tui.tui.dialogs.readings import Readings
+
+            self.keys.drop_waiting()  # they were typed before there was a question
+            await self.push_screen(Readings(job.error, self._look()), partial(self._answered, job))
+        else:
+            self._not_opened(job)
+        self._opening = None if self._opening is job else self._opening
+
+    def _answered(self, job: Job, options: dict[str, Any] | None) -> None:
+        if options:
+            self.open(replace(job.key, **options))
+        else:
+            self._not_opened(job)
+
+    def _not_opened(self, job: Job) -> None:
+        self.keys.drop_waiting()  # they were meant for the new data
+        if self.session is None:
+            self.exit(job.error)
+        elif job.error:
+            self.tell(str(job.error), "bad")
+
+    async def _start_session(self, source: Source, bench: "Workbench", read_at: float) -> None:
+        from knn_tui.tui.session import Session
+        from knn_tui.tui.watching import Watcher, watched_paths
+
+        self._leave_data()
+        before, place = self.session, memory.recall(source)
+        chosen = {} if before else self._chosen
+        settings = replace(Settings(), **before.place()["settings"] if before else chosen)
+        style = self._given_style or (before.look.style if before else place.get("style"))
+        await self.query_one(ContentSwitcher).remove_children("View")
+        self.views.clear()
+        self.source = source
+        self.session = Session(bench, settings, self.jobs, self._changed, self.tell)
+        self.session.return_to(place, chosen)
+        self.session.look = self._look(style if style in list(STYLES) else "auto")
+        self._top.show_data(source.test[0] if source.test else source.data or source.train)
+        await self.action_show(place["view"] if place.get("view") in list(VIEWS) else self.tab)
+        if notes := bench.notes:
+            self.tell(f"{notes[0]}{f' (and {len(notes) - 1} more)' * (len(notes) > 1)}", "note")
+        paths = watched_paths(bench.loaded, source)
+        self._watcher = Watcher(paths, read_at, lambda: self.post_message(FilesChanged()))
+
+    def _leave_data(self) -> None:
+        if self._watcher:
+            self._watcher.stop()
+        self.jobs.drop("reread")
+        if self.session:
+            looks = {"view": self.tab, "style": self.session.look.style, "theme": self.theme}
+            memory.remember(self.source, self.session.place() | looks)
+
+    def on_files_changed(self) -> None:
+        """A dialog may be about the sample that is on the screen, so that has its answer first."""
+        if self.session and (again := self.session.bench.loaded.read_test_again):
+            if len(self.screen_stack) > 1:
+                self.set_timer(0.3, self.on_files_changed)
+            else:
+                self.jobs.get("reread", time.monotonic(), again)
+
+    def _reread(self, job: Job) -> None:
+        assert self.session
+        if len(self.screen_stack) > 1:
+            self.on_files_changed()
+        elif job.error:
+            self.tell(f"the test files changed, but: {job.error}", "bad")
+        elif job.value:
+            self.session.take_test_set(self.session.bench.with_test_set(job.value))
+            self.tell("the test files changed, and were read again", "accent")
+
+    # News
+
     async def on_job_changed(self, event: JobChanged) -> None:
         job = event.job
         raise_if_bug(job)
-        if job is self._opening and job.finished.is_set():
-            self._opening = None
-            await self._opened(job)
-        if (not job.ahead and (job.finished.is_set() or job.value)) or (
-            self.view and self.view.waiting
-        ):
-            self.redraw()
-        elif not job.ahead:
-            self._bars[1].redraw()
-
-    async def _opened(self, job: Job) -> None:
-        from knn_tui.tui.session import Session
-
-        if job.value is None:
-            if self.session is None:
-                self.exit(job.error)
-            elif job.error:
-                self.complain(job.error)
+        if job.finished.is_set() and not job.handled:
+            job.handled = True
+            if job is self._opening:
+                await self._opened(job)
+            elif job is self.jobs.named("reread"):
+                self._reread(job)
+        if job.ahead:
             return
-        first = self.session is None
-        await self.screen_stack[0].remove_children("View, Splash")
-        self.views.clear()
-        self.source, self.session = job.key, Session(job.value, self.settings, self.jobs)
-        self.session.change()
-        await self.action_show(self.tab)
-        if first:  # keys that were typed while the data loaded now take effect
-            self.run_worker(self.typeahead.run())
-        for note in job.value.notes:
-            self.notify(inert(note), markup=False, timeout=8)
+        if job.finished.is_set() or job.value or (self.view and self.view.awaited is job):
+            self._changed()
+        else:
+            self._show_status()
 
-    def redraw(self) -> None:
-        for widget in (*self._bars, self.view):
-            if widget:
-                widget.redraw()
+    def _changed(self) -> None:
+        if self.view:
+            self.view.invalidate()
+        self._show_status()
+
+    def _show_status(self) -> None:
+        running = [job for job in self.jobs.running() if job.stage and not job.ahead]
+        self._status.show_work(
+            running[-1] if running else None, self.keys.stuck * self.keys.waiting
+        )
+        if self.session:
+            self._status.show_settings(self.session.settings, self.session.bench.editor.applied)
 
     def tell(self, text: str, role: str = "good") -> None:
-        self.message = text, role
-        self.redraw()
+        """It stays until the next key, and covers nothing."""
+        self._status.show_message(text, role)
 
-    def complain(self, error: BaseException) -> None:
-        self.notify(inert(str(error)), markup=False, severity="error", timeout=10)
+    def _look(self, style: str | None = None) -> Any:
+        from knn_tui.render.pictures import Look
 
-    def change(self, **changes: Any) -> None:
+        style = style or (self.session.look.style if self.session else self._given_style or "auto")
+        return Look(style, has_many_colours(), not self.current_theme.dark)
+
+    def _restyle(self, style: str | None = None) -> None:
         if self.session:
-            wanted = changes.get("k", self.settings.k)
-            self.session.change(**changes)
-            if wanted > self.settings.k:
-                self.tell(f"k can be at most {self.settings.k} with this data and metric", "warn")
-            self.redraw()
+            self.session.look = self._look(style)
+            self._changed()
 
-    def edit(self, make: Callable[[], str]) -> bool:
-        """Make an edit, and acknowledge it only once it is saved."""
-        assert self.session
-        try:
-            done = make()
-        except UsageError as error:
-            self.tell(str(error), "warn")
-        except KnnError as error:
-            self.complain(KnnError(f"not saved: {error}"))
-        else:
-            self.session.take_edits()
-            self.tell(done)
-            return True
-        return False
+    # Keys
 
     async def on_event(self, event: events.Event) -> None:
-        urgent = ("ctrl+c",) if self.session else ("ctrl+c", "q")
-        if isinstance(event, events.Key) and not event.is_forwarded and event.key not in urgent:
-            self.typeahead.keys.put_nowait(event)
-        else:
+        if not isinstance(event, events.Key) or event.is_forwarded or event.key == "ctrl+c":
             await self._deliver(event)
+        elif event.key == "q" and (self.keys.stuck or (self._opening and not self.session)):
+            self.exit()
+        elif event.key == "escape" and self.keys.stuck:
+            self.keys.drop_waiting()
+            self.jobs.cancel()
+            self.tell("cancelled, and so were the keys that waited for it", "warn")
+            self._changed()
+        else:
+            self.keys.put(event)
+
+    def _must_wait(self, key: str) -> bool:
+        if isinstance(self.screen, CommandPalette):
+            return key == "enter" and any(
+                w.node is self.screen and not w.is_finished for w in self.workers
+            )
+        if len(self.screen_stack) > 1:
+            return False
+        if self._opening:
+            return not self._opening.cancelled and (key != "escape" or not self.session)
+        return bool(self.view and self.view.must_wait(key))
 
     async def _deliver(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
             spare_a_core(0.5)
-            if self.message:
-                self.message = None
-                self._bars[1].redraw()
+            self._status.show_message("")
         await super().on_event(event)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.session is not None or action == "quit"
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return self.session is not None or action == "quit" or None
+
+    # Actions
+
+    async def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        name = str(event.tab.id)
+        if self.session and name == event.tabs.active != self.tab:
+            await self.action_show(name)
 
     async def action_show(self, name: str) -> None:
         assert self.session
         if self.view and name != self.tab:
             self.view.leave()
-        self.tab = name
-        if name not in self.views:
-            self.views[name] = view_class(name)(self.session)
-            await self.screen_stack[0].mount(self.views[name])
-        for other, view in self.views.items():
-            view.display = other == name
-        self.screen_stack[0].set_focus(self.views[name])
-        self.redraw()
+        self.tab, switcher = name, self.query_one(ContentSwitcher)
+        with self.batch_update():
+            if name not in self.views:
+                self.views[name] = view_class(name)(self.session, name)
+                await switcher.add_content(self.views[name])
+            switcher.current = self.query_one(Tabs).active = name
+            self.screen_stack[0].set_focus(self.views[name])
+            self._changed()
 
     def action_k(self, by: int) -> None:
-        if self.settings.prototypes == "centroids":
-            self.tell("with centroids the nearest centre decides, whatever k is", "warn")
+        assert self.session
+        settings = self.session.settings
+        if PROTOTYPES[settings.prototypes].nearest_decides:
+            self.tell(f"with {settings.prototypes} the nearest decides, whatever k is", "warn")
         else:
-            self.change(k=max(1, self.settings.k + by))
+            self.session.change(k=max(1, settings.k + by))
 
-    def action_choose(self, setting: str) -> None:
-        from knn_tui.tui import setting_dialogs
+    def action_dialog(self, setting: str) -> None:
+        from knn_tui.tui.dialogs.settings import dialog_for
 
-        self.push_screen(setting_dialogs.picker(self, setting))
-
-    def action_ask(self, setting: str) -> None:
-        from knn_tui.tui import setting_dialogs
-
-        self.push_screen(setting_dialogs.prompt(self, setting))
-
-    def action_more(self) -> None:
-        from knn_tui.tui import setting_dialogs
-
-        self.push_screen(setting_dialogs.more(self))
+        assert self.session
+        self.push_screen(dialog_for(setting, self.session))
 
     def action_open(self) -> None:
-        from knn_tui.tui import setting_dialogs
+        from knn_tui.tui.dialogs.opening import opener
 
-        self.push_screen(setting_dialogs.opener(self))
+        self.push_screen(opener(self.source, self.open))
+
+    def action_describe(self) -> None:
+        from knn_tui.tui.dialogs.pages import data_page
+
+        assert self.session
+        self.push_screen(data_page(self.session, self.size.width))
+
+    def action_help(self) -> None:
+        from knn_tui.tui.dialogs.pages import help_page
+
+        self.push_screen(help_page(self.tab, self))
 
     def action_style(self) -> None:
-        self.drawing_style = cycled(STYLES, self.drawing_style)
-        self.tell(f"style {self.drawing_style}: {STYLES[self.drawing_style].summary}", "accent")
+        assert self.session
+        self._restyle(style := cycled(STYLES, self.session.look.style))
+        self.tell(f"style {style}: {STYLES[style].summary}", "accent")
+
+    def action_capture(self) -> None:
+        # The viewer's own monospace font will do, so that the file fetches nothing.
+        picture = re.sub(r"@font-face \{.*?\}", "", self.export_screenshot(), flags=re.S)
+        path = next(p for n in count(1) if not (p := Path(f"knn-tui-{self.tab}-{n}.svg")).exists())
+        try:
+            with path.open("x", encoding="utf-8", errors="replace") as stream:
+                stream.write(picture)
+        except OSError as error:
+            self.tell(f"not saved: {path}: {error.strerror}", "bad")
+        else:
+            self.tell(f"saved {path}")
 
     def action_undo(self) -> None:
         assert self.session
-        self.edit(self.session.bench.editor.undo)
+        self.session.edit(self.session.bench.editor.undo)
 
     def action_redo(self) -> None:
         assert self.session
-        self.edit(self.session.bench.editor.redo)
+        self.session.edit(self.session.bench.editor.redo)
 
     async def action_back(self) -> None:
         if not (self.view and await self.view.back()) and not self.jobs.cancel():
             self.jobs.resume()
-        self.clear_notifications()
-        self.redraw()
+        self._changed()
 
-    def action_help(self) -> None:
-        from knn_tui.tui.help import help_page
+    def action_command_palette(self) -> None:
+        self.push_screen(
+            CommandPalette([provider_of(self._commands)], placeholder="Type to search")
+        )
 
-        self.push_screen(help_page(self))
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        """Whatever has a key in this view, the views themselves, and themes."""
-        for owner in filter(None, (self.view, self)):
-            for binding in documented(owner):
-                if binding.action.partition("(")[0] not in ("show", "move", "command_palette"):
-                    run = partial(self.run_action, binding.action, owner)
-                    yield SystemCommand(binding.tooltip, f"key: {binding.key_display}", run)
-        for name in VIEWS:
-            yield SystemCommand(f"{name} view", VIEWS[name], partial(self.action_show, name))
+    def _commands(self) -> Iterator[Command]:
+        """Settings, then what this view can do, then the rest. Moving about needs no palette."""
+        own = [(self.view, binding) for binding in documented(self.view)]
+        shared = [(self, binding) for binding in documented(self)]
+        for owner, binding in sorted(
+            own + shared, key=lambda each: action_name(each[1]) != "dialog"
+        ):
+            if action_name(binding) not in MOVING:
+                run = partial(self.run_action, binding.action, owner)
+                yield Command(binding.tooltip, binding.key_display or "", run)
+        for number, (name, summary) in enumerate(VIEWS.items(), 1):
+            yield Command(f"{name} view: {summary}", str(number), partial(self.action_show, name))
         if has_colour():
-            yield SystemCommand("theme", "change the colours", self.action_change_theme)
+            yield Command("change the theme", "", self.action_change_theme)

@@ -1,17 +1,32 @@
-"""Ending well when the terminal goes away, and surviving bytes that are not UTF-8."""
+"""A terminal that goes away, sends bytes that are not UTF-8, or is not on stderr."""
 
 import asyncio
 import codecs
 import os
 import signal
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from knn_tui.tui.app import KnnApp
+from textual.app import App
 
 
-def watch_terminal(app: KnnApp) -> None:
-    """Call before the app runs."""
+@contextmanager
+def drawing_on_the_terminal() -> Iterator[None]:
+    """Textual draws on stderr, which may have been redirected. Then stdout stands in for it."""
+    saved = os.dup(2)
+    try:
+        if not os.isatty(2):
+            os.dup2(1, 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+def watch_terminal(app: App[Any], clear_up: Callable[[], None]) -> None:
+    """Call before the app runs. `clear_up` is called if there is no time to stop it."""
 
     def stop(*_: object) -> None:
         if not app.is_running:
@@ -20,7 +35,7 @@ def watch_terminal(app: KnnApp) -> None:
 
     def hang_up(*_: object) -> None:
         """There is no terminal left to restore, and writing to it could block for ever."""
-        app.jobs.stop()
+        clear_up()
         os._exit(129)
 
     signal.signal(signal.SIGTERM, stop)

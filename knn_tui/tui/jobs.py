@@ -20,9 +20,15 @@ class Job:
     error: BaseException | None = None
     cancelled: bool = False
     ahead: bool = False  # nothing on the screen waits for it yet
+    handled: bool = False  # whether its end has been acted on
     stage: str = ""
     share: float | None = None
     finished: Event = field(default_factory=Event)
+
+    @property
+    def pending(self) -> bool:
+        """Whether it has yet to give anything, and still may."""
+        return self.running and self.value is None
 
     @property
     def running(self) -> bool:
@@ -34,8 +40,7 @@ class Job:
             return str(self.error)
         if self.cancelled:
             return "cancelled; Esc resumes"
-        share = "" if self.share is None else f" {self.share:.0%}"
-        return f"{self.stage or 'working'}…{share}"
+        return f"{self.stage or 'working'}…"
 
 
 class Jobs:
@@ -56,6 +61,9 @@ class Jobs:
             job.finished.wait(0 if ahead else GRACE)
         job.ahead &= ahead
         return job
+
+    def named(self, name: str) -> Job | None:
+        return self._jobs.get(name)
 
     def running(self) -> list[Job]:
         return [job for job in self._jobs.values() if job.running]

@@ -5,6 +5,9 @@ from typing import Any
 
 from textual.binding import Binding
 
+# Actions that only move about.
+MOVING = {"show", "move", "step", "end", "page", "neighbour", "control", "back", "command_palette"}
+
 
 def key(keys: str, action: str, help: str = "", hint: str = "", shown: str = "") -> Binding:
     """`help` goes in the lists of keys, and `hint` in the bottom line. `shown` names the keys."""
@@ -31,6 +34,10 @@ def steps(hint: str = "step") -> list[Binding]:
 
 def ends() -> list[Binding]:
     return [key("g,home", "end(-1)", "first or last", shown="g G"), key("G,end", "end(1)")]
+
+
+def action_name(binding: Binding) -> str:
+    return binding.action.partition("(")[0]
 
 
 def documented(owner: Any) -> Iterable[Binding]:

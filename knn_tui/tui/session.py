@@ -1,13 +1,17 @@
-"""What every view shares: the data, the settings, and the user's place."""
+"""What every view shares: the data, the settings, and the user's place. Changes are announced."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.dataset import Array, Dataset
-from knn_tui.settings import Settings
+from knn_tui.errors import KnnError, UsageError
+from knn_tui.render.pictures import Image, Look
+from knn_tui.settings import METRICS, PROTOTYPES, TIES, VOTES, Settings
 from knn_tui.tui.jobs import Job, Jobs
 from knn_tui.workbench import Workbench
 
@@ -15,8 +19,8 @@ SPARE_NEIGHBOURS = 15  # listed past k, and there at once when k is raised
 
 
 class Sample(NamedTuple):
-    role: str
-    id: int
+    set_name: str
+    place: int  # its index
 
 
 @dataclass(eq=False)
@@ -24,21 +28,33 @@ class Visit:
     """Some samples to step through before going back to where they were chosen."""
 
     title: str
-    role: str
+    set_name: str
     indexes: Array
     back: str  # a view's name
     position: int = 0
-    altered: Array | None = None  # images to show in place of the samples' own
+    altered: Array | None = None  # pictures to show in place of the samples' own
     outer: "Visit | None" = None  # the visit that this one was made from
 
 
 class Session:
-    def __init__(self, bench: Workbench, settings: Settings, jobs: Jobs) -> None:
-        self.bench, self.settings, self.jobs = bench, bench.resolved(settings), jobs
+    def __init__(
+        self,
+        bench: Workbench,
+        settings: Settings,
+        jobs: Jobs,
+        changed: Callable[[], None],
+        tell: Callable[[str, str], None],
+    ) -> None:
+        self.bench, self.jobs, self.changed, self._tell = bench, jobs, changed, tell
+        self.settings = self._allowed(settings)
+        self.look = Look()
         self.row = 0  # in the test set
         self.visit: Visit | None = None
         self.earlier: Evaluation | None = None  # the result before the last change
         self._latest: Evaluation | None = None
+
+    def tell(self, text: str, role: str = "good") -> None:
+        self._tell(text, role)
 
     def run(self) -> Job:
         """The whole test set under the current settings."""
@@ -48,33 +64,81 @@ class Session:
             self.earlier, self._latest = self._latest, job.value
         return job
 
+    def image(self, data: Dataset, row: int) -> Image:
+        return Image.of(data, row, self.bench.loaded.train)
+
     def change(self, **changes: Any) -> None:
         """Apply settings, lowering k to what the data and the metric allow."""
         self.run()  # a result that nobody has looked at still counts as the earlier one
-        self._set(replace(self.settings, **changes))
+        wanted = replace(self.settings, **changes)
+        self.settings = self._allowed(wanted)
+        if "k" in changes and wanted.k > self.settings.k:
+            self.tell(f"k can be at most {self.settings.k} with this data and metric", "warn")
+        self.changed()
 
-    def take_edits(self) -> None:
-        """Move to the data as edited, staying on the same sample or the one after it."""
-        sample = self.bench.test.indexes[self.row]
-        self.bench = self.bench.revised()
-        row = self.bench.test.rows_of(np.array([sample]))[0]
-        self.row = int(row) if row >= 0 else min(self.row, len(self.bench.test) - 1)
+    def edit(self, make: Callable[[], str]) -> bool:
+        """Make an edit, and acknowledge it only once it is saved."""
+        try:
+            done = make()
+        except UsageError as error:
+            self.tell(str(error), "warn")
+        except KnnError as error:
+            self.tell(f"not saved: {error}", "bad")
+        else:
+            index, self.bench = self.bench.test.indexes[self.row], self.bench.revised()
+            self._stay_on(self.bench.test.indexes == index)
+            self.tell(done)
+            return True
+        return False
+
+    def take_test_set(self, bench: Workbench) -> None:
+        """The test files have been read again, so an index may now mean another sample."""
+        name, self.bench = self.bench.test.names[self.row], bench
+        self.visit = self.earlier = self._latest = None
+        self._stay_on(bench.test.names == name)
+
+    def _stay_on(self, same: Array) -> None:
+        """On the same sample or, if it is gone, on the one after it."""
+        self.row = int(same.argmax()) if same.any() else min(self.row, len(same) - 1)
         visit = self.visit
         while visit:  # undoing can take away a drawing that is being visited
-            if (self.bench.sets[visit.role].whole.rows_of(visit.indexes) < 0).any():
+            if (self.bench.sets[visit.set_name].whole.rows_of(visit.indexes) < 0).any():
                 self.visit = None
             visit = visit.outer
-        self._set(self.settings)
+        self.settings = self._allowed(self.settings)
+        self.changed()
 
     def move(self, by: int) -> None:
         self.row = min(max(self.row + by, 0), len(self.bench.test) - 1)
+        self.changed()
 
     def current(self) -> Sample:
         return Sample(self.bench.tested_set, int(self.bench.test.indexes[self.row]))
 
     def data_of(self, sample: Sample) -> Dataset:
-        whole = self.bench.sets[sample.role].whole
-        return whole.take(whole.rows_of(np.array([sample.id])))
+        whole = self.bench.sets[sample.set_name].whole
+        return whole.take(whole.rows_of(np.array([sample.place])))
 
-    def _set(self, settings: Settings) -> None:
-        self.settings = replace(settings, k=max(1, min(settings.k, self.bench.largest_k(settings))))
+    def place(self) -> dict[str, Any]:
+        """What is worth coming back to."""
+        usual = self.bench.resolved(Settings())
+        changed = {k: v for k, v in vars(self.settings).items() if v != getattr(usual, k)}
+        return {"sample": self.bench.test.names[self.row], "settings": changed}
+
+    def return_to(self, place: dict[str, Any], chosen: dict[str, Any]) -> None:
+        """As far as it still makes sense. Settings that were `chosen` for this run win."""
+        self.row = int(np.argmax(self.bench.test.names == str(place.get("sample"))))
+        with suppress(KnnError, KeyError, TypeError, ValueError):
+            known = {each.name for each in fields(Settings)}
+            stored = {k: v for k, v in dict(place["settings"]).items() if k in known}
+            stored["priors"] = tuple(map(tuple, stored.get("priors", ())))
+            settings = Settings(**stored | chosen)
+            choices = {"vote": VOTES, "ties": TIES, "prototypes": PROTOTYPES}
+            if all(getattr(settings, name) in known for name, known in choices.items()):
+                self.settings = self._allowed(replace(settings, k=int(settings.k)))
+
+    def _allowed(self, settings: Settings) -> Settings:
+        if settings.metric not in self.bench.metrics and settings.metric in METRICS:
+            settings = replace(settings, metric=Settings().metric)
+        settings = self.bench.resolved(settings)
+        return replace(settings, k=max(1, min(settings.k, self.bench.largest_k(settings))))

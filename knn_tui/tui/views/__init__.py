@@ -1,18 +1,1 @@
-"""One module for each tab, imported when the tab is first shown."""
-
-from pkgutil import resolve_name
-from typing import Any
-
-VIEWS = {
-    "step": "one classification at a time",
-    "browse": "the samples, and what an audit finds in them",
-    "errors": "which classes are taken for which",
-    "tune": "the error for every k and metric",
-    "classes": "how spread out and how far apart the classes are",
-    "draw": "sketch a digit and watch the verdict",
-    "lab": "blur, noise, restoration and compression",
-}
-
-
-def view_class(name: str) -> Any:
-    return resolve_name(f"knn_tui.tui.views.{name}:{name.title()}View")
+"""One module for each tab."""

@@ -4,52 +4,69 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from knn_tui.analysis.audit import KINDS
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.reactive import var
+
+from knn_tui.analysis.audit import KINDS, Finding
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.render import pictures
-from knn_tui.render.text import (
-    Block,
-    beside,
-    fitted,
-    framed,
-    gap,
-    padded,
-    say,
-    spread,
-    width_of,
-    wrapped,
-)
+from knn_tui.render.text import Block, abridged, say, spread
 from knn_tui.render.verdicts import verdict, vote_summary
+from knn_tui.tui.dialogs.basic import Picker, Prompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import ends, key, moves
 from knn_tui.tui.session import Sample, Session
+from knn_tui.tui.styling import content
+from knn_tui.tui.views.captions import captions
 from knn_tui.tui.views.listing import SHOWN, Filter, Item, Listing
 from knn_tui.tui.views.view import SAMPLE_KEYS, View, clamped
-from knn_tui.tui.widgets.dialogs import Picker, Prompt
-from knn_tui.tui.widgets.gallery import Gallery, caption_of, thumbnail_size
+from knn_tui.tui.widgets.gallery import Gallery, Pages
+from knn_tui.tui.widgets.lines import Lines
+from knn_tui.tui.widgets.painted import Figure, Picture
+
+_RELATED = {
+    "harmful": "the test samples it misled",
+    "suspects": "its nearest neighbours",
+    "outliers": "its nearest neighbours",
+}
+_FILTERING = ("sets", "shown", "label", "name")
 
 
 class BrowseView(View):
+    ABOUT = (
+        "Every sample, with its label. The filters also list what an audit finds, such as labels "
+        "that their neighbours disagree with. Edits are kept apart, and never change your files."
+    )
     BINDINGS = [
         *moves("move through the gallery"),
-        key("t", "sets", "switch between the test and training sets", "set"),
+        key("t", "sets", "switch between the test and training sets", "other set"),
         key("f", "shown", "filter by outcome, or by what an audit finds", "filter"),
+        key("enter", "open", "open the sample in Step", "open", "Enter"),
+        *SAMPLE_KEYS,
         key("c", "label", "filter by label", "label"),
         key("slash", "name", "filter by name", "name", "/"),
-        key("enter", "open", "open the sample in Step", "open", "Enter"),
         *ends(),
         key("pagedown,space", "page(1)", "a page on or back", shown="PgDn PgUp"),
         key("pageup", "page(-1)"),
-        *SAMPLE_KEYS,
     ]
+    STATE = ("wanted", "cursor")
 
-    smallest = 60, 20
+    wanted = var(Filter("test"))
+    cursor = var(0)
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.wanted = Filter(session.bench.tested_set)
-        self.cursor = self.top = 0
-        self.gallery = Gallery(1, 1, pictures.SMALL, "")
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name)
+        self.set_reactive(BrowseView.wanted, Filter(session.bench.tested_set))
+        self._headline, self._facts = Lines(classes="headline"), Lines(id="facts")
+        self._gallery, self._related = Gallery(id="samples"), Gallery(id="related")
+        self._preview = Picture(id="preview")
+
+    def parts(self) -> ComposeResult:
+        yield self._headline
+        with Horizontal(classes="body"):
+            yield Vertical(self._gallery, self._related)
+            yield Vertical(self._preview, self._facts, classes="subject")
 
     def listing(self) -> Job:
         bench, settings, wanted = self.session.bench, self.session.settings, self.wanted
@@ -59,138 +76,143 @@ class BrowseView(View):
         listing = self.listing().value
         return listing[clamped(self.cursor, len(listing))] if listing else None
 
-    def content(self, width: int, height: int) -> Block:
-        job, style, title = self.listing(), self.app.drawing_style, gap(1) + self.wanted.describe()
-        listing, item = job.value, self.item()
+    def sync(self) -> str | None:
+        session, job, item = self.session, self.listing(), self.item()
+        listing = job.value
+        cursor = clamped(self.cursor, len(listing or ()))
+        place = say(f"{cursor + 1:,} of {len(listing):,}", "dim") if item else []
+        self._headline.show(spread(self.wanted.describe(), place, self.size.width - 2))
         if item is None:
-            empty = "No sample passes these filters. Esc clears them."
-            return [
-                title,
-                *self.notice(self.status(job) if listing is None else empty, width, height - 1),
-            ]
-
-        self.cursor = clamped(self.cursor, len(listing))
-        result = listing.result or self.session.run().value
-        preview = self._preview(item, result, width, height - 1)
-        room, size = width - width_of(preview[0]) - 2, thumbnail_size(width, height)
-        evidence = self._evidence(item, Gallery(room, 0, size, style), room)
-        self.gallery = gallery = Gallery(room, height - 1 - len(evidence), size, style)
-        line = self.cursor // gallery.across
-        self.top = min(max(self.top, line - gallery.down + 1), line)
-
-        def thumbnail(at: int) -> Block:
-            _, data, row, finding = listing[at]
-            caption = caption_of(data, row, result)
-            if finding and finding.suggested:
-                caption += say(f" →{finding.suggested}", "warn")
-            return gallery.thumbnail(data, row, caption, at == self.cursor, f"go({at})")
-
-        grid = gallery.laid_out(range(self.top * gallery.across, len(listing)), thumbnail)
-        left = [fitted(line, room) for line in padded(grid, height - 1 - len(evidence)) + evidence]
-        place = say(f"{self.cursor + 1:,} of {len(listing):,} ", "dim")
-        return [spread(title, place, width), *beside([gap(1) + line for line in left], preview)]
-
-    def _preview(self, item: Item, result: Evaluation | None, width: int, height: int) -> Block:
-        role, data, row, finding = item
-        style, size = self.app.drawing_style, pictures.FULL if height >= 21 else pictures.MEDIUM
-        if height >= 37:
-            style = "grid" if style == "auto" else style
-            size = pictures.GRID if style == "grid" else pictures.DOUBLE if width >= 150 else size
-        label = say("no label" if data.labels[row] is None else f"labelled {data.labels[row]}")
-        picture = pictures.of_sample(data, row, style, size)
-        facts = [say(f"{role} set · {data.describe().partition(', ')[2]}", "dim")]
-        if edit := self.session.bench.sets[role].edits.get(int(data.indexes[row])):
-            change = (
-                "excluded"
-                if edit.exclude
-                else "added"
-                if edit.drawing
-                else f"was labelled {edit.label}"
+            return (
+                self.status(job) if listing is None else "There are none. Esc clears the filters."
             )
-            facts.insert(0, say(change, "warn"))
-        if finding:
-            facts = wrapped(finding.reason, size.columns + 2, "warn") + facts
+
+        result = listing.result or session.run().value
+        self.set_class(session.look.style == "grid" and item.data.pictures is not None, "-grid")
+        self.set_class(bool(item.finding and item.finding.related), "-related")
+
+        def figure(at: int, width: int) -> Figure:
+            _, data, row, finding = listing[at]
+            below = captions(data, row, width, result, finding and finding.suggested, at == cursor)
+            return Figure(session.image(data, row), session.look, below=below)
+
+        self._gallery.show(Pages(len(listing), figure, 2, 18, 14, cursor, lambda _: []))
+        self._show_preview(item, result)
+        if item.finding:
+            self._show_related(item.finding)
+        return None
+
+    def _show_preview(self, item: Item, result: Evaluation | None) -> None:
+        session, data, row = self.session, item.data, item.row
+        look = session.look
+        if look.style == "auto" and data.levels == 1 and self.screen.has_class("-tall"):
+            look = look._replace(style="grid")
+        self._preview.subject = Figure(session.image(data, row), look)
+        self._preview.border_title = content(say(abridged(data.names[row], 28)))
+        label = data.labels[row]
+        self._preview.border_subtitle = content(say(f"label {label}" if label else "no label"))
+        facts: Block = []
+        if edit := session.bench.sets[item.set_name].edits.get(int(data.indexes[row])):
+            change = "added" if edit.drawing else f"was labelled {edit.label}"
+            facts.append(say("excluded" if edit.exclude else change, "warn"))
+        if item.finding:
+            facts.append(say(item.finding.reason, "warn"))
         elif result and result.test is data:
-            facts = [
-                verdict(result, row, brief=True),
-                say(f"votes {vote_summary(result, row)}"),
-                *facts,
-            ]
-        lines = (
-            framed(picture, size.columns, say(data.names[row], "title"), label, "accent") + facts
+            facts += [verdict(result, row, brief=True), say(vote_summary(result, row))]
+        place = f"id {data.ids[row]}" if data.ids[row] else f"index {data.indexes[row]}"
+        self._facts.show(
+            *facts, say(f"{place}, " * bool(data.indexes[row] >= 0) + data.form, "dim")
         )
-        return [fitted(line, size.columns + 2) for line in lines[:height]]
 
-    def _evidence(self, item: Item, gallery: Gallery, room: int) -> Block:
-        """The samples that explain a finding."""
-        finding = item.finding
-        if finding is None or not finding.related:
-            return []
-        others, related = finding.others, finding.related
-        about = {
-            "harmful": "the test samples it hurt",
-            "suspects": "its neighbours",
-            "outliers": "its neighbours",
-        }
-        title = f"─ {about.get(self.wanted.shown, 'the training sample it repeats')} "
+    def _show_related(self, finding: Finding) -> None:
+        def figure(at: int, width: int) -> Figure:
+            others, row = finding.others, finding.related[at]
+            return Figure(
+                self.session.image(others, row),
+                self.session.look,
+                below=captions(others, row, width),
+            )
 
-        def thumbnail(at: int) -> Block:
-            return gallery.thumbnail(others, related[at], caption_of(others, related[at]))
+        self._related.border_title = _RELATED.get(
+            self.wanted.shown, "the training sample it repeats"
+        )
+        self._related.show(Pages(len(finding.related), figure, 2, 10))
 
-        return [
-            say(title.ljust(room, "─"), "accent"),
-            *gallery.laid_out(range(len(related)), thumbnail),
-        ]
+    def needed_by(self, action: str) -> Job | None:
+        return None if action in _FILTERING else self.listing()
 
     def chosen(self) -> Sample | None:
         item = self.item()
-        return item and Sample(item.role, int(item.data.indexes[item.row]))
+        return item and Sample(item.set_name, int(item.data.indexes[item.row]))
 
     def suggestion(self) -> str:
         item = self.item()
         return (item and item.finding and item.finding.suggested) or ""
 
     async def back(self) -> bool:
-        plain = Filter(self.wanted.role)
-        if self.wanted == plain:
-            return False
-        self._filter(**vars(plain))
-        return True
+        plain = Filter(self.wanted.set_name)
+        filtered = self.wanted != plain
+        if filtered:
+            self._filter(**vars(plain))
+        return filtered
 
-    def scroll(self, by: int) -> None:
+    def wheel(self, by: int) -> None:
         self.action_move(0, by)
 
     def _filter(self, **changes: Any) -> None:
-        self.wanted, self.cursor, self.top = replace(self.wanted, **changes), 0, 0
-        self.redraw()
+        self.wanted, self.cursor = replace(self.wanted, **changes), 0
 
-    def action_go(self, at: int) -> None:
+    def go(self, at: int) -> None:
         if listing := self.listing().value:
             self.cursor = clamped(at, len(listing))
-            self.redraw()
+
+    @on(Gallery.Picked, "#samples")
+    async def _sample_picked(self, event: Gallery.Picked) -> None:
+        if event.place == self.cursor:
+            await self.action_open()
+        else:
+            self.go(event.place)
+
+    @on(Gallery.Picked, "#related")
+    async def _related_picked(self, event: Gallery.Picked) -> None:
+        if (
+            (item := self.item())
+            and (finding := item.finding)
+            and event.place < len(finding.related)
+        ):
+            set_name = self.session.bench.set_name_of(finding.others)
+            indexes = finding.others.indexes[finding.related]
+            await self.visit(
+                f"to do with {item.data.names[item.row]}", set_name, indexes, event.place
+            )
 
     def action_move(self, across: int, down: int) -> None:
-        self.action_go(self.cursor + across + down * self.gallery.across)
+        now = clamped(self.cursor, len(self.listing().value or ()))
+        self.go(now + across + down * self._gallery.across)
 
     def action_page(self, by: int) -> None:
-        self.action_move(0, by * self.gallery.down)
+        self.action_move(0, by * self._gallery.down)
 
     def action_end(self, way: int) -> None:
-        self.action_go(way * sys.maxsize)
+        self.go(way * sys.maxsize)
 
     def action_sets(self) -> None:
         if self.session.bench.leave_one_out:
-            return self.app.tell("there is only the training set", "warn")
-        shown = "all" if self.wanted.shown in KINDS else self.wanted.shown
-        return self._filter(role="train" if self.wanted.role == "test" else "test", shown=shown)
+            self.session.tell("there is only the training set", "warn")
+        else:
+            shown = "all" if self.wanted.shown in KINDS else self.wanted.shown
+            self._filter(
+                set_name="train" if self.wanted.set_name == "test" else "test", shown=shown
+            )
 
     def action_shown(self) -> None:
+        choices = {name: say(text) for name, text in SHOWN.items()}
         self.app.push_screen(
-            Picker("Show", SHOWN, self.wanted.shown, lambda name: self._filter(shown=name))
+            Picker("Show", choices, self.wanted.shown, lambda name: self._filter(shown=name))
         )
 
     def action_label(self) -> None:
-        classes = self.session.bench.sets[self.wanted.role].kept.classes
+        classes = self.session.bench.sets[self.wanted.set_name].kept.classes
         hint = f"one of {' '.join(classes[:30])}; empty for all"
         self.app.push_screen(
             Prompt(
@@ -208,8 +230,7 @@ class BrowseView(View):
         )
 
     async def action_open(self) -> None:
-        item, sample = self.item(), self.chosen()
-        if item and sample:
+        if item := self.item():
             listing = self.listing().value
-            ids, position = listing.ids_around(clamped(self.cursor, len(listing)))
-            await self.visit(f"from the {item.role} set", item.role, ids, position=position)
+            indexes, position = listing.indexes_around(clamped(self.cursor, len(listing)))
+            await self.visit(f"from the {item.set_name} set", item.set_name, indexes, position)

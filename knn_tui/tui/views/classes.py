@@ -1,33 +1,33 @@
-"""Classes: mean images, spreads, the distances between classes, and the query's to each."""
+"""Classes: their means, their spreads, the distances between them, and the query's to each."""
+
+from functools import partial
 
 import numpy as np
+from textual import on
+from textual.app import ComposeResult
+from textual.reactive import var
 
 from knn_tui.analysis.classes import LINKAGES, Geometry, pairwise_metric
 from knn_tui.render import pictures, tables
-from knn_tui.render.pictures import Size
-from knn_tui.render.text import (
-    Block,
-    beside,
-    block_width,
-    centred,
-    clickable,
-    fitted,
-    framed,
-    headings,
-    highlighted,
-    number,
-    say,
-    spread,
-    table,
-    width_of,
-    window,
-)
+from knn_tui.render.pictures import Image
+from knn_tui.render.text import Line, abridged, highlighted, number, say, short_name, spread
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import cycled, key, moves
+from knn_tui.tui.session import Session
+from knn_tui.tui.styling import content
 from knn_tui.tui.views.view import View, clamped
+from knn_tui.tui.widgets.gallery import Gallery, Pages
+from knn_tui.tui.widgets.lines import Lines
+from knn_tui.tui.widgets.matrix import Cells, Matrix
+from knn_tui.tui.widgets.painted import Figure
 
 
 class ClassesView(View):
+    ABOUT = (
+        "How far apart any two classes lie. Spread is the usual distance between two samples of one "
+        "class. The last two columns hold the current query's mean distance to all of a class's "
+        "samples, and its distance to the class's mean; * marks the nearest class."
+    )
     BINDINGS = [
         *moves("move through the matrix", "cell"),
         key("c", "linkage", "shortest, longest, centroid or average distance", "measure"),
@@ -41,10 +41,20 @@ class ClassesView(View):
         key("right_square_bracket", "step(1)", "previous or next query", "query", "[ ]"),
         key("left_square_bracket", "step(-1)"),
     ]
+    STATE = ("linkage", "cell", "enlarged")
 
-    linkage = "shortest"
-    cell = 0, 1
-    enlarged = False
+    linkage = var("shortest")
+    cell = var((0, 1))
+    enlarged = var(False, toggle_class="-enlarged")
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name)
+        self._headline, self._matrix = Lines(classes="headline"), Matrix()
+        self._means, self._pair = Gallery(id="means"), Gallery(id="pair")
+
+    def parts(self) -> ComposeResult:
+        self._means.border_title = "the mean of each class"
+        yield from (self._headline, self._means, self._matrix, self._pair)
 
     def geometry(self) -> Job:
         bench, settings = self.session.bench, self.session.settings
@@ -52,126 +62,121 @@ class ClassesView(View):
             "geometry", pairwise_metric(settings.metric), lambda: bench.geometry(settings)
         )
 
-    def content(self, width: int, height: int) -> Block:
-        job = self.geometry()
-        geometry = job.value
-        if geometry is None:
-            return self.notice(self.status(job), width, height)
-        count = len(geometry.train.classes)
-        self.cell = clamped(self.cell[0], count), clamped(self.cell[1], count)
-        title = say(f" {self.linkage}", "title", "linkage") + say(
-            f": {LINKAGES[self.linkage]}, by {geometry.metric}"
+    def cursor(self) -> tuple[int, int]:
+        count = len(self.session.bench.train.classes)
+        return clamped(self.cell[0], count), clamped(self.cell[1], count)
+
+    def sync(self) -> str | None:
+        session, job = self.session, self.geometry()
+        metric = pairwise_metric(session.settings.metric)
+        stand_in = f", standing in for {session.settings.metric}" * (
+            metric != session.settings.metric
         )
-        query = say(f"query {self.session.bench.test.names[self.session.row]} ", "query")
-        head = spread(title, fitted(query, min(width_of(query), width // 3)), width)
-        if self.enlarged:
-            return [head, *centred(self._pair(geometry, width, height - 1), width, height - 1)]
-
-        lines = [head, *self._means(geometry, width, height)]
-        rows = window(count, self.cell[0], height - len(lines) - 2)
-        facts = self._facts(geometry, rows, width >= 110)
-        cell = max(len(number(geometry.between[self.linkage].max())), 4)
-        name = tables.label_width(geometry.train.classes)
-        space = 2 if width >= 110 else 1
-        columns = window(
-            count,
-            self.cell[1],
-            max(1, (width - block_width(facts) - name - 2) // (max(cell, name) + space)),
+        query = say(f"query {abridged(session.bench.test.names[session.row], 24)}", "query")
+        self._headline.show(
+            spread(
+                say(f"distances by {metric}", "strong") + say(stand_in, "dim"),
+                query,
+                self.size.width - 2,
+            )
         )
-        matrix = tables.class_matrix(geometry, self.linkage, rows, columns, self.cell, space)
-        lines += centred(beside([[], *matrix], facts, space=space), width)
-        if height - len(lines) >= 8:
-            return lines + centred(self._pair(geometry, width, height - len(lines)), width)
-        note = "within: mean squared distance over pairs · * the class nearest to the query"
-        return [*lines, [], say(f" {note}", "dim")]
+        if (geometry := job.value) is None:
+            return self.status(job)
+        self._show_means(geometry)
+        self._show_matrix(geometry)
+        self._show_pair(geometry)
+        return None
 
-    def _means(self, geometry: Geometry, width: int, height: int) -> Block:
-        centres = geometry.centres
-        rows = 8 if width >= 170 and height >= 40 else 6 if width >= 120 and height >= 30 else 4
-        cards = []
-        for at in window(len(centres), self.cell[1], width // (2 * rows)):
-            picture = centres.picture(at)
-            caption = say(f" {centres.labels[at]} ", "strong")
-            caption = fitted(
-                highlighted(caption) if at in self.cell else caption, 2 * rows, "centre"
-            )
-            body = pictures.in_grey(
-                picture / (picture.max() or 1), self.app.drawing_style, Size(2 * rows, rows)
-            )
-            cards.append(clickable([*body, caption], f"cell({self.cell[0]}, {at})"))
-        return centred(beside(*cards, space=0), width)
+    def _show_means(self, geometry: Geometry) -> None:
+        centres, cursor = geometry.centres, self.cursor()
 
-    def _facts(self, geometry: Geometry, rows: range, roomy: bool) -> Block:
+        def figure(at: int, width: int) -> Figure:
+            label = say(f" {abridged(centres.labels[at], max(width - 2, 3))} ", "strong")
+            below = [highlighted(label) if at in cursor else label]
+            return Figure(self.session.image(centres, at), self.session.look, below=below)
+
+        narrowest = 6 if centres.pictures is not None else 20
+        self._means.show(
+            Pages(len(centres), figure, 1, min(len(centres), 10), narrowest, cursor[1])
+        )
+
+    def _show_matrix(self, geometry: Geometry) -> None:
         bench, settings, query = self.session.bench, self.session.settings, self.session.row
         job = self.job(
             "query", (geometry.metric, query), lambda: bench.class_distances(settings, query)
         )
-        cells = [
-            [[], [], say("query", "query"), say("to", "query")],
-            headings("size", "within", "all", "centre"),
-        ]
-        if roomy:
-            cells = [
-                [[], [], say("query to", "query"), say("query to", "query")],
-                headings("size", "within", "members", "centre"),
-            ]
-        for at in rows:
+
+        def facts(y: int) -> list[Line]:
             near = [
-                say("*" * bool(each[at] == np.fmin.reduce(each)) + number(each[at]), "query")
+                say("*" * bool(each[y] == np.fmin.reduce(each)) + number(each[y]), "query")
                 for each in job.value or []
             ]
-            size, within = len(geometry.train.members[at]), number(geometry.within[at])
-            cells.append(
-                [say(size), say(within), *(near or [say("…" if job.running else "-", "dim")] * 2)]
-            )
-        return table(cells, ">", space=1 + roomy)
+            size, usual = len(geometry.train.members[y]), number(geometry.spread[y])
+            return [say(size), say(usual), *(near or [say("…", "dim")] * 2)][narrow:]
 
-    def _pair(self, geometry: Geometry, width: int, height: int) -> Block:
-        """The two images behind the cell, and their difference."""
-        data, rows = geometry.pair(self.linkage, *self.cell)
-        tall = min(32, height - 2, (width - 8) // 6)
-        size, style = Size(2 * tall, tall), self.app.drawing_style
-        first, second = (data.picture(row) for row in rows)
-        cards = [
-            framed(
-                pictures.drawn(picture, style, size),
-                size.columns,
-                say(data.names[row], "title"),
-                say(f"{mark} {data.labels[row]}", role),
-            )
-            for picture, row, mark, role in zip(
-                (first, second), rows, "+-", ("query", "other"), strict=True
-            )
-        ]
-        distance = say(f"{self.linkage} {number(geometry.between[self.linkage][self.cell])}")
-        difference = pictures.difference(first, second, style, size)
-        return beside(*cards, framed(difference, size.columns, say("difference", "dim"), distance))
+        narrow, classes = self.screen.has_class("-narrow"), geometry.train.classes
+        heads = (
+            ("spread", "to all", "mean")
+            if narrow
+            else ("size", "spread", "query to all", "to mean")
+        )
+        cell = partial(tables.class_cell, geometry, self.linkage)
+        key = id(geometry), self.linkage, job, job.value is None
+        self._matrix.show(Cells(key, classes, classes, cell, "", heads, facts), self.cursor())
+        self._matrix.border_title = f"between two classes: {LINKAGES[self.linkage]}"
+        self._matrix.border_subtitle = content(
+            say("spread: within a class · ") + say("* nearest to the query", "query")
+        )
+
+    def _show_pair(self, geometry: Geometry) -> None:
+        """The two samples behind the cell, and their difference."""
+        session, (data, rows) = self.session, geometry.pair(self.linkage, *self.cursor())
+        first, second = (data.take([row]) for row in rows)
+
+        def figure(at: int, width: int) -> Figure:
+            if at == 2:
+                image: Image = pictures.difference(first, second)
+                return Figure(image, session.look, [say("their difference", "dim")])
+            name = abridged(short_name(data.names[rows[at]]), max(width - 12, 6))
+            title = say(f"label {data.labels[rows[at]]}", "strong") + say(f" {name}", "dim")
+            return Figure(session.image(data, rows[at]), session.look, [title])
+
+        distance = number(geometry.between[self.linkage][self.cursor()])
+        shown = LINKAGES[self.linkage] if data is geometry.train else "the two means"
+        legend = pictures.difference_legend(session.look, "the first", "the second")
+        self._pair.border_title = f"{shown}; {self.linkage} distance {distance}"
+        self._pair.show(
+            Pages(3, figure, 1, 3, footing=lambda _: legend * (data.pictures is not None))
+        )
+
+    def needed_by(self, action: str) -> Job | None:
+        return self.geometry() if action == "open" else None
 
     async def back(self) -> bool:
         was, self.enlarged = self.enlarged, False
         return was
 
-    def scroll(self, by: int) -> None:
+    def wheel(self, by: int) -> None:
         self.action_move(0, by)
 
-    def action_cell(self, y: int, x: int) -> None:
-        count = len(self.session.bench.train.classes)
-        self.cell = clamped(y, count), clamped(x, count)
-        self.redraw()
+    def on_matrix_picked(self, event: Matrix.Picked) -> None:
+        self.cell = event.row, event.column
+
+    @on(Gallery.Picked, "#means")
+    def _mean_picked(self, event: Gallery.Picked) -> None:
+        self.cell = self.cell[0], event.place
 
     def action_move(self, across: int, down: int) -> None:
-        self.action_cell(self.cell[0] + down, self.cell[1] + across)
+        y, x = self.cursor()
+        self.cell = max(y + down, 0), max(x + across, 0)
 
     def action_linkage(self) -> None:
         self.linkage = cycled(LINKAGES, self.linkage)
-        self.redraw()
 
     async def action_open(self) -> None:
         geometry = self.geometry().value
         if geometry and self.enlarged:
-            self.action_move(0, 0)
-            data, rows = geometry.pair(self.linkage, *self.cell)
+            data, rows = geometry.pair(self.linkage, *self.cursor())
             if data is geometry.train:
                 await self.visit(f"the {self.linkage} pair", "train", data.indexes[rows])
         self.enlarged = geometry is not None
-        self.redraw()

@@ -1,30 +1,39 @@
 """Draw: sketch by keyboard or mouse, and watch the verdict follow."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
-from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.reactive import var
 
-from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Dataset
-from knn_tui.render import pictures
-from knn_tui.render.explanation import Explanation
-from knn_tui.render.text import Block, Line, beside, framed, gap, joined, marked, say, spread
+from knn_tui.layout.conforming import as_bits
+from knn_tui.layout.sets import DRAWINGS
+from knn_tui.render.text import abridged, joined, say, spread
 from knn_tui.render.verdicts import verdict
+from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import key, moves
 from knn_tui.tui.session import Sample, Session
+from knn_tui.tui.sketch import SIDE, Point, Sketch
+from knn_tui.tui.styling import content
 from knn_tui.tui.views.view import View, clamped
-from knn_tui.tui.widgets.canvas import SIDE, Point, Sketch
+from knn_tui.tui.widgets.canvas import Canvas, Drawing
+from knn_tui.tui.widgets.evidence import Case, Evidence
+from knn_tui.tui.widgets.gallery import Gallery
+from knn_tui.tui.widgets.lines import Lines
 
 WELCOME = (
     "Drag the mouse to draw, with the right button to erase. "
     "Or press Space to lower the pen, and move it with the arrows."
 )
-SAVED_IN = Path("drawings")
+NO_PICTURES = "These samples are rows of features, so there is nothing to draw."
 
 
 class DrawView(View):
+    ABOUT = (
+        "The verdict follows each stroke. A drawing is normalised to the training set's size and "
+        "stroke width; a copy of a sample is taken as it is, to find the pixels that flip its verdict."
+    )
     BINDINGS = [
         *moves("move the pen"),
         key("space", "pen", "lower or lift the pen", "pen", "Space"),
@@ -32,12 +41,12 @@ class DrawView(View):
         key("c", "clear", "clear the canvas", "clear"),
         key("u", "undo", "undo or redo a stroke, or an addition", "undo", "u U"),
         key("U", "redo"),
-        key("right_square_bracket", "brush(1)", "a thinner or thicker brush", "brush", "[ ]"),
-        key("left_square_bracket", "brush(-1)"),
-        key("w", "sketch", "start from the current test sample", "sample"),
         key("a", "add", "add the drawing to the training set", "add"),
         key("S", "save('png')", "save as a PNG file", "save"),
         key("T", "save('txt')", "save as a text grid"),
+        key("right_square_bracket", "brush(1)", "a thinner or thicker brush", "brush", "[ ]"),
+        key("left_square_bracket", "brush(-1)"),
+        key("w", "sketch", "start from the current test sample", "sample"),
         key("n", "fit", "normalise the drawing, or take its pixels as they are", "normalise"),
         key("d", "differences", "show the differences"),
         key(
@@ -47,129 +56,130 @@ class DrawView(View):
         key("end", "move(-1, 1)"),
         key("pagedown", "move(1, 1)"),
     ]
+    STATE = ("sketch", "pen", "brush", "down", "erasing", "fit", "differences")
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.sketch = Sketch()
-        self.done: list[Sketch] = []
-        self.undone: list[Sketch] = []
+    sketch = var(Sketch)
+    pen: var[Point] = var((SIDE // 4, SIDE // 2))
+    brush = var(3)
+    down = var(False)
+    erasing = var(False)
+    fit = var(True)
+    differences = var(False)
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name)
+        self._headline, self._canvas, self._evidence = (
+            Lines(classes="headline"),
+            Canvas(),
+            Evidence(),
+        )
+        self._done: list[Sketch] = []
+        self._undone: list[Sketch] = []
         # Undo or redo, if it would reverse the addition of this sketch to this data.
         self._reversible: tuple[str, object, Sketch] | None = None
-        self.at: Point = SIDE // 4, SIDE // 2
-        self.brush = 3
-        self.down = self.erasing = self.differences = False
-        self.fit = True
-        self._dragged: float | None = None  # the value that a held mouse button lays down
-        self._cells = pictures.FULL
-        self._shown: Evaluation | None = None
 
-    def start_from(self, sample: Dataset, role: str) -> None:
-        self._remember()
-        self.sketch, self.fit, self.down = Sketch.of(sample, role), False, False
-        self.redraw()
+    def parts(self) -> ComposeResult:
+        yield self._headline
+        with Horizontal(classes="body"):
+            yield Vertical(self._canvas, classes="subject")
+            yield self._evidence
 
-    def chosen(self) -> Sample:
-        return self.session.current()
+    @property
+    def can_draw(self) -> bool:
+        return self.session.bench.train.pictures is not None
 
-    def content(self, width: int, height: int) -> Block:
-        session, style, sketch, fit = self.session, self.app.drawing_style, self.sketch, self.fit
-        bench, settings = session.bench, session.settings
-        self._cells = size = pictures.DOUBLE if width >= 105 and height >= 35 else pictures.FULL
-        body = pictures.drawn(sketch.ink, style, size)
-        y, x = self.at[0] * size.rows // SIDE, self.at[1] * size.columns // SIDE
-        body[y] = marked(body[y], x, "●" if self.down else "+", "cursor")
-        title = f"from {sketch.base.names[0]}" if sketch.base else "canvas"
-        canvas = framed(body, size.columns, say(title, "title"), role="accent")
+    def start_from(self, sample: Sample) -> None:
+        if self.can_draw:
+            self._remember()
+            self.sketch = Sketch.of(self.session.data_of(sample), sample.set_name)
+            self.fit = self.down = False
 
-        def classify() -> Evaluation:
-            pixels = sketch.pixels(bench.train, fit)[None]
-            sample = (
-                replace(sketch.base, pictures=pixels)
-                if sketch.base
-                else Dataset.of_pictures(pixels, bench.train.full)
-            )
-            return bench.classify(settings, sample, sketch.role)
-
-        room = width - size.columns - 4
-        if not sketch.ink.any():
-            self._shown = None
-            return [
-                self._headline([], width),
-                *beside(canvas, self.notice(WELCOME, room - 2, size.rows), space=2),
-            ]
-        job = self.job("verdict", (settings, sketch, fit), classify)
-        # In the middle of a stroke, the verdict of a moment ago is better than a flicker.
-        recent = (
-            self._shown
-            if job.running and self._shown and self._shown.settings == settings
-            else None
+    def verdict(self) -> Job | None:
+        bench, settings, sketch, fit = (
+            self.session.bench,
+            self.session.settings,
+            self.sketch,
+            self.fit,
         )
-        self._shown = result = job.value or recent
-        if result is None:
-            return [
-                self._headline([], width),
-                *beside(canvas, self.notice(self.status(job), room, size.rows)),
-            ]
-        sheet = Explanation(result, 0, bench.cost_map(settings), style, None, self.differences)
-        return [
-            self._headline(verdict(result, 0, brief=True), width),
-            *sheet.around(canvas, width, height - 1),
-        ]
+        if not (self.can_draw and sketch.ink.any()):
+            return None
+        return self.job(
+            "verdict",
+            (settings, sketch, fit),
+            lambda: bench.classify(settings, sketch.sample(bench.train, fit), sketch.set_name),
+        )
 
-    def _headline(self, outcome: Line, width: int) -> Line:
+    def sync(self) -> str | None:
+        if not self.can_draw:
+            return NO_PICTURES
+        session, bench, base, job = (
+            self.session,
+            self.session.bench,
+            self.sketch.base,
+            self.verdict(),
+        )
+        self._canvas.subject = Drawing(self.sketch.ink, session.look, self.pen, self.down)
+        self._canvas.border_title = content(
+            say(f"from {abridged(base.names[0], 24)}" if base else "canvas")
+        )
+        if result := job and job.value:
+            metric = bench.metric_of(result)
+            self._evidence.show(
+                Case(result, 0, metric, bench.loaded.train, session.look, self.differences)
+            )
+        else:
+            self._evidence.show(self.status(job) if job else WELCOME)
         tools = [
             say(
                 f"{'eraser' if self.erasing else 'pen'} {'down' if self.down else 'up'}",
                 "strong",
-                "pen",
+                "focused.pen",
             ),
-            say(f"brush {self.brush}", "", "brush(1)"),
-            say("normalised" if self.fit else "as drawn", "", "fit"),
+            say(f"brush {self.brush}", "", "focused.brush(1)"),
+            say("normalised" if self.fit else "as drawn", "", "focused.fit"),
         ]
-        return spread(gap(1) + outcome, joined(tools, say(" · ", "dim")) + gap(1), width)
+        outcome = (
+            verdict(result, 0, brief=True) if result else say("draw a digit" * (not job), "dim")
+        )
+        self._headline.show(spread(outcome, joined(tools, say(" · ", "dim")), self.size.width - 2))
+        return None
+
+    def needed_by(self, action: str) -> Job | None:
+        return self.verdict() if action in ("add", "save") else None
+
+    def chosen(self) -> Sample:
+        return self.session.current()
 
     def _remember(self) -> None:
-        self.done.append(self.sketch)
-        self.undone.clear()
+        self._done.append(self.sketch)
+        self._undone.clear()
 
     def _stroke_to(self, point: Point, value: float | None) -> None:
         point = clamped(point[0], SIDE), clamped(point[1], SIDE)
         if value is not None:
-            self.sketch = self.sketch.stroked(self.at, point, self.brush, value)
-        self.at = point
-        self.redraw()
+            self.sketch = self.sketch.stroked(self.pen, point, self.brush, value)
+        self.pen = point
 
-    def _pointed(self, event: events.MouseEvent) -> Point:
-        """The canvas starts below the headline, inside its frame."""
-        return (event.y - 2) * SIDE // self._cells.rows, (event.x - 1) * SIDE // self._cells.columns
-
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        point = self._pointed(event)
-        if min(point) >= 0 and max(point) < SIDE:
+    def on_canvas_dragged(self, event: Canvas.Dragged) -> None:
+        if event.starting:
             self._remember()
-            self.at, self.down = point, False
-            self._dragged = float(event.button != 3 and not self.erasing)
-            self.capture_mouse()
-            self._stroke_to(point, self._dragged)
+            self.pen, self.down = event.point, False
+        self._stroke_to(event.point, float(not (event.erasing or self.erasing)))
 
-    def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._dragged is not None:
-            self._stroke_to(self._pointed(event), self._dragged)
-
-    def on_mouse_up(self) -> None:
-        self._dragged = None
-        self.release_mouse()
-
-    def leave(self) -> None:
-        super().leave()
-        self.on_mouse_up()
+    async def on_gallery_picked(self, event: Gallery.Picked) -> None:
+        if (job := self.verdict()) and (result := job.value):
+            indexes = result.train.indexes[result.found.rows[0]]
+            if (self.session.bench.train.rows_of(indexes) < 0).any():
+                self.session.tell("a centre is a mean of samples, not one of them", "warn")
+            else:
+                await self.visit(
+                    "the drawing's neighbours", "train", indexes, clamped(event.place, len(indexes))
+                )
 
     def action_move(self, across: int, down: int) -> None:
         # A cell can be two pixels tall, and the pen should visibly move with every key.
-        point = (
-            self.at[0] + down * (SIDE // self._cells.rows if not self.down else 1),
-            self.at[1] + across,
-        )
+        stride = 1 if self.down else max(1, SIDE // (self._canvas.size.height or SIDE))
+        point = self.pen[0] + down * stride, self.pen[1] + across
         self._stroke_to(point, float(not self.erasing) if self.down else None)
 
     def action_pen(self) -> None:
@@ -180,60 +190,49 @@ class DrawView(View):
 
     def action_eraser(self) -> None:
         self.erasing, self.down = not self.erasing, False
-        self.redraw()
 
     def action_brush(self, by: int) -> None:
         self.brush = clamped(self.brush + by - 1, 8) + 1
-        self.redraw()
 
     def action_clear(self) -> None:
         self._remember()
         self.sketch, self.fit, self.down, self.erasing = Sketch(), True, False, False
-        self.redraw()
 
     def action_fit(self) -> None:
         self.fit = not self.fit
-        self.redraw()
 
     def action_differences(self) -> None:
         self.differences = not self.differences
-        self.redraw()
 
     def action_undo(self) -> None:
-        self._replay("undo", "redo", self.done, self.undone)
+        self._replay("undo", "redo", self._done, self._undone)
 
     def action_redo(self) -> None:
-        self._replay("redo", "undo", self.undone, self.done)
+        self._replay("redo", "undo", self._undone, self._done)
 
     def _replay(self, verb: str, opposite: str, source: list[Sketch], target: list[Sketch]) -> None:
-        if self._reversible == (verb, self.session.bench, self.sketch):
-            if self.app.edit(getattr(self.session.bench.editor, verb)):
-                self._reversible = opposite, self.session.bench, self.sketch
+        session = self.session
+        if self._reversible == (verb, session.bench, self.sketch):
+            if session.edit(getattr(session.bench.editor, verb)):
+                self._reversible = opposite, session.bench, self.sketch
         elif source:
             target.append(self.sketch)
             self.sketch, self.down = source.pop(), False
-            self.redraw()
         else:
-            self.app.tell(f"no stroke to {verb}", "warn")
+            session.tell(f"no stroke to {verb}", "warn")
 
     def _ask_label(self, title: str, accept: Callable[[str], object]) -> None:
-        if self.sketch.ink.any():
-            self.ask_label(title, accept, (self._shown and self._shown.predicted[0]) or "")
+        if job := self.verdict():
+            self.ask_label(title, accept, (job.value and job.value.predicted[0]) or "")
         else:
-            self.app.tell("draw something first", "warn")
+            self.session.tell("draw something first", "warn")
 
     def action_add(self) -> None:
         def add(label: str) -> None:
-            bench = self.session.bench
-            if self.app.edit(
-                lambda: bench.editor.add(
-                    Dataset.of_pictures(
-                        self.sketch.pixels(bench.train, self.fit)[None], bench.train.full
-                    ),
-                    label,
-                )
-            ):
-                self._reversible = "undo", self.session.bench, self.sketch
+            session = self.session
+            drawing = self.sketch.sample(session.bench.train, self.fit)
+            if session.edit(lambda: session.bench.editor.add(drawing, label)):
+                self._reversible = "undo", session.bench, self.sketch
 
         self._ask_label("Add to the training set, with the label", add)
 
@@ -241,13 +240,10 @@ class DrawView(View):
         from knn_tui.formats.writing import write_sample
 
         def save(label: str) -> None:
-            train = self.session.bench.train
+            drawing = self.sketch.sample(self.session.bench.train, self.fit)
             path = write_sample(
-                Dataset.of_pictures(self.sketch.pixels(train, self.fit)[None], train.full),
-                label,
-                SAVED_IN,
-                form,
+                as_bits(drawing) if form == "txt" else drawing, label, Path(DRAWINGS), form
             )
-            self.app.tell(f"saved {path}")
+            self.session.tell(f"saved {path}")
 
-        self._ask_label(f"Save in {SAVED_IN}/ as .{form}, with the label", save)
+        self._ask_label(f"Save in {DRAWINGS}/ as .{form}, with the label", save)

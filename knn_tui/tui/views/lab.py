@@ -1,206 +1,239 @@
-"""Lab: the current sample at each stage of the chain, and the whole test set's errors."""
+"""Lab: one picture at each stage of degrading and restoring, and the whole test set's errors."""
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.reactive import var
+from textual.widgets import OptionList
+
+from knn_tui.dataset import Dataset
 from knn_tui.errors import UsageError
+from knn_tui.formats.files import File, file_at
 from knn_tui.lab import stages as lab
-from knn_tui.lab.settings import EXAMPLE, PARAMETERS, STAGES, shown
-from knn_tui.render import pictures
-from knn_tui.render.charts import Series, chart
-from knn_tui.render.pictures import Size
-from knn_tui.render.tables import stage_measures
-from knn_tui.render.text import (
-    Block,
-    Line,
-    beside,
-    centred,
-    clickable,
-    fitted,
-    framed,
-    highlighted,
-    padded,
-    say,
-    spread,
-    width_of,
-)
-from knn_tui.render.verdicts import mark_of, vote_summary
+from knn_tui.lab.pictures import picture_subject
+from knn_tui.lab.settings import EXAMPLE, PARAMETERS, STAGES, shown, title
+from knn_tui.render.charts import Series
+from knn_tui.render.pictures import Image
+from knn_tui.render.tables import stage_table
+from knn_tui.render.text import abridged, highlighted, say, spread
+from knn_tui.render.verdicts import short_verdict
+from knn_tui.tui.dialogs.basic import Prompt
+from knn_tui.tui.dialogs.opening import PathPrompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import cycled, key, steps
+from knn_tui.tui.session import Session
+from knn_tui.tui.styling import content
 from knn_tui.tui.views.view import View, clamped
-from knn_tui.tui.widgets.dialogs import Prompt
+from knn_tui.tui.widgets.gallery import Gallery, Pages
+from knn_tui.tui.widgets.lines import Lines
+from knn_tui.tui.widgets.painted import Chart, Figure, Plot
+
+Subject = tuple[Dataset, lab.Classifier | None]
+_MEANINGS = {
+    "blur": "smears the picture, as a shaken or unfocused camera does",
+    "noise": "adds grain, as a poor sensor does",
+    "restore": "tries to undo the blur: the inverse filter amplifies noise, and Wiener's holds it back",
+    "compress": "keeps only the strongest frequencies, as JPEG does",
+}
+
+
+class Controls(OptionList, can_focus=False):
+    BORDER_TITLE = "↑↓ choose, [ ] change"
 
 
 class LabView(View):
+    ABOUT = (
+        "A picture is blurred, made noisy, restored and compressed, and each stage is classified. "
+        "RMSE is how far a stage is from the original; SNR is the same in decibels, where more is better."
+    )
     BINDINGS = [
         key("down,j", "control(1)", "choose a stage or parameter", "choose", "↑↓"),
         key("up,k", "control(-1)"),
         key("right_square_bracket,space", "adjust(1)", "change it", "change", "[ ]"),
         key("left_square_bracket", "adjust(-1)"),
         key("c", "chart", "chart the test set's errors against the parameter", "chart"),
-        *steps(),
+        *steps("sample"),
+        key("P", "picture", "open a photo, at its own size", "photo"),
         key("enter", "open", "open the chosen stage's image in Step", "open", "Enter"),
         key("slash", "type", "type a value for the parameter", "type", "/"),
         key("n", "reseed", "new noise", "noise"),
     ]
+    STATE = ("chain", "control", "charting", "picture")
 
-    chain = EXAMPLE
-    control = "variance"  # a stage or a parameter
-    charting = False
+    chain = var(replace(EXAMPLE, restore="both"))
+    control = var("variance")  # a stage or a parameter
+    charting = var(False, toggle_class="-charting")
+    picture: var[File | None] = var(None)  # in place of the test set's samples
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name)
+        self._headline, self._gallery, self._controls = (
+            Lines(classes="headline"),
+            Gallery(),
+            Controls(),
+        )
+        self._measures, self._chart = Lines(id="measures"), Chart()
+
+    def parts(self) -> ComposeResult:
+        self._measures.border_title = "each stage against the original"
+        yield from (self._headline, self._gallery)
+        yield Horizontal(self._controls, Vertical(self._measures, self._chart), id="bench")
 
     def controls(self, stage: str | None = None) -> list[str]:
         """Each stage, followed by the parameters that it uses."""
-        return [
-            name
-            for each in ([stage] if stage else STAGES)
-            for name in (
+        names = []
+        for each in [stage] if stage else STAGES:
+            names += [
                 each,
                 *(n for n, p in PARAMETERS.items() if p.stage == each and self.chain.uses(n)),
-            )
-        ]
+            ]
+        return names
 
     @property
     def stage(self) -> str:
         return PARAMETERS[self.control].stage if self.control in PARAMETERS else self.control
 
-    def classifier(self) -> lab.Classifier:
-        bench = self.session.bench
-        return partial(bench.classify, self.session.settings, set_name=bench.tested_set)
+    def subject(self, whole_set: bool) -> "partial[Subject]":
+        """What to work on, to be made ready off the UI thread."""
+        session = self.session
+        classify = partial(session.bench.classify, session.settings)
+        if self.picture:
+            return partial(picture_subject, self.picture, session.bench.train, classify)
+        samples = session.bench.test if whole_set else session.bench.test.take([session.row])
+        in_its_set = partial(classify, set_name=session.bench.tested_set)
+        return partial(_sample_subject, samples, in_its_set, session.bench.train)
 
     def stages(self) -> Job:
-        session, chain, classify = self.session, self.chain, self.classifier()
-        sample = session.bench.test.take([session.row])
-        return self.job(
-            "stages",
-            (session.settings, chain, session.row),
-            lambda: {stage.name: stage for stage in lab.run(chain, sample, classify)},
-        )
+        chain, subject = self.chain, self.subject(whole_set=False)
+        key = self.session.settings, chain, self.picture or self.session.row
+        return self.job("stages", key, lambda: lab.run(chain, *subject()))
 
-    def content(self, width: int, height: int) -> Block:
+    def sync(self) -> str | None:
         session, job = self.session, self.stages()
-        test = session.bench.test
-        head = say(f" {test.names[session.row]}", "strong") + say(
-            f" {session.row + 1} of {len(test)}", "dim"
+        test, row = session.bench.test, session.row
+        name = self.picture.name if self.picture else test.names[row]
+        place = "  Esc returns to the samples" if self.picture else f" {row + 1} of {len(test)}"
+        state = say(f"noise seed {self.chain.seed}" if job.value else self.status(job)[:30], "dim")
+        self._headline.show(
+            spread(
+                say(abridged(name, 30), "strong") + say(place, "dim"), state, self.size.width - 2
+            )
         )
-        state = say(
-            f"{self.status(job)} " if job.value is None else f"seed {self.chain.seed} ", "dim"
+        if job.error:
+            return f"{job.status()}. P opens a picture."
+        self._show_controls()
+        self._show_stages(job.value or [])
+        meaning = _MEANINGS.get(self.control) or PARAMETERS[self.control].summary
+        measures = stage_table(job.value, self.screen.has_class("-narrow")) if job.value else []
+        self._measures.show(
+            *measures, [], say(f"{title(self.control)}: ", "accent") + say(meaning, "dim")
         )
-        inner = width // 5 - 2
-        rows = min(inner // 2, 16, height - 13)
-        tall = height >= rows + 24
-        columns = [
-            self._column(name, (job.value or {}).get(name), inner, rows, not self.charting or tall)
-            for name in ("original", *STAGES)
-        ]
-        lines = [
-            spread(head, fitted(state, min(width_of(state), width - 20)), width),
-            *centred(beside(*columns, space=0), width),
-        ]
         if self.charting:
-            return lines + self._chart(width - 2, height - len(lines))
-        hint = "c runs the chain over the whole test set and charts its errors"
-        return lines + self.notice(hint, width, height - len(lines))
+            self._show_chart()
+        return None
 
-    def _column(
-        self, name: str, stage: lab.Stage | None, inner: int, rows: int, whole: bool
-    ) -> Block:
-        controls = (
-            [self._control(each, inner) for each in self.controls(name)] if name in STAGES else []
-        )
-        title, role = (
-            say(name, "title" if stage else "dim"),
-            "accent" if name == self.stage else "dim",
-        )
-        if not whole:
-            return framed(padded(controls, 3), inner, title, role=role)
-        body, facts = (
-            centred(
-                [
-                    say(
-                        "off" if name in STAGES and getattr(self.chain, name) == "none" else "…",
-                        "dim",
-                    )
-                ],
-                inner,
-                rows,
-            ),
-            [],
-        )
-        if stage and stage.result:
-            body = centred(
-                pictures.in_grey(stage.first, self.app.drawing_style, Size(2 * rows, rows)), inner
+    def _show_controls(self) -> None:
+        names, lines = self.controls(), []
+        for name in names:
+            label = say(name, "strong") if name in STAGES else say(f" {title(name)}")
+            lines.append(
+                content(spread(label, say(shown(getattr(self.chain, name)), "accent"), 25))
             )
-            mark, colour = mark_of(stage.result, 0)
-            outcome = stage.result.predicted[0] or (
-                "no ink" if stage.result.test.blank[0] else "rejected"
+        if lines != [option.prompt for option in self._controls.options]:
+            self._controls.set_options(lines)
+        self._controls.highlighted = names.index(self.control)
+
+    def _show_stages(self, stages: list[lab.Stage]) -> None:
+        def figure(at: int, width: int) -> Figure:
+            stage = stages[at]
+            heading = say(stage.title, "title")
+            below = short_verdict(stage.result, 0) if stage.result else []
+            own_size = stage.result is None or stage.result.test.shape != stage.first.shape
+            image = Image(stage.first, photo=own_size)
+            return Figure(
+                image,
+                self.session.look,
+                [highlighted(heading) if stage.name == self.stage else heading],
+                [below],
             )
-            facts = [say(f"{mark} {outcome}", colour), say(vote_summary(stage.result, 0))]
-            facts += [
-                spread(say(label, "dim"), say(value.removesuffix(" bit" * (inner < 16))), inner)
-                for label, value in stage_measures(stage).items()
-                if value != "-"
-            ]
-        rule = [say("─" * inner, "dim")]
-        card = padded(body, rows) + padded(facts, 6) + rule + padded(controls, 3)
-        return framed(card, inner, title, role=role)
 
-    def _control(self, name: str, inner: int) -> Line:
-        value = say(shown(getattr(self.chain, name)).replace("-and-", "+"), "accent")
-        label = name if len(name) + width_of(value) < inner else name[:3]
-        line = fitted(value, inner) if name in STAGES else spread(say(label), value, inner)
-        return clickable([highlighted(line) if name == self.control else line], f"pick('{name}')")[
-            0
-        ]
+        self._gallery.show(Pages(len(stages), figure, 2, max(len(stages), 4), 10))
 
-    def _chart(self, width: int, height: int) -> Block:
-        name = next(
-            (each for each in (self.control, *self.controls(self.stage)) if each in PARAMETERS),
-            None,
+    def _show_chart(self) -> None:
+        names = (each for each in (self.control, *self.controls(self.stage)) if each in PARAMETERS)
+        if (name := next(names, None)) is None:
+            self._chart.border_title, self._chart.subject = "choose a parameter to chart", None
+            return
+        chain, subject = self.chain, self.subject(whole_set=True)
+        key = (
+            self.session.settings,
+            chain.with_value(name, PARAMETERS[name].steps[0]),
+            name,
+            self.picture,
         )
-        test, chain, classify = self.session.bench.test, self.chain, self.classifier()
-        if name is None or not test.classes:
-            why = "Choose a parameter to chart." if test.classes else "The test set has no labels."
-            return self.notice(why, width, height)
-        unvaried = chain.with_value(name, PARAMETERS[name].steps[0])
-        job = self.job(
-            "chart",
-            (self.session.settings, unvaried, name),
-            lambda: lab.vary(chain, name, test, classify),
-        )
+        job = self.job("chart", key, lambda: lab.vary(chain, name, *subject()))
         if not job.value:
-            return self.notice(self.status(job), width, height)
+            self._chart.border_title, self._chart.subject = content(say(self.status(job))), None
+            return
+        judged = job.value[0].plain.missed is not None
 
-        def points(which: str) -> list[tuple[float, float]]:
-            counts = (getattr(point, which) for point in job.value)
-            return [(at, 100 * (c.errors + c.rejected) / c.labelled) for at, c in enumerate(counts)]
+        def points(outcomes: list[lab.Outcome]) -> list[tuple[float, float]]:
+            return [
+                (at, 100 * (each.missed or 0) if judged else each.rmse)
+                for at, each in enumerate(outcomes)
+            ]
 
         series = [
-            Series("not restored", "○", "query", points("plain")),
-            Series(chain.restored().restore, "●", "accent", points("restored")),
+            Series("not restored", "○", "query", points([point.plain for point in job.value])),
+            Series(
+                chain.restored().restore,
+                "●",
+                "accent",
+                points([point.restored for point in job.value]),
+            ),
         ]
         ticks = [(at, shown(step)) for at, step in enumerate(PARAMETERS[name].steps)]
-        return chart(f"wrong or rejected, by {name}", series, ticks, width, height)
+        self._chart.border_title = (
+            f"{'test samples wrong or rejected' if judged else 'RMSE'}, by {title(name)}"
+        )
+        self._chart.subject = Plot(series, ticks, "%" * judged)
+
+    def needed_by(self, action: str) -> Job | None:
+        return self.stages() if action == "open" else None
 
     async def back(self) -> bool:
-        was = self.charting
-        if was:
+        if self.charting:
             self.action_chart()
-        return was
+        elif self.picture:
+            self.picture = None
+        else:
+            return False
+        return True
 
-    def scroll(self, by: int) -> None:
+    def wheel(self, by: int) -> None:
         self.action_adjust(-by)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        controls = self.controls()
+        if (name := controls[clamped(event.option_index, len(controls))]) == self.control:
+            self.action_adjust(1)
+        self.control = name
+
+    def on_gallery_picked(self, event: Gallery.Picked) -> None:
+        stages = self.stages().value or []
+        if event.place < len(stages) and stages[event.place].name in STAGES:
+            self.control = stages[event.place].name
+
+    def action_step(self, by: int) -> None:
+        self.picture = None
+        super().action_step(by)
 
     def action_control(self, by: int) -> None:
         controls = self.controls()
         self.control = controls[clamped(controls.index(self.control) + by, len(controls))]
-        self.redraw()
-
-    def action_pick(self, name: str) -> None:
-        if name == self.control:
-            self.action_adjust(1)
-        elif name in self.controls():
-            self.control = name
-            self.redraw()
 
     def action_adjust(self, by: int) -> None:
         name, now = self.control, getattr(self.chain, self.control)
@@ -212,37 +245,50 @@ class LabView(View):
             ]
             value = ahead[0] if ahead else now
         self.chain = self.chain.with_value(name, value)
-        self.redraw()
 
     def action_type(self) -> None:
         name = self.control
-        if name not in PARAMETERS:
-            return self.action_adjust(1)
 
         def accept(answer: str) -> None:
             try:
                 self.chain = self.chain.with_value(name, float(answer))
             except ValueError:
                 raise UsageError("type a number") from None
-            self.redraw()
 
-        self.app.push_screen(Prompt(name, PARAMETERS[name].summary, accept))
-        return None
+        if name in PARAMETERS:
+            self.app.push_screen(Prompt(title(name), PARAMETERS[name].summary, accept))
+        else:
+            self.action_adjust(1)
+
+    def action_picture(self) -> None:
+        def accept(answer: str) -> None:
+            self.picture = file_at(Path(answer).expanduser()) if answer else None
+
+        self.app.push_screen(PathPrompt("Open a picture", "any photo or drawing", accept))
 
     def action_reseed(self) -> None:
         self.chain = replace(self.chain, seed=self.chain.seed + 1)
-        self.redraw()
 
     def action_chart(self) -> None:
         self.charting = not self.charting
-        self.app.jobs.drop_unfinished("LabView chart")
-        self.redraw()
+        self.session.jobs.drop_unfinished("lab chart")
 
     async def action_open(self) -> None:
-        stages = self.stages().value or {}
-        if (stage := stages.get(self.stage)) and stage.result:
-            image, role = stage.result.test, self.session.bench.tested_set
-            await self.visit(f"after {stage.method}", role, image.indexes, altered=image.pictures)
+        stage = next((each for each in self.stages().value or [] if each.name == self.stage), None)
+        if stage and stage.result and not self.picture:
+            image, set_name = stage.result.test, self.session.bench.tested_set
+            await self.visit(
+                f"after {stage.method}", set_name, image.indexes, altered=image.pictures
+            )
+
+
+def _sample_subject(samples: Dataset, classify: lab.Classifier, train: Dataset) -> Subject:
+    """A test file that is a photo of a scene, rather than of writing, keeps its own size."""
+    if len(samples) == 1 and samples.files[0]:
+        photo, classifier = picture_subject(samples.files[0], train, classify)
+        if classifier is None:
+            return photo, None
+    return samples, classify
 
 
 def _rank(value: float | None) -> float:

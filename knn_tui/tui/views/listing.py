@@ -20,7 +20,7 @@ SHOWN = {"all": "every sample", **OUTCOMES, "edited": "relabelled, excluded or a
 
 
 class Item(NamedTuple):
-    role: str
+    set_name: str
     data: Dataset
     row: int
     finding: Finding | None = None
@@ -28,25 +28,31 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Filter:
-    role: str
+    set_name: str
     shown: str = "all"
     label: str | None = None
     name: str = ""
 
     def describe(self) -> Line:
-        parts = [(f"{self.role} set", "sets")] if self.shown not in KINDS else []
+        parts = (
+            [("test set" if self.set_name == "test" else "training set", "sets")]
+            if self.shown not in KINDS
+            else []
+        )
         parts += [(SHOWN[self.shown], "shown")] if self.shown != "all" else []
         parts += [(f"label {self.label}", "label")] if self.label is not None else []
         parts += [(f"name has {self.name}", "name")] if self.name else []
-        return joined((say(text, "strong", action) for text, action in parts), say(" · ", "dim"))
+        return joined(
+            (say(text, "strong", f"focused.{action}") for text, action in parts), say(" · ", "dim")
+        )
 
 
 class Listing:
     """The samples that pass a filter, in order."""
 
     def __init__(self, bench: Workbench, settings: Settings, wanted: Filter) -> None:
-        self._role, self._findings, self.result = wanted.role, None, None
-        edited = bench.sets[wanted.role]
+        self._set_name, self._findings, self.result = wanted.set_name, None, None
+        edited = bench.sets[wanted.set_name]
         self._data = data = edited.whole if wanted.shown == "edited" else edited.kept
         if wanted.shown in KINDS:
             found = bench.audit(settings)[wanted.shown]
@@ -59,7 +65,7 @@ class Listing:
             return
         passing = np.ones(len(data), bool)
         if wanted.shown in OUTCOMES:
-            self.result = bench.evaluate(settings, wanted.role)
+            self.result = bench.evaluate(settings, wanted.set_name)
             passing &= getattr(self.result, wanted.shown)
         if wanted.shown == "edited":
             passing &= np.isin(data.indexes, list(edited.edits))
@@ -74,12 +80,12 @@ class Listing:
 
     def __getitem__(self, at: int) -> Item:
         if self._findings is None:
-            return Item(self._role, self._data, int(self._rows[at]))
+            return Item(self._set_name, self._data, int(self._rows[at]))
         return self._findings[at]
 
-    def ids_around(self, at: int) -> tuple[Array, int]:
-        """The ids of the listed samples that share a set with one, and its place among them."""
+    def indexes_around(self, at: int) -> tuple[Array, int]:
+        """The indexes of the listed samples that share a set with one, and its place among them."""
         if self._findings is None:
             return self._data.indexes[self._rows], at
-        alike = [item for item in self._findings if item.role == self[at].role]
+        alike = [item for item in self._findings if item.set_name == self[at].set_name]
         return np.array([item.data.indexes[item.row] for item in alike]), alike.index(self[at])

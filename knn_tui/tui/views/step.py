@@ -3,63 +3,77 @@
 from dataclasses import replace
 
 import numpy as np
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.reactive import var
 from textual.timer import Timer
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
-from knn_tui.render import pictures
-from knn_tui.render.charts import run_strip
-from knn_tui.render.explanation import Case, Explanation
-from knn_tui.render.pictures import DOUBLE, FULL, GRID, Size
-from knn_tui.render.text import (
-    Block,
-    Line,
-    beside,
-    first_fitting,
-    fitted,
-    framed,
-    gap,
-    padded,
-    say,
-    spread,
-    width_of,
-)
+from knn_tui.render.text import Line, abridged, first_fitting, ordinal, say, spread, width_of
 from knn_tui.render.verdicts import totals, verdict
 from knn_tui.settings import METRICS
+from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import ends, key, steps
-from knn_tui.tui.session import Sample
-from knn_tui.tui.views.stages import stage_cards, stages_of
+from knn_tui.tui.session import Sample, Session
+from knn_tui.tui.views.normalising import stage_pages, stages_of
 from knn_tui.tui.views.view import SAMPLE_KEYS, View, clamped
-from knn_tui.tui.widgets.dialogs import Prompt
+from knn_tui.tui.widgets.evidence import Case, Evidence
+from knn_tui.tui.widgets.gallery import Gallery
+from knn_tui.tui.widgets.lines import Lines
+from knn_tui.tui.widgets.painted import Figure, Picture, Run, RunStrip
 
 BATCH = 12  # samples classified at a time while the whole run is not ready
 PACE = 0.25  # seconds for each sample while playing
 
 
 class StepView(View):
+    ABOUT = (
+        "The query is the sample to classify. The k training samples nearest to it vote with their "
+        "labels. The strip at the bottom is the whole test set: ✗ is an error, and ▲ is here."
+    )
     BINDINGS = [
         *steps(),
-        key("space", "play", "play or pause", "play", "Space"),
         key("e", "error(1)", "next or previous error", "error", "e E"),
         key("E", "error(-1)"),
-        key("d", "differences", "show the differences", "diff"),
+        key("d", "differences", "show the differences", "differences"),
+        key("space", "play", "play or pause", "play", "Space"),
         key("down,j", "neighbour(1)", "choose a neighbour, to open or edit it", "neighbour", "↑↓"),
         key("up,k", "neighbour(-1)"),
         key("enter", "open", "open the chosen neighbour", shown="Enter"),
-        key("slash", "find", "go to a name or number", "go to", "/"),
+        key("a", "every_verdict", "this query's verdict under every k and metric", "all k"),
+        key("slash", "find", "go to a name, id or number", "go to", "/"),
         *ends(),
         key("pagedown", "step(100)", "100 samples on or back", shown="PgDn PgUp"),
         key("pageup", "step(-100)"),
         key("n", "stages", "how a picture was normalised"),
         *SAMPLE_KEYS,
     ]
+    STATE = ("neighbour", "differences", "stages")
 
-    smallest = 60, 20
-    neighbour: int | None = None
-    differences = stages = False
-    player: Timer | None = None
+    neighbour: var[int | None] = var(None)
+    differences = var(False)
+    stages = var(False, toggle_class="-stages")
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name)
+        self._headline, self._about = Lines(classes="headline"), Lines(id="about")
+        self._query, self._evidence = Picture(id="query"), Evidence()
+        self._stages, self._strip, self._visit = Gallery(id="stages"), RunStrip(), Lines(id="visit")
+        self._player: Timer | None = None
+
+    def parts(self) -> ComposeResult:
+        yield self._headline
+        with Horizontal(classes="body"):
+            with Vertical(classes="subject"):
+                yield self._query
+                yield self._about
+            yield self._evidence
+        self._stages.border_title = "from the picture to the bitmap"
+        yield from (self._stages, self._strip, self._visit)
 
     @property
     def count(self) -> int:
@@ -70,170 +84,176 @@ class StepView(View):
         return self.session.visit.position if self.session.visit else self.session.row
 
     @property
-    def role(self) -> str:
-        return self.session.visit.role if self.session.visit else self.session.bench.tested_set
+    def set_name(self) -> str:
+        return self.session.visit.set_name if self.session.visit else self.session.bench.tested_set
 
     def samples(self, part: slice) -> Dataset:
         session, visit = self.session, self.session.visit
         if visit is None:
             return session.bench.test.take(part)
-        whole = session.bench.sets[visit.role].whole
+        whole = session.bench.sets[visit.set_name].whole
         samples = whole.take(whole.rows_of(visit.indexes[part]))
         return samples if visit.altered is None else replace(samples, pictures=visit.altered[part])
 
     def sample(self) -> Dataset:
         return self.samples(slice(self.position, self.position + 1))
 
-    def case(self) -> Case | Job:
-        """The current sample's verdict, or the job that is on its way to it."""
-        session, run = self.session, self.session.run()
-        if session.visit is None and (run.value or run.error):
-            return Case(run.value, session.row) if run.value else run
+    def verdicts(self) -> tuple[Job, int]:
+        """The job that gives the current sample's verdict, and the sample's row in its result."""
+        run = self.session.run()
+        if self.session.visit is None and (run.value or run.error):
+            return run, self.session.row
         number, row = divmod(self.position, BATCH)
-        job = self._batch(number)
-        if job.value and (number + 1) * BATCH < self.count:
-            self.set_timer(0.01, lambda: self._batch(number + 1, ahead=True))  # after this frame
-        return Case(job.value, row) if job.value else job
+        return self._batch(number), row
 
     def _batch(self, number: int, ahead: bool = False) -> Job:
-        bench, settings, role = self.session.bench, self.session.settings, self.role
+        bench, settings, set_name = self.session.bench, self.session.settings, self.set_name
         batch = self.samples(slice(number * BATCH, (number + 1) * BATCH))
         key = settings, self.session.visit, number
         return self.job(
-            f"batch {number % 3}", key, lambda: bench.classify(settings, batch, role), ahead
+            f"batch {number % 3}", key, lambda: bench.classify(settings, batch, set_name), ahead
         )
 
-    def content(self, width: int, height: int) -> Block:
-        # Under tmux's status line, 80×24 is a row short, and the strip is what gives way.
-        case, sample, room = self.case(), self.sample(), height - 1 - (height != 21)
+    def _prepare_next_batch(self) -> None:
+        if self.display and (number := self.position // BATCH + 1) * BATCH < self.count:
+            self._batch(number, ahead=True)
+
+    def sync(self) -> str | None:
+        session, sample, (job, row) = self.session, self.sample(), self.verdicts()
+        result, run, visit = job.value, session.run(), session.visit
+        if result and job is not run:
+            self.call_after_refresh(self._prepare_next_batch)
+        self.set_class(session.look.style == "grid" and sample.pictures is not None, "-grid")
+        self.set_class(visit is not None, "-visiting")
+        self._headline.show(
+            self._heading(sample, verdict(result, row, brief=True) if result else [])
+        )
+        self._strip.subject = run.value and Run(run.value.wrong, run.value.rejected, session.row)
+        if visit:
+            returns = say(f"  Esc returns to {visit.back.title()}", "dim", "app.back")
+            self._visit.show(say(visit.title, "accent") + returns)
         if self.stages:
-            train = self.session.bench.train
-            job = self.job(
-                "stages", (self.role, sample.indexes[0]), lambda: stages_of(sample, train)
+            return self._show_stages(sample)
+
+        case = result and self._case(result, row)
+        self._evidence.show(case or self.status(job))
+        image, title = session.image(sample, 0), "query"
+        if case and self.differences and case.chosen is not None and not sample.blank[0]:
+            image, title = (
+                case.difference(case.chosen),
+                f"query against the {ordinal(case.chosen + 1)}",
             )
-            cards = job.value and stage_cards(job.value, self.app.drawing_style, width, room)
-            body = cards or self.notice(self.status(job), width, room)
-        else:
-            body = self._sheet(case, sample, width, room)
-        return [self._headline(case, sample, width), *padded(body, room), self._strip(width)][
-            :height
-        ]
+        self._query.subject, self._query.border_title = Figure(image, session.look), title
+        self._query.border_subtitle = "n: from its picture" if sample.files[0] else None
+        self._about.show(self._source_of(sample))
+        return None
 
-    def _sheet(self, case: Case | Job, sample: Dataset, width: int, height: int) -> Block:
-        style = self.app.drawing_style
-        size = GRID if style == "grid" and height >= 34 else FULL
-        size = DOUBLE if style != "grid" and width >= 175 and height >= 44 else size
-        size = (
-            size
-            if height >= 18 and width >= 72
-            else pictures.MEDIUM
-            if width >= 64
-            else Size(20, 10)
+    def _case(self, result: Evaluation, row: int) -> Case:
+        bench = self.session.bench
+        chosen = None if self.neighbour is None else clamped(self.neighbour, result.found.count)
+        metric, own_class = bench.metric_of(result), self._own_class(result, row)
+        return Case(
+            result,
+            row,
+            metric,
+            bench.loaded.train,
+            self.session.look,
+            self.differences,
+            chosen,
+            own_class,
         )
-        query, title = pictures.of_sample(sample, 0, style, size), say("query", "title")
-        if isinstance(case, Job):
-            waiting = self.notice(self.status(case), width - size.columns - 4, size.rows)
-            return beside(framed(query, size.columns, title), waiting)
 
-        result, row = case
-        if self.neighbour is not None:
-            self.neighbour = clamped(self.neighbour, result.found.count)
-        cost_map = self.session.bench.cost_map(result.settings)
-        sheet = Explanation(
-            result, row, cost_map, style, self.neighbour, self.differences, self._own_class(case)
+    def _show_stages(self, sample: Dataset) -> str | None:
+        train = self.session.bench.train
+        job = self.job(
+            "stages", (self.set_name, sample.indexes[0]), lambda: stages_of(sample, train)
         )
-        paired = sheet.paired_size(width - size.columns - 3, height)
-        if self.differences and (paired or self.neighbour is not None) and not sample.blank[0]:
-            query = sheet.difference(self.neighbour or 0, size)
-            title += say(f" against {(self.neighbour or 0) + 1}")
-        caption = say("n: stages", "dim", "stages") if sample.files[0] else None
-        return sheet.around(framed(query, size.columns, title, caption, "accent"), width, height)
+        self._stages.show(job.value and stage_pages(job.value, self.session.look))
+        return None if job.value else f"{self.status(job)} Esc goes back."
 
-    def _own_class(self, case: Case) -> Line | None:
-        (result, row), bench, role = case, self.session.bench, self.role
-        label = result.test.labels[row]
-        if label is None:
-            return None
-        rank = result.rank_of_own_class(row)
+    def _own_class(self, result: Evaluation, row: int) -> str:
+        bench, set_name, label = self.session.bench, self.set_name, result.test.labels[row]
+        if label is None or (rank := result.rank_of_own_class(row)) == 1:
+            return ""
         if not rank:
-            rank = self.job("rank", case, lambda: bench.rank_of_own_class(result, row, role)).value
+            rank = self.job(
+                "rank", (result, row), lambda: bench.rank_of_own_class(result, row, set_name)
+            ).value
+        if rank == 0 and METRICS[result.settings.metric].shortlist:
+            return f"none of the nearest {result.found.count} is labelled {label}"
         if rank == 0:
-            shortlist = METRICS[result.settings.metric].shortlist
-            return say(
-                f"no {label} among the nearest {result.found.count}"
-                if shortlist
-                else f"no {label} to be found"
-            )
-        return say(f"the nearest {label} is at rank {rank or '…'}", "dim" if rank == 1 else "")
+            return f"no training sample is labelled {label}"
+        return f"the nearest labelled {label} comes {ordinal(rank) if rank else '…'}"
 
-    def _headline(self, case: Case | Job, sample: Dataset, width: int) -> Line:
-        session, run, visit = self.session, self.session.run(), self.session.visit
-        outcome = [] if isinstance(case, Job) else verdict(*case, brief=True)
-        counts = (
-            [say("counting…" if run.running else "" if run.error else run.status(), "dim")]
-            if not run.value
-            else self._counts(run.value, sample)
-        )
-        edit = session.bench.sets[self.role].edits.get(int(sample.indexes[0]))
-        state = say(" (excluded)" if edit.exclude else " (edited)", "warn") if edit else []
-        name = say(sample.names[0], "strong") + state
+    def _heading(self, sample: Dataset, outcome: Line) -> Line:
+        width = self.size.width - 2
         place = say(f" {self.position + 1} of {self.count}  ", "dim")
-        kind = say(f"{self.role if visit else session.bench.judged_by(session.settings)} ", "dim")
-        right = first_fitting(width - width_of(name + place + outcome) - 3, *counts) + gap(1)
-        room = width - width_of(place + outcome + right) - 2
-        name = first_fitting(room, kind + name, name, fitted(name, max(room, 6)))
-        return spread(gap(1) + name + place + outcome, right, width)
+        counts = first_fitting(width - width_of(place + outcome) - 10, *self._counts())
+        name = abridged(sample.names[0], max(width - width_of(place + outcome + counts) - 2, 6))
+        return spread(say(name, "strong") + place + outcome, counts, width)
 
-    def _counts(self, result: Evaluation, sample: Dataset) -> list[Line]:
+    def _counts(self) -> list[Line]:
         """The running count, from its longest wording to its shortest."""
-        row = self._test_row()
+        run, row = self.session.run(), self._test_row()
+        if not run.value:
+            return [say("counting…" if run.running else "" if run.error else run.status(), "dim")]
         if row is None:
             return [[]]
-        count = result.count(row)
-        short = f"errors {count.errors} / {count.labelled}" + f" ?{count.rejected}" * bool(
-            count.rejected
+        if fit := run.value.regression(row):
+            return [totals(run.value, row), say(f"MAE {fit[0]:.3f} RMSE {fit[1]:.3f}", "strong")]
+        count = run.value.count(row)
+        short = f"errors {count.errors} / {count.labelled}" if count.rate is not None else count
+        full = say(count, "strong")
+        return (
+            [say("so far: ", "dim") + full, full, say(short, "strong")]
+            if count.labelled
+            else [full]
         )
-        wordings = [say(count, "strong"), say(short if count.labelled else count, "strong")]
-        if fit := result.regression(row):
-            return [totals(result, row), say(f"MAE {fit[0]:.3f} RMSE {fit[1]:.3f}", "strong")]
-        return wordings
+
+    def _source_of(self, sample: Dataset) -> Line:
+        session, index, own_id = self.session, int(sample.indexes[0]), sample.ids[0]
+        parts = ["test set" if self.set_name == "test" else "training set"]
+        if edit := session.bench.sets[self.set_name].edits.get(index):
+            return say(f"{parts[0]}, ", "dim") + say(
+                "excluded" if edit.exclude else "edited", "warn"
+            )
+        parts += [f"id {own_id}" if own_id else f"index {index}"]
+        return say(
+            ", ".join(parts) if self.set_name == "test" else f"{parts[1]}, judged by the others",
+            "dim",
+        )
 
     def _test_row(self) -> int | None:
         visit, bench = self.session.visit, self.session.bench
         if visit is None:
             return self.session.row
-        if visit.role != bench.tested_set or visit.altered is not None:
+        if visit.set_name != bench.tested_set or visit.altered is not None:
             return None
         row = int(bench.test.rows_of(visit.indexes[visit.position, None])[0])
         return row if row >= 0 else None
 
-    def _strip(self, width: int) -> Line:
-        if visit := self.session.visit:
-            return say(f" {visit.title}", "accent") + say(
-                f"  Esc returns to {visit.back.title()}", "dim", "app.back"
-            )
-        result = self.session.run().value
-        return (
-            gap(1) + run_strip(result.wrong, result.rejected, self.position, width - 2)
-            if result
-            else []
+    def needed_by(self, action: str) -> Job | None:
+        if action == "error":
+            return self.session.run()
+        on_a_neighbour = self.neighbour is not None and action in (
+            "open",
+            "relabel",
+            "exclude",
+            "sketch",
         )
+        return self.verdicts()[0] if on_a_neighbour or action == "neighbour" else None
 
     def chosen(self) -> Sample | None:
-        case = self.case()
         if self.neighbour is None:
-            return Sample(self.role, int(self.sample().indexes[0]))
-        if isinstance(case, Job):
-            self.app.tell("the neighbours are not known yet", "warn")
+            return Sample(self.set_name, int(self.sample().indexes[0]))
+        job, row = self.verdicts()
+        if not (result := job.value):
             return None
-        result, row = case
-        sample = result.train.indexes[
-            result.found.rows[row, clamped(self.neighbour, result.found.count)]
-        ]
-        if sample < 0:
-            self.app.tell("a centre is a mean of samples, not one of them", "warn")
+        at = result.found.rows[row, clamped(self.neighbour, result.found.count)]
+        if self.session.bench.train.rows_of(result.train.indexes[at, None])[0] < 0:
+            self.session.tell("a centre is a mean of samples, not one of them", "warn")
             return None
-        return Sample("train", int(sample))
+        return Sample("train", int(result.train.indexes[at]))
 
     def leave(self) -> None:
         super().leave()
@@ -245,25 +265,35 @@ class StepView(View):
             self.stages, self.neighbour = False, None
         elif visit := self.session.visit:
             self.session.visit = visit.outer
-            await self.app.action_show(visit.back)
+            await self.app.run_action(f"show('{visit.back}')")
         else:
             return False
         return True
 
-    def scroll(self, by: int) -> None:
+    def wheel(self, by: int) -> None:
         self.action_step(by)
 
-    def action_go(self, position: int) -> None:
+    def go(self, position: int) -> None:
         session, position = self.session, clamped(position, self.count)
         if session.visit:
             session.visit.position = position
         else:
             session.row = position
         self.neighbour = None
-        self.redraw()
+        self.invalidate()
+
+    def on_run_strip_picked(self, event: RunStrip.Picked) -> None:
+        self.go(event.position)
+
+    @on(Gallery.Picked, "Neighbours")
+    async def _neighbour_picked(self, event: Gallery.Picked) -> None:
+        if event.place == self.neighbour:
+            await self.action_open()
+        else:
+            self.neighbour = event.place
 
     def action_step(self, by: int) -> None:
-        self.action_go(self.position + by)
+        self.go(self.position + by)
 
     def action_end(self, way: int) -> None:
         self.action_step(way * self.count)
@@ -271,65 +301,67 @@ class StepView(View):
     def action_error(self, way: int) -> None:
         result, visit = self.session.run().value, self.session.visit
         if visit and self._test_row() is None:
-            return self.action_step(way)
-        if result is None:
-            return self.app.tell("the errors are not all known yet", "warn")
-        missed: Array = result.wrong | result.rejected
-        if visit:
-            missed = np.append(missed, False)[result.test.rows_of(visit.indexes)]  # -1 if excluded
-        ahead = np.flatnonzero(missed)[::way]
-        ahead = ahead[way * ahead > way * self.position]
-        if not len(ahead):
-            return self.app.tell(f"no {'later' if way > 0 else 'earlier'} error", "accent")
-        return self.action_go(int(ahead[0]))
+            self.action_step(way)
+        elif result:
+            missed: Array = result.wrong | result.rejected
+            if visit:
+                missed = np.append(missed, False)[
+                    result.test.rows_of(visit.indexes)
+                ]  # -1 if excluded
+            ahead = np.flatnonzero(missed)[::way]
+            ahead = ahead[way * ahead > way * self.position]
+            if len(ahead):
+                self.go(int(ahead[0]))
+            else:
+                self.session.tell(f"no {'later' if way > 0 else 'earlier'} error", "accent")
 
     def action_play(self) -> None:
-        if self.player:
+        if self._player:
             self._pause()
         else:
-            self.player = self.set_interval(PACE, self._advance)
+            self._player = self.set_interval(PACE, self._advance)
 
     def _advance(self) -> None:
         if self.position == self.count - 1:
             self._pause()
-        elif self.screen.is_active and not isinstance(self.case(), Job):
+        elif self.screen.is_active and self.verdicts()[0].value:
             self.action_step(1)
 
     def _pause(self) -> None:
-        if self.player:
-            self.player.stop()
-        self.player = None
+        if self._player:
+            self._player.stop()
+        self._player = None
 
     def action_find(self) -> None:
         def go(answer: str) -> None:
-            samples = self.samples(slice(None))
             try:
-                self.action_go(samples.row_named(answer))
+                self.go(self.samples(slice(None)).row_named(answer))
             except UsageError:
                 if not (answer.isdecimal() and len(answer) < 10 and 1 <= int(answer) <= self.count):
                     raise
-                self.action_go(int(answer) - 1)
+                self.go(int(answer) - 1)
 
-        self.app.push_screen(Prompt("Go to", f"a name, or a number from 1 to {self.count}", go))
-
-    def action_choose(self, rank: int) -> None:
-        self.neighbour = None if rank == self.neighbour else rank
-        self.redraw()
+        self.app.push_screen(
+            Prompt("Go to", f"a name, an id, or a number from 1 to {self.count}", go)
+        )
 
     def action_neighbour(self, by: int) -> None:
+        result = self.verdicts()[0].value
         rank = (-1 if self.neighbour is None else self.neighbour) + by
-        self.neighbour = rank if rank >= 0 else None
-        self.redraw()
+        self.neighbour = clamped(rank, result.found.count) if result and rank >= 0 else None
 
     async def action_open(self) -> None:
         if self.neighbour is not None and (sample := self.chosen()):
             title, self.neighbour = f"a neighbour of {self.sample().names[0]}", None
-            await self.visit(title, sample.role, np.array([sample.id]))
+            await self.visit(title, sample.set_name, np.array([sample.place]))
+
+    def action_every_verdict(self) -> None:
+        from knn_tui.tui.dialogs.verdicts import EveryVerdict
+
+        self.app.push_screen(EveryVerdict(self.session, self.sample(), self.set_name))
 
     def action_differences(self) -> None:
         self.differences = not self.differences
-        self.redraw()
 
     def action_stages(self) -> None:
         self.stages = not self.stages
-        self.redraw()

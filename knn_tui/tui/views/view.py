@@ -1,21 +1,21 @@
-"""What the views have in common: asking for results, and acting on the chosen sample."""
+"""What the views have in common: following the session, and acting on the chosen sample."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from textual import events
-from textual.binding import Binding
+from textual.app import ComposeResult
+from textual.containers import Vertical
 
 from knn_tui.dataset import Array
 from knn_tui.errors import UsageError
 from knn_tui.layout.labels import label_text
-from knn_tui.render.text import Block, centred, wrapped
+from knn_tui.render.text import abridged, say
+from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
-from knn_tui.tui.keys import key
+from knn_tui.tui.keys import action_name, key
 from knn_tui.tui.session import Sample, Session, Visit
-from knn_tui.tui.widgets.dialogs import Prompt
-from knn_tui.tui.widgets.painted import Painted
+from knn_tui.tui.widgets.lines import Lines
 
 SAMPLE_KEYS = [
     key("r", "relabel", "relabel the sample", "relabel"),
@@ -24,72 +24,108 @@ SAMPLE_KEYS = [
 ]
 
 
-class View(Painted, can_focus=True):
-    smallest = 76, 22  # in a smaller window the view only says so
-    waiting = False  # whether the last painting showed the progress of a job
+class View(Vertical, can_focus=True):
+    """When the session or one of its STATE variables changes, `sync` asks for whatever results the
+    view needs, and hands them to its widgets.
+    """
 
-    def __init__(self, session: Session) -> None:
-        super().__init__()
+    ABOUT: ClassVar[str]  # for the help page
+    STATE: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(id=name)
         self.session = session
+        self.awaited: Job | None = None  # the job whose progress is on the screen
+        self._notice = Lines(classes="notice")
+        self._stale = False
 
-    def content(self, width: int, height: int) -> Block:
+    def compose(self) -> ComposeResult:
+        yield from self.parts()
+        yield self._notice
+
+    def parts(self) -> ComposeResult:
         raise NotImplementedError
+
+    def sync(self) -> str | None:
+        """Return a notice, if there is nothing else to show."""
+        raise NotImplementedError
+
+    def needed_by(self, action: str) -> Job | None:
+        """The job without whose result an action would do nothing, or the wrong thing."""
+        return None
 
     def chosen(self) -> Sample | None:
         """The sample that relabelling, excluding and sketching apply to."""
         return None
 
+    def suggestion(self) -> str:
+        """A label for it."""
+        return ""
+
     async def back(self) -> bool:
         """Undo one level of drilling down, if there is one."""
         return False
 
-    def scroll(self, by: int) -> None:
+    def wheel(self, by: int) -> None:
         """Answer the mouse wheel."""
 
     def leave(self) -> None:
-        self.app.jobs.drop_unfinished(type(self).__name__)
+        self.session.jobs.drop_unfinished(f"{self.id} ")
 
-    def paint(self, width: int, height: int) -> Block:
-        self.waiting = False
-        if width < self.smallest[0] or height + 2 < self.smallest[1]:
-            return self.notice(
-                "Window too small: it needs {}×{}".format(*self.smallest), width, height
-            )
-        return self.content(width, height)[:height]
+    def on_mount(self) -> None:
+        for name in self.STATE:
+            self.watch(self, name, self.invalidate, init=False)
 
-    def hints(self) -> list[Binding]:
+    def on_resize(self) -> None:
+        self.invalidate()
+
+    def invalidate(self) -> None:
+        """Any number of changes in a row cost one `sync`."""
+        if not self._stale:
+            self._stale = True
+            self.call_next(self._sync)
+
+    def _sync(self) -> None:
+        self._stale, self.awaited = False, None
+        if self.display:
+            notice = self.sync()
+            self._notice.display = notice is not None
+            self._notice.show(say(notice or "", "dim"))
+
+    def must_wait(self, pressed: str) -> bool:
         own: list[Any] = list(self.BINDINGS)
-        shared: list[Any] = list(self.app.BINDINGS)
-        shared = [replace(binding, action=f"app.{binding.action}") for binding in shared]
-        own, shared = ([b for b in each if b.show and b.description] for each in (own, shared))
-        return own[:3] + shared[:2] + own[3:] + shared[2:]
+        actions = (action_name(binding) for binding in own if pressed in binding.key.split(","))
+        job = self.needed_by(action) if (action := next(actions, None)) else None
+        return bool(job and job.pending)
 
     def job(self, name: str, key: Hashable, work: Callable[[], Any], ahead: bool = False) -> Job:
         """Work on the current data that only this view wants."""
-        return self.app.jobs.get(
-            f"{type(self).__name__} {name}", (self.session.bench, key), work, ahead
-        )
+        return self.session.jobs.get(f"{self.id} {name}", (self.session.bench, key), work, ahead)
 
     def status(self, job: Job) -> str:
-        self.waiting = True
+        self.awaited = job
         return job.status()
 
-    def notice(self, text: str, width: int, height: int) -> Block:
-        return centred(wrapped(text, min(width, 64), "dim"), width, height)
-
     async def visit(
-        self, title: str, role: str, ids: Array, position: int = 0, altered: Array | None = None
+        self,
+        title: str,
+        set_name: str,
+        indexes: Array,
+        position: int = 0,
+        altered: Array | None = None,
     ) -> None:
-        if len(ids):
+        if len(indexes):
             session = self.session
-            session.visit = Visit(title, role, ids, self.app.tab, position, altered, session.visit)
-            await self.app.action_show("step")
+            session.visit = Visit(
+                title, set_name, indexes, str(self.id), position, altered, session.visit
+            )
+            await self.app.run_action("show('step')")
 
     def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
-        self.scroll(1)
+        self.wheel(1)
 
     def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
-        self.scroll(-1)
+        self.wheel(-1)
 
     def ask_label(self, title: str, accept: Callable[[str], object], value: str = "") -> None:
         def checked(answer: str) -> None:
@@ -97,37 +133,33 @@ class View(Painted, can_focus=True):
                 raise UsageError("type a label")
             accept(label)
 
-        classes = self.session.bench.train.classes
-        self.app.push_screen(
-            Prompt(title, f"labels in use: {' '.join(classes[:30])}", checked, value)
-        )
-
-    def suggestion(self) -> str:
-        return ""
+        in_use = " ".join(self.session.bench.train.classes[:30])
+        self.app.push_screen(Prompt(title, f"labels in use: {in_use}", checked, value))
 
     def action_step(self, by: int) -> None:
         self.session.move(by)
-        self.redraw()
 
     def action_relabel(self) -> None:
         if sample := self.chosen():
-            data, editor = self.session.data_of(sample), self.session.bench.editor
-            title = f"Relabel {sample.role} sample {data.names[0]}, now {data.labels[0] or '-'}"
+            session, data = self.session, self.session.data_of(sample)
+            name, now = abridged(data.names[0], 30), data.labels[0] or "unlabelled"
+
+            def relabel(label: str) -> None:
+                session.edit(lambda: session.bench.editor.relabel(*sample, label))
+
             self.ask_label(
-                title,
-                lambda label: self.app.edit(lambda: editor.relabel(*sample, label)),
-                self.suggestion(),
+                f"Relabel {sample.set_name} sample {name}, now {now}", relabel, self.suggestion()
             )
 
     def action_exclude(self) -> None:
         if sample := self.chosen():
-            self.app.edit(lambda: self.session.bench.editor.toggle_exclusion(*sample))
+            self.session.edit(lambda: self.session.bench.editor.toggle_exclusion(*sample))
 
     async def action_sketch(self) -> None:
         if sample := self.chosen():
-            await self.app.action_show("draw")
-            draw: Any = self.app.view
-            draw.start_from(self.session.data_of(sample), sample.role)
+            await self.app.run_action("show('draw')")
+            draw: Any = self.screen.query_one("#draw")
+            draw.start_from(sample)
 
 
 def clamped(value: int, count: int) -> int:

@@ -1,1 +1,1 @@
-"""The parts that views are made of."""
+"""The parts that views are composed of. None of them knows the app or the session."""

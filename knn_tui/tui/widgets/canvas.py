@@ -1,43 +1,63 @@
-"""The Draw view's 32×32 canvas: strokes, a brush, and a history."""
+"""The Draw view's canvas: a picture with a pen on it, which the mouse can move."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
+from textual import events
+from textual.message import Message
 
-from knn_tui.dataset import Array, Dataset, requantised
-from knn_tui.render.pictures import scaled
-
-SIDE = 32
-Point = tuple[int, int]  # row, column
+from knn_tui.dataset import Array
+from knn_tui.render import pictures
+from knn_tui.render.pictures import Image, Look, Size
+from knn_tui.render.text import Block, marked
+from knn_tui.tui.sketch import SIDE, Point
+from knn_tui.tui.widgets.painted import Painted
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch:
-    ink: Array = field(default_factory=lambda: np.zeros((SIDE, SIDE)))
-    base: Dataset | None = None  # the sample that it was started from
-    role: str | None = None  # that sample's set
+class Drawing:
+    ink: Array
+    look: Look
+    pen: Point
+    down: bool
 
-    @classmethod
-    def of(cls, sample: Dataset, role: str) -> "Sketch":
-        return cls(scaled(sample.picture(0), SIDE, SIDE), sample, role)
 
-    def stroked(self, start: Point, end: Point, brush: int, value: float) -> "Sketch":
-        """With a round brush dragged along a line."""
-        # An even brush is centred on a pixel's corner.
-        offsets = np.indices((SIDE, SIDE)).transpose(1, 2, 0) - start - (brush % 2 == 0) / 2
-        line = np.subtract(end, start)
-        along = np.clip(offsets @ line / max(line @ line, 1), 0, 1)
-        touched = np.linalg.norm(offsets - along[..., None] * line, axis=2) <= brush / 2
-        return Sketch(np.where(touched, value, self.ink), self.base, self.role)
+class Canvas(Painted):
+    @dataclass
+    class Dragged(Message):
+        point: Point
+        starting: bool
+        erasing: bool
 
-    def pixels(self, train: Dataset, fit: bool) -> Array:
-        """In the training set's size and depth. What was not drawn over stays exactly as it was."""
-        if fit:
-            from knn_tui.imaging.fitting import Manner, refit
+    def __init__(self, **more: Any) -> None:
+        super().__init__(**more)
+        self._button: int | None = None
 
-            return refit(self.ink, Manner.of(train))
-        side, (height, width) = max(train.shape), train.shape
-        top, left = (side - height) // 2, (side - width) // 2
-        before = self.base.picture(0) if self.base else np.zeros(train.shape)
-        change = scaled(self.ink - scaled(before, SIDE, SIDE), side, side)
-        return requantised(before + change[top : top + height, left : left + width], 1, train.full)
+    def paint(self, subject: Drawing, width: int, height: int) -> Block:
+        look = subject.look._replace(style="auto") if subject.look.style == "grid" else subject.look
+        filling = pictures.scaled(subject.ink, 2 * height, width)
+        lines = pictures.drawn(Image(filling), look, Size(width, height))
+        y, x = subject.pen[0] * height // SIDE, subject.pen[1] * width // SIDE
+        lines[y] = marked(lines[y], x, "●" if subject.down else "+", "cursor")
+        return lines
+
+    def _point(self, event: events.MouseEvent) -> Point:
+        x, y = event.screen_offset - self.content_region.offset
+        return y * SIDE // self.size.height, x * SIDE // self.size.width
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.get_content_offset(self) is not None:
+            self._button = event.button
+            self.capture_mouse()
+            self.post_message(self.Dragged(self._point(event), True, event.button == 3))
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._button is not None and self.size:
+            self.post_message(self.Dragged(self._point(event), False, self._button == 3))
+
+    def on_mouse_up(self) -> None:
+        self._button = None
+        self.release_mouse()
+
+    def on_hide(self) -> None:
+        self.on_mouse_up()

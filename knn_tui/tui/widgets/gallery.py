@@ -1,54 +1,101 @@
-"""Rows of small pictures with captions, of which only the visible ones are drawn."""
+"""A page of pictures out of any number. Only those on the page exist as widgets."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
-from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Dataset
-from knn_tui.render import pictures
-from knn_tui.render.pictures import SMALL, Size
-from knn_tui.render.text import Block, Line, beside, clickable, fitted, highlighted, say, short_name
-from knn_tui.render.verdicts import mark_of
+from textual import events
+from textual.containers import Grid
+from textual.message import Message
 
+from knn_tui.render.text import Line, say
+from knn_tui.tui.styling import content
+from knn_tui.tui.widgets.painted import Figure, Picture
 
-def thumbnail_size(width: int, height: int, largest: Size = SMALL) -> Size:
-    """For a view of this size."""
-    if width >= 170 and height >= 52:
-        return largest
-    return SMALL if width >= 110 and height >= 32 else Size(12, 6)
+_WIDTHS = (64, 48, 32, 28, 24, 20, 16, 14, 12, 10, 8, 6)  # of a picture; it is half as tall
 
 
-class Gallery:
-    def __init__(self, width: int, height: int, size: Size, style: str) -> None:
-        self.size, self.style = size, style
-        self.across = max(1, (width + 1) // (self.size.columns + 1))
-        self.tall = self.size.rows + 1
-        self.down = max(1, height // self.tall)
-        self._space = 1 + (width + 1) // self.across - (self.size.columns + 1)
+@dataclass(frozen=True)
+class Pages:
+    """What a gallery shows."""
 
-    @property
-    def room(self) -> int:
-        return self.across * self.down
-
-    def thumbnail(
-        self, data: Dataset, row: int, caption: Line, chosen: bool = False, action: str = ""
-    ) -> Block:
-        caption = fitted(caption, self.size.columns, "centre")
-        body = pictures.of_sample(data, row, self.style, self.size)
-        return clickable([*body, highlighted(caption) if chosen else caption], action)
-
-    def laid_out(self, items: range, thumbnail: Callable[[int], Block]) -> Block:
-        cards = [thumbnail(item) for item in items[: self.room]]
-        rows = (cards[at : at + self.across] for at in range(0, len(cards), self.across))
-        return [line for row in rows for line in beside(*row, space=self._space)]
+    count: int
+    figure: Callable[[int, int], Figure]  # from a place in the list, and the width of a tile
+    captions: int = 1  # the lines that each figure adds to its picture
+    at_least: int = 1  # pictures are as large as they can be with this many on a page
+    narrowest: int = 12  # and no narrower than this, if even one fits
+    cursor: int | None = None  # is kept on the page
+    footing: Callable[[range], Line] | None = None
 
 
-def caption_of(data: Dataset, row: int, result: Evaluation | None = None) -> Line:
-    """The name; the label, if the name does not tell it; and the outcome, if it is not right."""
-    name, label = short_name(data.names[row]), data.labels[row]
-    caption = say(name, "dim")
-    if label is not None and name.partition("_")[0].partition("/")[0] != label:
-        caption = say(f"{label}:", "strong") + caption
-    if result is None or result.test is not data or result.right[row]:
-        return caption
-    mark, role = mark_of(result, row)
-    return say(f"{mark}{result.predicted[row] or ''} ", role) + caption
+class Gallery(Grid):
+    @dataclass
+    class Picked(Message):
+        gallery: "Gallery"
+        place: int
+
+        @property
+        def control(self) -> "Gallery":
+            return self.gallery
+
+    def __init__(self, **more: Any) -> None:
+        super().__init__(**more)
+        self.across = self.down = 1
+        self._pages: Pages | None = None
+        self._tiles: list[Picture] = []
+        self._start = 0
+
+    def show(self, pages: Pages | None) -> None:
+        self._pages = pages
+        self._fill()
+
+    def on_resize(self) -> None:
+        self._fill()
+
+    def on_click(self, event: events.Click) -> None:
+        if isinstance(tile := event.widget, Picture) and tile.subject:
+            self.post_message(self.Picked(self, self._start + self._tiles.index(tile)))
+
+    def _fill(self) -> None:
+        pages, (width, height) = self._pages, self.content_size
+        if pages and width and height:
+            self._arrange(pages, width, height)
+        page = self._page(pages) if pages else range(0)
+        for offset, tile in enumerate(self._tiles):
+            shown = pages and offset < len(page)
+            tile.subject = (
+                pages.figure(page[offset], width // self.across) if pages and shown else None
+            )
+        footing = pages.footing(page) if pages and pages.footing else self._more(page)
+        self.border_subtitle = content(footing) if footing else None
+
+    def _more(self, page: range) -> Line:
+        count = self._pages.count if self._pages else 0
+        return say(f"{page.start + 1}-{page.stop} of {count:,}") if 0 < len(page) < count else []
+
+    def _arrange(self, pages: Pages, width: int, height: int) -> None:
+        def grid(columns: int) -> tuple[int, int]:
+            return width // columns, height // (columns // 2 + pages.captions)
+
+        possible = [columns for columns in _WIDTHS if all(grid(columns))] or [_WIDTHS[-1]]
+        allowed = [columns for columns in possible if columns >= pages.narrowest] or possible[:1]
+        enough = (c for c in allowed if grid(c)[0] * grid(c)[1] >= pages.at_least)
+        columns = next(enough, allowed[-1])
+        across, down = (max(1, each) for each in grid(columns))
+        if across > 1 and width // across == columns and (across - 1) * down >= pages.at_least:
+            across -= 1  # so that there is a gap between the pictures
+        if (across, down) != (self.across, self.down) or not self._tiles:
+            self.across, self.down = across, down
+            self.styles.grid_size_columns, self.styles.grid_size_rows = across, down
+            more = [Picture() for _ in range(across * down - len(self._tiles))]
+            self._tiles += more
+            self.mount_all(more)
+            for at, tile in enumerate(self._tiles):
+                tile.display = at < across * down
+
+    def _page(self, pages: Pages) -> range:
+        """It scrolls by rows, and only as far as the cursor needs."""
+        line, top = (pages.cursor or 0) // self.across, self._start // self.across
+        self._start = min(max(top, line - self.down + 1), line) * self.across
+        room = self.across * self.down if self._tiles else 0
+        return range(self._start, max(self._start, min(self._start + room, pages.count)))

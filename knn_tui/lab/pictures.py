@@ -1,0 +1,38 @@
+"""A picture file as the Lab's subject, at its own size."""
+
+import numpy as np
+
+from knn_tui.dataset import Dataset
+from knn_tui.formats import pictures
+from knn_tui.formats.files import File
+from knn_tui.imaging.normalising import Normaliser
+from knn_tui.lab.stages import Classifier
+from knn_tui.layout.conforming import conformed
+
+PAPER = 0.6  # in a picture of writing, at least this share is near the tone of what surrounds it
+
+
+def picture_subject(
+    file: File, train: Dataset, classify: Classifier
+) -> tuple[Dataset, Classifier | None]:
+    """In grey. Writing is normalised and classified at each stage; any other photo is no digit."""
+    grey = pictures.on_paper(pictures.decode(file)).convert("L")
+    subject = Dataset.of_pictures(np.asarray(grey)[None], 255, None, [file.name])
+    if train.pictures is None or not _is_writing(subject):
+        return subject, None
+    normalise = Normaliser(train)
+    return subject, lambda stage: classify(conformed(normalise.samples(stage), train))
+
+
+def _is_writing(subject: Dataset) -> bool:
+    """Paper is smooth, even in uneven light, and a scene is not."""
+    from scipy import ndimage
+
+    from knn_tui.imaging.fitting import resized
+
+    height, width = subject.shape
+    zoom = 64 / max(height, width)
+    small = resized(subject.ink[0], (height * zoom, width * zoom))
+    apart = np.abs(small - ndimage.median_filter(small, 25, mode="nearest"))
+    marks = apart > 0.25 * apart.max()
+    return bool(np.mean(apart <= 0.04 * apart.max() + 1) > PAPER and marks.mean() < 0.3)

@@ -1,0 +1,1 @@
+"""Dialogs. Data reaches them as `Content`, never as markup."""

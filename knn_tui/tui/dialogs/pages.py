@@ -1,0 +1,51 @@
+"""The help page, the key reference and the page about the data."""
+
+from typing import Any
+
+from knn_tui.render.layouts import description
+from knn_tui.render.text import Block, say, wrapped
+from knn_tui.tui.dialogs.basic import Page
+from knn_tui.tui.keys import documented
+from knn_tui.tui.session import Session
+from knn_tui.tui.tabs import VIEWS, view_class
+
+
+def help_page(tab: str, app: Any) -> Page:
+    def keys(owner: Any) -> Block:
+        return [say(f"{b.key_display:<10}", "title") + say(b.tooltip) for b in documented(owner)]
+
+    view = view_class(tab)
+    own = [
+        say(f"{tab.title()}: {VIEWS[tab]}", "strong"),
+        say(view.ABOUT, "dim"),
+        [],
+        *keys(view),
+        [],
+    ]
+    return Page("Help", own, [say("Everywhere", "strong"), *keys(app)])
+
+
+def data_page(session: Session, screen_width: int) -> Page:
+    width, bench = min(screen_width, 114) - 8, session.bench
+    edits = [line for note in bench.editor.notes() for line in wrapped(note, width, "warn")]
+    return Page(
+        "How the data was understood", description(bench.loaded, width, session.look) + edits
+    )
+
+
+def key_reference(app: Any) -> str:
+    """The Markdown of docs/keys.md."""
+    lines = [
+        "# Keys",
+        "",
+        "Generated from the bindings by `make docs`. `hjkl` work wherever the arrows do, and Ctrl+C",
+        "quits. Tabs, settings, samples, cells and the hints in the bottom line can also be clicked.",
+        "",
+        "A key that needs a result waits for it, and so do the keys after it. If that takes long, `Esc`",
+        "cancels the work and those keys.",
+    ]
+    owners = {"Everywhere": app, **{name.title(): view_class(name) for name in VIEWS}}
+    for title, owner in owners.items():
+        lines += ["", f"## {title}", "", "| Key | Action |", "|---|---|"]
+        lines += [f"| `{each.key_display}` | {each.tooltip} |" for each in documented(owner)]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,63 @@
+"""What the app remembers between runs: the user's place in each data set, and recent paths.
+
+It is a convenience. Whatever goes wrong with it, the app just starts afresh.
+"""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from knn_tui.settings import Source
+
+MOST_PLACES, MOST_RECENT = 50, 8
+
+
+def recall(source: Source) -> dict[str, Any]:
+    place = _read("places", dict).get(_key(source))
+    return place if isinstance(place, dict) else {}
+
+
+def recent_paths() -> list[str]:
+    return [path for path in _read("recent", list) if isinstance(path, str)]
+
+
+def remember(source: Source, place: dict[str, Any]) -> None:
+    places = {key: each for key, each in _read("places", dict).items() if key != _key(source)}
+    kept = [*places.items(), (_key(source), place)][-MOST_PLACES:]
+    named = [_full(name) for name in (*source.test, source.train, source.data) if name]
+    recent = list(dict.fromkeys([*named, *recent_paths()]))[:MOST_RECENT]
+    path = _path()
+    draft = path.with_suffix(f".{os.getpid()}")
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_text(json.dumps({"places": dict(kept), "recent": recent}), "ascii")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _path() -> Path:
+    return platformdirs.user_cache_path("knn-tui") / "remembered.json"
+
+
+def _read(field: str, kind: type) -> Any:
+    with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+        if isinstance(stored := json.loads(_path().read_bytes())[field], kind):
+            return stored
+    return kind()
+
+
+def _full(name: str) -> str:
+    path = Path(name).expanduser()
+    return str(path.resolve()) if path.exists() else name
+
+
+def _key(source: Source) -> str:
+    return "\n".join(
+        _full(name) if name else "" for name in (source.data, source.train, *source.test)
+    )

@@ -1,0 +1,52 @@
+"""From the roles of text to the colours of a theme, and to ASCII where the terminal needs it."""
+
+from functools import lru_cache
+
+from rich.segment import Segment
+from textual.color import Color
+from textual.content import Content, Span
+from textual.filter import LineFilter
+
+from knn_tui.render.text import Line, to_ascii
+
+STYLES = {
+    "": "",
+    "dim": "dim",
+    "strong": "bold",
+    "accent": "$text-secondary",
+    "title": "bold $text-secondary",
+    "good": "bold $text-success",
+    "bad": "bold $text-error",
+    "warn": "$text-warning",
+    "query": "$text-accent",
+    "other": "$text-primary",
+    "cursor": "bold reverse",
+}
+
+
+def content(*lines: Line) -> Content:
+    """Users' text is never parsed as markup."""
+    parts, spans, at = [], [], 0
+    for line in lines:
+        for text, role, action in line:
+            if style := STYLES.get(role, "") if role[:1] != "#" else _cell_style(role):
+                spans.append(Span(at, at + len(text), style))
+            if action:
+                spans.append(Span(at, at + len(text), f"@click={action}"))
+            parts.append(text)
+            at += len(text)
+        parts.append("\n")
+        at += 1
+    return Content("".join(parts[:-1]), spans)
+
+
+def _cell_style(role: str) -> str:
+    return f"#{role[1:4]} on #{role[4:]}"
+
+
+class AsciiFilter(LineFilter):
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(_ascii(text), style, control) for text, style, control in segments]
+
+
+_ascii = lru_cache(maxsize=4096)(to_ascii)

@@ -1,0 +1,30 @@
+"""What stands below a small picture of a sample."""
+
+from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.dataset import Dataset
+from knn_tui.render.text import Block, abridged, highlighted, say, short_name
+from knn_tui.render.verdicts import mark_of
+
+
+def captions(
+    data: Dataset,
+    row: int,
+    width: int,
+    result: Evaluation | None = None,
+    suggested: str | None = None,
+    chosen: bool = False,
+) -> Block:
+    """Its label and, if that is in doubt, what else it is taken for; then its name."""
+    label, room = data.labels[row], max((width - 8) // 2, 3)
+    said = say(
+        abridged(f"label {label}" if len(label or "") + 7 < width else label or "", width - 1)
+    )
+    if result and result.test is data and not result.right[row]:
+        (mark, role), predicted = mark_of(result, row), result.predicted[row]
+        other = f"read as {abridged(predicted, room)}" if predicted else "rejected"
+        said = say(f"{abridged(label, room)} {other}" if label else other, role)
+        said = say(f"{mark} ", role) * (len(said[0].text) + 2 < width) + said
+    elif suggested and label:
+        said = say(f"{abridged(label, room)}, or a {abridged(suggested, room)}?", "warn")
+    name = say(abridged(short_name(data.names[row]), width - 1), "dim")
+    return [highlighted(line) for line in (said, name)] if chosen else [said, name]

@@ -1,0 +1,30 @@
+"""The stages from a picture file to its bitmap, for the Step view."""
+
+from knn_tui.dataset import Array, Dataset
+from knn_tui.errors import UsageError
+from knn_tui.render.pictures import Image, Look, scaled
+from knn_tui.render.text import say
+from knn_tui.tui.widgets.gallery import Pages
+from knn_tui.tui.widgets.painted import Figure
+
+
+def stages_of(sample: Dataset, train: Dataset) -> dict[str, Array]:
+    if sample.files[0] is None:
+        raise UsageError("This sample was read as it is: only picture files are normalised.")
+
+    from knn_tui.formats.pictures import DETAIL, decode
+    from knn_tui.imaging.normalising import Normaliser
+
+    return Normaliser(train).stages(decode(sample.files[0], DETAIL))
+
+
+def stage_pages(stages: dict[str, Array], look: Look) -> Pages:
+    def figure(at: int, width: int) -> Figure:
+        name, pixels = list(stages.items())[at]
+        shown = pixels / 1
+        if pixels.dtype == bool and (zoom := (width - 2) / max(pixels.shape)) < 1:
+            small = scaled(shown, *(max(1, round(side * zoom)) for side in pixels.shape))
+            shown = (small > 0.25 * small.max()) / 1  # a hairline must not vanish as it shrinks
+        return Figure(Image(shown, photo=at == 0), look, [say(f"{at + 1} {name}", "title")])
+
+    return Pages(len(stages), figure, at_least=len(stages))

@@ -1,0 +1,137 @@
+"""Why a sample got its verdict: its neighbours, and their vote in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.dataset import Dataset, counted
+from knn_tui.neighbours.metric import Metric
+from knn_tui.render import pictures, verdicts
+from knn_tui.render.pictures import Image, Look
+from knn_tui.render.text import Block, Line, highlighted, ordinal, say
+from knn_tui.settings import METRICS
+from knn_tui.tui.widgets.gallery import Gallery, Pages
+from knn_tui.tui.widgets.lines import Lines
+from knn_tui.tui.widgets.painted import Figure
+
+
+@dataclass(frozen=True)
+class Case:
+    """One verdict, and how to show it."""
+
+    result: Evaluation
+    row: int
+    metric: Metric
+    source: Dataset  # the training set as it was read
+    look: Look
+    differences: bool = False
+    chosen: int | None = None  # the rank of the neighbour under the cursor
+    own_class: str = ""  # where the nearest sample of the query's class ranks
+
+    def pair(self, rank: int) -> tuple[Dataset, Dataset]:
+        result = self.result
+        return result.test.take([self.row]), result.train.take([result.found.rows[self.row, rank]])
+
+    def difference(self, rank: int) -> Image:
+        return pictures.difference(*self.pair(rank), self.metric.cost_map(*self.pair(rank)))
+
+    def legend(self) -> Line:
+        if self.source.pictures is None:
+            return say("each neighbour's values minus the query's")
+        if METRICS[self.result.settings.metric].reranks:
+            return pictures.cost_legend(self.look)
+        return pictures.difference_legend(self.look, "query", "neighbour")
+
+
+class Neighbours(Gallery):
+    BORDER_TITLE = "the nearest neighbours"
+
+    def show_case(self, case: Case | None) -> None:
+        if case is None or case.result.test.blank[case.row]:
+            self.show(None)
+            return
+        result, voters = case.result, case.result.settings.voters
+
+        def figure(rank: int, width: int) -> Figure:
+            above, below = verdicts.neighbour_captions(result, case.row, rank, width)
+            at = result.found.rows[case.row, rank]
+            image = (
+                case.difference(rank)
+                if case.differences
+                else Image.of(result.train, at, case.source)
+            )
+            return Figure(
+                image, case.look, [highlighted(above) if rank == case.chosen else above], below
+            )
+
+        def footing(page: range) -> Line:
+            if case.differences:
+                return case.legend()
+            return (
+                say(f"↓ {voters - page.stop} more that vote", "warn") if page.stop < voters else []
+            )
+
+        self.border_title = f"{'difference from ' * case.differences}the {counted(voters, 'nearest neighbour')}".replace(
+            "the 1 ", "the "
+        )
+        self.show(Pages(result.found.count, figure, 3, max(voters, 3), 14, case.chosen, footing))
+
+
+class Why(Lines):
+    BORDER_TITLE = "why"
+
+    def __init__(self, **more: Any) -> None:
+        super().__init__(**more)
+        self._case: Case | str = ""
+
+    def show_case(self, case: Case | str) -> None:
+        """Text says why there is no case."""
+        self._case = case
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        case = self._case
+        self.show(*(self._explanation(case) if isinstance(case, Case) else [say(case, "dim")]))
+
+    def _explanation(self, case: Case) -> Block:
+        result, row, (width, height) = case.result, case.row, self.content_size
+        if result.test.blank[row]:
+            return [say("There is no ink here, so there is nothing to compare.", "warn")]
+        refusal, rank = result.refusal(row), case.chosen or 0
+        notices = (
+            refusal and f"rejected: {refusal}",
+            verdicts.tie_notice(result, row),
+            verdicts.last_place_notice(result, row),
+        )
+        lines = [say(notice, "warn") for notice in notices if notice]
+        if result.estimates is not None:
+            lines.append(say(f"the mean of their labels is {result.estimates[row]:.4g}", "strong"))
+        sums = case.metric.arithmetic(*case.pair(rank), result.found.distances[row, rank])
+        lines.append(say(f"{ordinal(rank + 1)}: ", "dim") + say(sums))
+        lines += [say(case.own_class)] * bool(case.own_class)
+        used = sum(-(-sum(len(span.text) for span in line) // max(width, 1)) for line in lines)
+        if height - used < min(len(result.votes(row)), 3):
+            return [say(verdicts.vote_summary(result, row), "strong"), *lines]
+        lines = verdicts.vote_bars(result, row, width, max(height - used, 3)) + lines
+        metric = result.settings.metric
+        about = say(f"{metric}: {METRICS[metric].summary}", "dim")
+        fits = height - used - len(result.votes(row)) >= -(-len(about[0].text) // max(width, 1))
+        return lines + [about] * fits
+
+
+class Evidence(Vertical):
+    def __init__(self) -> None:
+        super().__init__()
+        self.neighbours, self.why = Neighbours(), Why()
+
+    def compose(self) -> ComposeResult:
+        yield self.neighbours
+        yield self.why
+
+    def show(self, case: Case | str) -> None:
+        """Text says why there is no case."""
+        self.neighbours.show_case(case if isinstance(case, Case) else None)
+        self.why.show_case(case)
