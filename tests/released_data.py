@@ -63,8 +63,10 @@ def ten_writers(folder):
 
 
 def one_large_picture(folder):
-    write_tree(folder, TRAIN, lambda label, n: f"{label}_{n}.png")
-    Image.fromarray(255 - TRAIN.pictures[0]).resize((300, 300)).save(folder / "5_999.png")
+    """These were known by their files' bytes, which for a PNG depend on the library's version."""
+    for number, (label, pixels) in enumerate(zip(TRAIN.labels, TRAIN.pictures, strict=True)):
+        Image.fromarray(pixels).save(folder / f"{label}_{number}.pgm")
+    Image.fromarray(255 - TRAIN.pictures[0]).resize((300, 300)).save(folder / "5_999.pgm")
     return {"data": str(folder)}
 
 

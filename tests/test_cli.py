@@ -64,7 +64,7 @@ def test_which_sets_the_options_choose(knn, pair):
 def test_classify_shows_the_bitmap_and_its_neighbours(knn, pair):
     out = knn("classify", pair / "testDigits" / "3_0.txt", "--show", "--style", "grid").out
     assert all(row in out for row in (pair / "testDigits" / "3_0.txt").read_text().split())
-    assert "3 · 3_" in out and out.endswith("errors 0 / 1  0.00 %\n")
+    assert "3rd: label 3" in out and out.endswith("errors 0 / 1  0.00 %\n")
 
 
 def test_prototypes_are_shown_beside_all(knn, pair):
@@ -81,7 +81,7 @@ def test_prototypes_are_shown_beside_all(knn, pair):
         (["sweep", "-k", 4], "recommended by leave-one-out", "loo_errors"),
         (["classes", "--sample", "3_0"], "longest: the farthest pair", "to_centre"),
         (["audit"], "likely wrong labels", "suggested"),
-        (["lab"], "wiener nsr true", "rmse"),
+        (["lab"], "wiener, noise-to-signal measured", "rmse"),
         (["evaluate", "--vote", "mean"], "RMSE", "estimate"),
     ],
 )

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from sample_data import digits, greys, read, table_text, write_npz, written
 from scipy.spatial.distance import cdist
-from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import StandardScaler
 
 from knn_tui.dataset import Dataset
 from knn_tui.neighbours.cached_search import CachedSearch
@@ -33,7 +34,7 @@ def points(random, count, length, offset=0, dtype=float):
 def test_neighbours_agree_with_scikit_learn(metric, seed, length, dtype):
     random = np.random.default_rng(seed)
     train, test = (points(random, count, length, 0, dtype) for count in (1700 + seed, 20))
-    found = Workbench.of(train, test).evaluate(Settings(5, metric)).found
+    found = Workbench.of(train, test, 0).evaluate(Settings(5, metric)).found
     peer = NearestNeighbors(n_neighbors=5, metric=metric).fit(train.features.astype(float))
     distances, rows = peer.kneighbors(test.features.astype(float))
     np.testing.assert_allclose(found.distances, distances, rtol=1e-7, atol=1e-12)
@@ -44,7 +45,7 @@ def test_neighbours_agree_with_scikit_learn(metric, seed, length, dtype):
 def test_far_from_the_origin_copies_are_at_0_and_keep_their_order(dtype, offset):
     some = points(np.random.default_rng(0), 900, 40, offset, dtype)
     train = Dataset.of_features(np.tile(some.features, (3, 1)), [*some.labels] * 3)
-    found = Workbench.of(train).evaluate(Settings(4)).found
+    found = Workbench.of(train, spare=0).evaluate(Settings(4)).found
     expected = cdist(train.features, train.features) + np.diag([np.inf] * len(train))
     np.testing.assert_array_equal(found.rows, np.argsort(expected, kind="stable")[:, :4])
     assert not found.distances[:, :2].any()
@@ -190,3 +191,68 @@ def test_the_default_metric_sees_colour_where_colour_is_what_tells(tmp_path, knn
     assert sorted(map(bytes, read(tmp_path / "out").pictures)) == sorted(
         map(bytes, read(path).pictures)
     )
+
+
+def table_of(path, **columns):
+    rows = zip(*columns.values(), strict=True)
+    return written(path, "".join(",".join(map(str, row)) + "\n" for row in (columns, *rows)))
+
+
+MEASURES = dict(zip("abcd", IRIS.data.T, strict=True))
+COIN = np.random.default_rng(0).integers(0, 2, 150)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"sex": np.array(["f", "m"])[COIN], **MEASURES, "outcome": IRIS.target},
+        {"outcome": IRIS.target, **MEASURES, "part": np.array(["train", "test"])[COIN]},
+        {**MEASURES, "kind_code": IRIS.target + 1, "kind": IRIS.target.astype(str) + "x"},
+        {"writer_id": COIN, **MEASURES, "Index": IRIS.target},
+    ],
+    ids=["a text column", "a column of sets", "a copy of the label", "numbers that are names"],
+)
+def test_other_columns_are_neither_labels_nor_features(columns, tmp_path):
+    data = read(table_of(tmp_path / "a.csv", **columns))
+    np.testing.assert_array_equal(data.features, IRIS.data)
+    np.testing.assert_array_equal(data.codes, IRIS.target)
+
+
+def test_two_tables_are_joined_by_their_ids(tmp_path):
+    order = np.random.default_rng(0).permutation(150)
+    table_of(tmp_path / "features.csv", id=range(150), **MEASURES)
+    table_of(tmp_path / "labels.csv", id=order, label=IRIS.target[order])
+    np.testing.assert_array_equal(read(tmp_path).codes, IRIS.target)
+
+
+def test_a_first_column_is_an_id_only_if_it_says_nothing(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 10**6, 150)
+    for first, length in ((noise, 4), (noise + 10**6 * IRIS.target, 5)):
+        np.savetxt(tmp_path / "a.data", np.c_[first, IRIS.data, IRIS.target], "%.9g", ",")
+        assert read(tmp_path / "a.data").features.shape[1] == length
+
+
+def test_a_thousand_is_not_read_as_one(tmp_path, knn):
+    path = written(tmp_path / "a.tsv", "a\tb\tlabel\n" + "1.5\t980\tx\n2.5\t1,065\ty\n" * 3)
+    assert knn("evaluate", path).refused("line 3", "1,065")
+
+
+def test_a_series_with_a_rhythm_is_no_picture(tmp_path):
+    random = np.random.default_rng(0)
+    hours = np.tile(random.normal(0, 1, (60, 24)).cumsum(axis=1), 7) + random.normal(
+        9, 0.3, (60, 168)
+    )
+    assert read(write_npz(tmp_path / "a.npz", x=hours, y=COIN[:60])).size == "168 features"
+
+
+def test_pixels_that_were_standardised_one_by_one_keep_their_distances(tmp_path, knn):
+    x, y = load_digits(return_X_y=True)
+    scaler = StandardScaler().fit(x[:600])
+    train, test = scaler.transform(x[:600]), scaler.transform(x[600:800])
+    path = write_npz(
+        tmp_path / "a.npz", x_train=train, y_train=y[:600], x_test=test, y_test=y[600:800]
+    )
+    for metric in ("euclidean", "cosine"):
+        results = knn("evaluate", path, "--metric", metric, "--format", "json").json["results"]
+        expected = cdist(test, train, metric).argmin(axis=1).tolist()
+        assert [each["neighbours"][0]["index"] for each in results] == expected

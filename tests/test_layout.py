@@ -507,3 +507,36 @@ def test_a_drawing_becomes_a_grid_of_bits(side, tmp_path, knn):
     assert knn("convert", "--train", train, "--test", tmp_path / "7.png", tmp_path / "b").code == 0
     for grid in (tmp_path / "a" / "7_0.txt", tmp_path / "b" / "testDigits" / "7_0.txt"):
         assert set(grid.read_text()) == set("01\n")
+
+
+@pytest.mark.parametrize(
+    "name, head",
+    [
+        ("info.csv", "file,writer"),
+        ("predictions.csv", "file,label"),
+        ("sampleSubmission.csv", "id,label"),
+    ],
+)
+def test_not_every_list_of_the_files_holds_their_labels(name, head, tmp_path):
+    write_tree(tmp_path, TRAIN, by_class)
+    written(tmp_path / name, head + "\n" + "".join(f"{n}.png,{n % 3}\n" for n in range(150)))
+    assert contents(read(tmp_path)) == contents(TRAIN)
+
+
+def test_a_prefix_that_goes_with_the_folder_is_not_the_label(tmp_path):
+    for name, data in (("train", TRAIN), ("test", TEST)):
+        write_tree(tmp_path / name, data, lambda label, n, s=name: f"{label}/{s}_3{label}_{n}.png")
+    assert contents(loaded(tmp_path).test) == contents(TEST)
+
+
+def test_folders_of_one_name_in_two_alphabets_are_two_classes(tmp_path):
+    write_tree(
+        tmp_path, TRAIN, lambda label, n: f"alphabet{int(label) // 5}/sign{int(label) % 5}/{n}.png"
+    )
+    assert len(read(tmp_path).classes) == 10
+
+
+def test_numbered_headings_beside_several_others(tmp_path):
+    head = ",".join(["font", "labels", *map(str, range(1, 785))])
+    text = "".join(f"f{n % 3},{line}\n" for n, line in enumerate(table_text(TRAIN).splitlines()))
+    assert same_samples(read(written(tmp_path / "a.csv", f"{head}\n{text}")), TRAIN)

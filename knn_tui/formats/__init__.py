@@ -81,13 +81,15 @@ _BY_NAME = re.compile("|".join(f"(?P<{key}>{f.names})$" for key, f in FORMATS.it
 _PROSE = re.compile(r"html?|xml|ya?ml|toml|cfg|ini|log|names|info|sh|bat|m|r|c|js|tex|docx?")
 
 
-def format_of(file: File, named: bool = False) -> Format | None:
-    """`named` says that the user asked for this very file, so that it is tried whatever it is."""
+def format_of(file: File, named: bool = False, alone: bool = False) -> Format | None:
+    """A file that the user `named` is tried whatever it is. One that is `alone` in its folder is
+    not taken for a sample by its name.
+    """
     if file.array:
         return FORMATS["npy"]
     if found := _BY_NAME.search(file.plain_name):
         return FORMATS[str(found.lastgroup)]
-    if not named and file.suffix == "txt" and names_a_sample(file.stem):
+    if not named and file.suffix == "txt" and names_a_sample(file.stem) and not alone:
         return FORMATS["grid"]  # so that a damaged sample is reported, and never dropped
     if file.suffix in _NOT_READ or (not named and _PROSE.fullmatch(file.suffix)):
         return None

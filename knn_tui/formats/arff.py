@@ -31,5 +31,5 @@ def read(file: File) -> Table:
                 raise DataError(f"{file}: sparse ARFF is not read; save it dense, or as LIBSVM")
             separator, quote = separator_in([line]), '"' if '"' in line else "'"
             table = tables.parse(file, Dialect(separator, len(heads), heads, number, 0, quote, "%"))
-            return replace(table, label_column=nominal[0] if len(nominal) == 1 else None)
+            return replace(table, label_column=nominal[-1] if len(heads) - 1 in nominal else None)
     raise DataError(f"{file}: not ARFF, which has @attribute lines, then @data and its rows")

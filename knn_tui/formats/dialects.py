@@ -1,6 +1,7 @@
 """How a table's text is laid out: its separator, its header and its first row."""
 
 import csv
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from itertools import islice
 from knn_tui.errors import DataError
 from knn_tui.formats.files import File
 from knn_tui.formats.naming import is_heading
-from knn_tui.formats.table import is_number
+from knn_tui.formats.table import number_in
 
 _SEPARATORS = (";", "\t", "|", ",", None)  # a comma may be a decimal point, so it comes late
 
@@ -23,9 +24,30 @@ class Dialect:
     trailing: int = 0  # the empty columns that every row ends in
     quote: str = '"'
     comment: str = ""  # the character that starts a line to pass over
+    decimal_comma: re.Pattern[str] | None = None
 
     def cells(self, line: str) -> list[str]:
-        return _split(line, self.separator, self.quote)
+        return _split(self.with_points(line), self.separator, self.quote)
+
+    def with_points(self, line: str) -> str:
+        return self.decimal_comma.sub(r"\1.", line) if self.decimal_comma and "," in line else line
+
+
+def _is_number(cell: str) -> bool:
+    return not math.isnan(number_in(cell.replace(",", ".")))
+
+
+def _decimal_comma(cells: list[str], separator: str | None) -> re.Pattern[str] | None:
+    """Not beside decimal points. And 1,065 may be a thousand, unless other cells say otherwise."""
+    if any("." in cell and _is_number(cell) for cell in cells):
+        return None
+    surely = separator == ";" or any(
+        re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))", c) for c in cells
+    )
+    after = r"(?=\d)" if surely else r"(?=\d)(?!\d{3}\b)"
+    if separator != ",":
+        return re.compile(rf"(\d),{after}")
+    return re.compile(rf'("-?\d+),(?=\d+"){after}') if any("," in c for c in cells) else None
 
 
 def _split(line: str, separator: str | None, quote: str = '"') -> list[str]:
@@ -44,9 +66,11 @@ def separator_in(lines: list[str]) -> str | None:
     for separator in _SEPARATORS:
         rows = [_split(line, separator) for line in lines]
         width = Counter(map(len, rows)).most_common(1)[0][0]
-        numbers = separator or any(map(is_number, rows[-1]))  # a label may hold spaces
+        numbers = separator or any(map(_is_number, rows[-1]))  # a label may hold spaces
         if width > 1 and numbers and len(rows[-1]) > 1:
-            return separator
+            # Columns may be lined up with as many tabs as they need.
+            lined_up = separator == "\t" and len({len(line.split()) for line in lines}) == 1
+            return None if lined_up and len(set(map(len, rows))) > 1 else separator
     return "\t"
 
 
@@ -56,7 +80,7 @@ def dialect_of(file: File) -> Dialect:
         raise DataError(f"{file}: the file is empty")
     longest = max(len(line) for _, line in lines)
     # Titles and comments are short, or fill only a cell or two.
-    separator = separator_in([line for _, line in lines if 20 * len(line) >= longest][-16:])
+    separator = separator_in([line for _, line in lines if 20 * len(line) >= longest][-28:])
     # numpy.savetxt writes its header as a comment.
     rows = [(n, _split(re.sub(r"^# *(?=\w)", "", line), separator)) for n, line in lines]
     filled = max(at for _, row in rows for at, cell in enumerate(row, 1) if cell)
@@ -66,15 +90,15 @@ def dialect_of(file: File) -> Dialect:
     body = [row for _, row in rows if len(row) == columns]
     probes = range(0, columns, columns // 64 + 1)
     below = body[1:] or body
-    numeric = [c for c in probes if 2 * sum(is_number(row[c]) for row in below) > len(below)]
+    numeric = [c for c in probes if 2 * sum(_is_number(row[c]) for row in below) > len(below)]
 
     def is_data(row: list[str]) -> bool:
         cells = [row[column] for column in numeric if column < len(row)]
         if len(row) != columns:  # a damaged row, or else a title
-            return len(cells) > 2 and 2 * len(row) > columns and all(map(is_number, row[1:-1]))
-        if sum(map(is_heading, row)) and not (cells and all(map(is_number, cells))):
+            return len(cells) > 2 and 2 * len(row) > columns and all(map(_is_number, row[1:-1]))
+        if sum(map(is_heading, row)) and not (cells and all(map(_is_number, cells))):
             return False
-        return 2 * sum(map(is_number, cells)) > len(cells) or not numeric
+        return 2 * sum(map(_is_number, cells)) > len(cells) or not numeric
 
     start = next((at for at, (_, row) in enumerate(rows) if is_data(row)), None)
     if start is None or (len(rows) == 1 and not numeric and columns > 2):
@@ -86,12 +110,16 @@ def dialect_of(file: File) -> Dialect:
         heads = ["", *heads]  # R leaves out the heading of its row names
     trailing = max(columns - filled, 0)
     heads = heads[: columns - trailing] if len(heads) >= columns - trailing else []
-    return Dialect(separator, columns - trailing, heads, rows[start][0], trailing)
+    comma = _decimal_comma([cell for _, row in rows[start:] for cell in row[:200]], separator)
+    return Dialect(
+        separator, columns - trailing, heads, rows[start][0], trailing, decimal_comma=comma
+    )
 
 
 def _numbers_the_columns(row: list[str], below: list[str]) -> bool:
     """pandas heads columns 0, 1, 2… if they have no name, and 0, 0.1, 0.2… if they share one."""
-    inner = row[1:-1]
+    numbers = [cell for cell in row if _is_number(cell)]
+    inner = numbers[1:-1] if len(numbers) > 4 else row[1:-1]
     if inner and inner[0] in ("0", "1", "2"):
         counts = inner == [str(n) for n in range(int(inner[0]), int(inner[0]) + len(inner))]
         if counts and (len(inner) >= 5 or (len(inner) > 1 and "." in "".join(below))):

@@ -38,11 +38,13 @@ def recognises(file: File, lines: list[str]) -> bool:
         return False
     if names_a_sample(file.stem) and (width >= 8 or is_numbered(file.stem)):
         return abs(len(lines) - width) < 3 or (
-            is_numbered(file.stem) and width <= MAX_SIDE and not tabular
+            is_numbered(file.stem) and len(lines) / 3 < width <= MAX_SIDE and not tabular
         )
     # 65 rows of 65 are 8×8 images with a label each, rather than one image.
     spare = width - math.isqrt(width) ** 2
-    return len(lines) == width >= 8 and spare not in ((0, 1) if tabular else (1,))
+    usual = Counter(cell for row in rows for cell in row).most_common(1)[0][1]
+    has_paper = usual > 0.2 * len(lines) * width
+    return has_paper and len(lines) == width >= 8 and spare not in ((0, 1) if tabular else (1,))
 
 
 def decode(file: File) -> Array:

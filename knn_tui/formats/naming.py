@@ -22,6 +22,7 @@ _SETS = {
 # In order of preference, where a table has several.
 LABEL_HEADS = (
     re.compile(r"(true.?|class.?)?labels?|标签", re.I),
+    re.compile(r"(?!pred)\w+[ _]label", re.I),
     re.compile(r"class(es)?|digit|target|category|response|truth|类别", re.I),
     re.compile(r"y|y.?true", re.I),
 )

@@ -42,6 +42,7 @@ def _table(arrow: Any, file: File) -> Table:
     blocks: list[Array] = []
     heads: list[str] = []
     picture_column, sample_shape = None, tuple[int, ...]()
+    vector_columns = None
     for head, column in zip(arrow.column_names, arrow.columns, strict=True):
         if column.null_count == len(column):
             continue
@@ -49,6 +50,8 @@ def _table(arrow: Any, file: File) -> Table:
             values = _unnested(column.combine_chunks(), f"{file}, column {head}")
             sample_shape = values.shape[1:] if values.ndim > 2 else sample_shape
             blocks.append(values.reshape(len(values), -1))
+            if blocks[-1].shape[1] > len(vector_columns or ()):
+                vector_columns = range(len(heads), len(heads) + blocks[-1].shape[1])
             heads += [f"{head}{number}" for number in range(blocks[-1].shape[1])]
             continue
         if types.is_binary(column.type) or types.is_large_binary(column.type):
@@ -63,7 +66,14 @@ def _table(arrow: Any, file: File) -> Table:
         heads.append(head.removeprefix("image.").strip("_").removesuffix("_level_0"))
     if all(block.dtype == blocks[-1].dtype != object for block in blocks):
         blocks = [np.hstack(blocks)]
-    return Table(str(file), blocks, heads, picture_column=picture_column, sample_shape=sample_shape)
+    return Table(
+        str(file),
+        blocks,
+        heads,
+        picture_column=picture_column,
+        sample_shape=sample_shape,
+        vector_columns=vector_columns,
+    )
 
 
 def _class_names(arrow: Any) -> dict[str, list[str]]:

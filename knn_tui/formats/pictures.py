@@ -105,7 +105,7 @@ def on_paper(picture: Image.Image) -> Image.Image:
 def write(pixels: Array, full: int, path: Path, inverted: bool = True) -> None:
     """A sample: ink is dark on white paper, unless it is a photo or in colour."""
     remarks = PngImagePlugin.PngInfo()
-    remarks.add_text(SAMPLE_KEY, "inverted" if inverted else "as is")
+    remarks.add_text(SAMPLE_KEY, f"{full} {'inverted' if inverted else 'upright'}")
     levels = requantised(pixels, full, 255)
     with path.open("xb") as stream:
         Image.fromarray(255 - levels if inverted else levels).save(stream, "PNG", pnginfo=remarks)

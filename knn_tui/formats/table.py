@@ -24,6 +24,7 @@ class Table:
     label_column: int | None = None  # if the format itself says which it is
     picture_column: int | None = None  # holds the bytes of a picture file
     sample_shape: tuple[int, ...] = ()  # if the format declares one
+    vector_columns: range | None = None  # if the format keeps a sample's values in one list
     sparse: bool = False  # columns of zeros at either end may not be as they were written
 
     @classmethod
@@ -58,7 +59,7 @@ class Table:
         if cells.dtype != object:
             return True
         some = [cell for cell in cells[:: len(cells) // 200 + 1] if cell not in ("", "?", None)]
-        return 2 * sum(map(is_number, some)) > len(some)
+        return 2 * sum(is_number(str(cell).replace(",", "")) for cell in some) > len(some)
 
     def numbers(self, columns: Sequence[int], rows: Array | slice = slice(None)) -> Array:
         """Those columns as one array. Any cell among them that is no number is refused."""
@@ -96,6 +97,10 @@ class Table:
             f"{self.where}: {place}, column {column + 1} holds {cell!r}, not a number{head}"
         )
 
+    def take(self, rows: Array) -> "Table":
+        lines = None if self.lines is None else self.lines[rows]
+        return replace(self, blocks=[block[rows] for block in self.blocks], lines=lines)
+
     def followed_by(self, others: Sequence["Table"]) -> "Table":
         """With the rows of other parts of the same table."""
         for other in others:
@@ -113,10 +118,10 @@ def are_usable(values: Array) -> bool:
 
 
 def number_in(cell: object) -> float:
-    """NaN unless it is a finite number. A comma may stand for the decimal point."""
+    """NaN unless it is a finite number."""
     text = "" if isinstance(cell, bytes) else str(cell)
     try:
-        value = float(text.replace(",", "."))
+        value = float(text)
     except ValueError:
         return math.nan
     return value if math.isfinite(value) and text.isascii() and "_" not in text else math.nan

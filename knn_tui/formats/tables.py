@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 
 import numpy as np
@@ -12,12 +13,11 @@ from knn_tui.formats.dialects import Dialect, dialect_of, separator_in
 from knn_tui.formats.files import File
 from knn_tui.formats.limits import check_size
 from knn_tui.formats.naming import is_heading
-from knn_tui.formats.table import Table, is_number
+from knn_tui.formats.table import Table, is_number, narrowed
 
 Lines = list[tuple[int, str]]
 _BATCH_CELLS = 400_000
 _RESTARTS = 3
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
 
 def recognises(file: File, lines: list[str]) -> bool:
@@ -26,11 +26,34 @@ def recognises(file: File, lines: list[str]) -> bool:
         return file.suffix in ("csv", "tsv", "tab")
     cells = lines[-1].split(separator_in(lines[-16:]))
     listed = len(lines) > 2 and len(cells) <= 2 and " " not in cells[0]
-    return listed or 2 * sum(map(is_number, cells)) > len(cells)
+    return listed or 2 * sum(is_number(cell.replace(",", ".")) for cell in cells) > len(cells)
 
 
 def read(file: File) -> Table:
-    return parse(file, dialect_of(file))
+    return _with_list_unpacked(parse(file, dialect_of(file)))
+
+
+def _with_list_unpacked(table: Table) -> Table:
+    """A cell may hold all of a sample's values, with spaces between them."""
+    column = 0
+    for at, block in enumerate(table.blocks):
+        values = str(block[0, 0]).split() if block.dtype == object else []
+        if len(values) >= 16 and all(map(is_number, values)):
+            try:
+                unpacked = narrowed(np.loadtxt(block[:, 0].tolist(), ndmin=2, comments=None))
+            except ValueError as error:
+                raise DataError(f"{table.where}: column {column + 1}: {error}") from None
+            heads = [f"{table.head(column)}{number}" for number in range(len(values))]
+            if len(unpacked) == len(table):
+                return replace(
+                    table,
+                    blocks=[*table.blocks[:at], unpacked, *table.blocks[at + 1 :]],
+                    heads=table.heads
+                    and [*table.heads[:column], *heads, *table.heads[column + 1 :]],
+                    vector_columns=range(column, column + len(values)),
+                )
+        column += block.shape[1]
+    return table
 
 
 def parse(file: File, dialect: Dialect) -> Table:
@@ -97,9 +120,7 @@ def _parsed(file: File, dialect: Dialect, texts: set[int]) -> Table:
 def _records(
     batch: Lines, dialect: Dialect, runs: list[tuple[bool, int]], number: str
 ) -> Array | None:
-    lines, separator = [line for _, line in batch], dialect.separator
-    if separator != ",":
-        lines = [_DECIMAL_COMMA.sub(".", line) if "," in line else line for line in lines]
+    lines, separator = [dialect.with_points(line) for _, line in batch], dialect.separator
     if separator:  # NumPy sees a quote only at the very start of a cell
         spaced, tight = f"{separator} {dialect.quote}", separator + dialect.quote
         lines = [line.replace(spaced, tight) if dialect.quote in line else line for line in lines]
@@ -118,7 +139,7 @@ def _fault_in(batch: Lines, file: File, dialect: Dialect, texts: set[int]) -> Ex
         (number, column, cell)
         for number, line in batch
         for column, cell in enumerate(_cells(file, dialect, number, line))
-        if column not in texts and (not is_number(cell) or "," in cell)
+        if column not in texts and not is_number(cell)
     ]
     if not odd:
         return DataError(f"{file}: a quote is not closed, on line {batch[0][0]} or after it")

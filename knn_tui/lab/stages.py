@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -125,7 +124,8 @@ def run(
     return stages
 
 
-class Outcome(NamedTuple):
+@dataclass(frozen=True)
+class Outcome:
     """At the end of the chain."""
 
     rmse: float

@@ -42,7 +42,10 @@ class Columns:
         self.declared, self.why_declared = self._declared()
         self._taken(self.declared)
         self.ids = [column for column in self.ids if column not in self.declared]
-        self.remarks = self._taken([c for c in self.numbers if not table.is_numeric(c)])
+        vector = table.vector_columns or range(table.width)
+        self.remarks = self._taken(
+            [c for c in self.numbers if c not in vector or self._is_remark(c)]
+        )
         if not self.declared:
             self.one_hot = self._taken(self._one_hot())
 
@@ -51,27 +54,44 @@ class Columns:
         self.numbers = [column for column in self.numbers if column not in gone]
         return columns
 
+    def _is_remark(self, column: int) -> bool:
+        """Text, or numbers that stand for something, as a `writer_id` does."""
+        table = self.table
+        if not table.is_numeric(column):
+            return True
+        return (
+            bool(ID_HEADS.fullmatch(table.head(column))) and not (table.glimpse([column]) % 1).any()
+        )
+
     def _is_id(self, column: int) -> bool:
         table, head = self.table, self.table.head(column)
         if table.width == 1:
             return False
-        if ID_HEADS.fullmatch(head) or (table.heads and not head and column == 0):
-            # A column of names may name the classes, as in some copies of the iris table.
-            return table.is_numeric(column) or not repeats(table.cells(column))
-        if column not in (0, 1, table.width - 1) or column == table.label_column:
-            return False
-        if any(pattern.fullmatch(head) for pattern in LABEL_HEADS):
-            return False
         cells = table.cells(column)
-        if len(set(cells[:300].tolist())) < len(cells[:300]):
+        if ID_HEADS.fullmatch(head) or (table.heads and not head and column == 0):
+            if table.is_numeric(column):
+                return not (table.glimpse([column]) % 1).any() and not repeats(cells)
+            return not repeats(cells)  # names may name the classes, as in some copies of iris
+        is_label = column == table.label_column or any(each.fullmatch(head) for each in LABEL_HEADS)
+        if (
+            is_label
+            or column not in (0, 1, table.width - 1)
+            or len(set(cells[:300].tolist())) < 0.9 * len(cells[:300])
+        ):
             return False
         if not table.is_numeric(column):
             return len(cells) > MANY_ROWS
-        texts = label_texts(cells)
-        if not all(text and text.isdecimal() for text in texts) or len(set(texts)) < len(texts):
+        # An index counts up, or has been shuffled and split.
+        values = table.glimpse([column])[:, 0].astype(float)
+        if len(values) <= 10 or (values % 1).any() or len(np.unique(values)) < len(values):
             return False
-        counts_up = list(map(int, texts)) in ([*range(len(texts))], [*range(1, len(texts) + 1)])
-        return len(texts) > 10 and (counts_up or (len(texts) > MANY_ROWS and not head))
+        counts_up = values[0] in (0, 1) and (np.diff(values) == 1).all()
+        dense = (
+            len(values) > MANY_ROWS
+            and not head
+            and 0 <= values.min() <= values.max() < 6 * len(values)
+        )
+        return bool(counts_up or dense)
 
     def _declared(self) -> tuple[list[int], str]:
         table, asked = self.table, self.reading.source.labels
@@ -82,13 +102,13 @@ class Columns:
         if asked in places and not self._has_no_room():
             self.reading.labels_option_used = True
             return [places[asked]], "--labels says so"
-        if table.label_column is not None:
-            return [table.label_column], "the format says so"
         # Beside an x, a y is a coordinate.
         patterns = LABEL_HEADS[:-1] if {"x", "X"} & set(table.heads) else LABEL_HEADS
         headed = [
             c for pattern in patterns for c in self.numbers if pattern.fullmatch(table.head(c))
         ]
+        if table.label_column is not None and not headed:
+            return [table.label_column], "the format says so"
         return headed, "it is headed so"
 
     def _has_no_room(self) -> bool:
@@ -100,13 +120,14 @@ class Columns:
         """A run of columns at either end, in which every row has a single 1."""
         rows = some_rows(len(self.table), 2000)
         for outer in (self.numbers[::-1], self.numbers):
-            totals = np.zeros(len(rows))
+            totals, used = np.zeros(len(rows)), 0
             for count, column in enumerate(outer[:1000], 1):
                 values = self.table.glimpse([column], rows)[:, 0]
                 totals += values
                 if not np.isin(values, (0, 1)).all() or totals.max() > 1:
                     break
-                if totals.min() == 1 and count > 1 and len(rows) > 3:
+                used += bool(values.any())
+                if totals.min() == 1 and used > 1 and len(rows) > 3:
                     return sorted(self._with_empty_ends(outer, count))
         return []
 
@@ -129,6 +150,10 @@ class Columns:
         rows = table.glimpse(self.numbers, some_rows(len(table)))
         heads = [table.head(column) for column in self.numbers]
         shape, decision = shape_of_rows(table.where, rows, heads, self.reading)
+        if shape and self.only_features and shape.length < len(self.numbers):
+            return None, Decision(
+                "rows of features", "its columns make no whole picture", "--shape"
+            )
         if shape and (spare := len(self.numbers) - shape.length):
             start = _first_pixel(rows, heads, spare)
             outer = [*self.numbers[:start], *self.numbers[start + shape.length :]]
@@ -192,7 +217,9 @@ class Columns:
         place = f"the column {head}" if head else f"column {column + 1}"
         if ID_HEADS.fullmatch(head):
             return texts, Decision(place, "it is headed so")
-        return texts, Decision(place, "no two rows agree in it", notable=not self.table.heads)
+        return texts, Decision(
+            place, "hardly any two rows agree in it", notable=not self.table.heads
+        )
 
 
 def _class_names(heads: list[str]) -> Array:

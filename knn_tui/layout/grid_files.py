@@ -66,6 +66,8 @@ def _on_one_scale(files: list[File], values: list[Array], reading: Reading) -> D
     for file, grid, scale in zip(files, values, scales, strict=True):
         if (scale.high, usual) == (16, 255) and reading.train is None:
             scale = scale._replace(high=255, full=255)  # a faint sample among bold ones
+        elif not (scale.usual or scale.whole) and grid.max() > 16:
+            scale = scale._replace(high=255)
         elif scale.high == 255:  # a set may use only a few of its levels, but not by one file's say
             scale = scale._replace(full=255)
         if scale.strays and grid.max() > scale.high:

@@ -111,6 +111,7 @@ def candidates_in(table: Table, name: str, reading: Reading, but: int = -1) -> l
         shares = table.glimpse(others)
         if shares.min() >= 0 and np.allclose(shares.sum(axis=1), 1, atol=0.01):  # soft labels
             columns.one_hot, others = others, []
+    others = [column for column in others if not names_guesses(table.head(column))]
     found = columns.candidates(columns.declared or others, name)
     telling = [each for each in found if repeats(each.labels)]
     return telling or found or columns.candidates([c for c in columns.ids if c != but][-1:], name)

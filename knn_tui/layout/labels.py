@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from knn_tui.dataset import Array, Dataset, objects
 from knn_tui.errors import Alternative, Ambiguous
+from knn_tui.formats.naming import set_named_in
 from knn_tui.layout.bundled import bundled
 from knn_tui.layout.evidence import Support, some_rows, support_from, support_within
 from knn_tui.layout.reading import Reading
@@ -111,7 +112,8 @@ def choose(
         )
         usual = bool(winner.declared)
         return Chosen(winner, Decision(winner.wording, reason, "--labels", not usual), True)
-    if rivals[0] is presumed and (winner is presumed or best.certainty < POSSIBLE):
+    borne_out = presumed and presumed.declared and supports[0].certainty >= SURE
+    if rivals[0] is presumed and (winner is presumed or best.certainty < POSSIBLE or borne_out):
         return taken(presumed, "that is usual, and the samples do not speak against it", True)
 
     alternatives = [
@@ -123,6 +125,21 @@ def choose(
     if reading.source.named_files and reading.train:  # a verdict needs no label
         return unlabelled(f"one {question}", notable=True)
     raise Ambiguous(f"{where}: {question}", f"pass {options}", alternatives)
+
+
+def choose_among(
+    where: str, samples: Dataset, candidates: list[Candidate], reading: Reading, usual: str = ""
+) -> Chosen:
+    """For columns and arrays: --labels decides, or a heading, or else the samples.
+
+    `usual` is the option of the candidate to presume if none is headed.
+    """
+    telling = [each for each in candidates if each.declared or repeats(each.labels)] or candidates
+    headed = [each for each in telling if each.declared and "column" in each.wording]
+    presumed = next(iter(headed or [each for each in telling if each.option == usual]), None)
+    chosen = asked_for(candidates, reading) or choose(where, samples, telling, reading, presumed)
+    simple = len(candidates) == 1 and " of " not in candidates[0].wording and candidates[0].declared
+    return chosen._replace(contested=chosen.contested or not simple)
 
 
 def taken(candidate: Candidate, reason: str, contested: bool = False) -> Chosen:
@@ -151,20 +168,25 @@ def examples(data: Dataset, count: int = 10) -> Dataset:
 
 def _distinct(candidates: list[Candidate], known: set[str]) -> list[Candidate]:
     """Those most like the training set's labels; and of any that group alike, the first."""
+    candidates = [each for each in candidates if each.declared or not _names_sets(each.labels)]
     if known:
         shares = [np.mean([label in known for label in each.labels]) for each in candidates]
         least = max(shares, default=0) / 2
         candidates = [c for c, share in zip(candidates, shares, strict=True) if share >= least]
     kept: list[Candidate] = []
+    alike: Callable[[Array, Array], bool] = np.array_equal if known else groups_alike
     for each in candidates:
-        if not any(_alike(each.labels, other.labels, by_name=bool(known)) for other in kept):
+        if not any(alike(each.labels, other.labels) for other in kept):
             kept.append(each)
     return kept
 
 
-def _alike(first: Array, second: Array, by_name: bool) -> bool:
-    if by_name:
-        return np.array_equal(first, second)
+def _names_sets(labels: Array) -> bool:
+    distinct = set(labels) - {None}
+    return 1 < len(distinct) <= 4 and all(map(set_named_in, distinct))
+
+
+def groups_alike(first: Array, second: Array) -> bool:
     return len(set(first)) == len(set(second)) == len(set(zip(first, second, strict=True)))
 
 

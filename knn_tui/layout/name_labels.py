@@ -1,18 +1,23 @@
 """The labels that files' paths might hold: in a part of the name, or in one of the folders."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from knn_tui.dataset import Array, Dataset
+import numpy as np
+
+from knn_tui.dataset import Array, Dataset, objects
 from knn_tui.formats.files import File, shared_folders
 from knn_tui.formats.naming import decoded, is_numbered, label_in
-from knn_tui.layout.evidence import support_from
+from knn_tui.layout.evidence import support_from, support_within
 from knn_tui.layout.labels import (
+    SURE,
     Candidate,
     Chosen,
     as_in_training,
     asked_for,
     choose,
+    groups_alike,
     repeats,
     unlabelled,
 )
@@ -21,12 +26,19 @@ from knn_tui.layout.reading import Reading
 MOST_PARTS = 5  # of a name, and levels of folders
 
 
-def labels_in_paths(where: str, files: list[File], samples: Dataset, reading: Reading) -> Chosen:
+def labels_in_paths(
+    where: str,
+    files: list[File],
+    samples: Dataset,
+    reading: Reading,
+    listed: Sequence[Candidate] = (),
+) -> Chosen:
+    """`listed` are rivals from a table that names the files."""
     known = reading.known_classes
     stems = [file.stem for file in files]
     name = Candidate("name", "the start of each name", as_in_training(map(label_in, stems), known))
-    folders, parts = _folders(files, known), _parts(stems, known)
-    if chosen := asked_for([name, *folders, *parts], reading):
+    folders, parts, path = _folders(files, known), _parts(stems, known), _path(files)
+    if chosen := asked_for([name, path, *folders, *parts, *listed], reading):
         return chosen
 
     if 2 * sum(map(is_numbered, stems)) > len(stems):
@@ -44,6 +56,19 @@ def labels_in_paths(where: str, files: list[File], samples: Dataset, reading: Re
             if in_parts and _could_be(each.labels, known, repeats(each.labels))
         ),
     ]
+    if known and len(folders) > 1 and known.issuperset(path.labels):
+        candidates.insert(0, path)
+    # Where names and folders group the files alike, the shorter are the labels, as in `0/scan30_1`.
+    if (
+        levels
+        and groups_alike(name.labels, folders[0].labels)
+        and not known
+        and _length(folders[0]) <= _length(name)
+    ):
+        candidates = [each for each in candidates if each is not name]
+    if not known and _mean_other_things(samples, folders):
+        candidates = [path, *(each for each in candidates if not each.option.startswith("folder"))]
+    candidates += listed
     if not candidates:
         return unlabelled("the names and folders hold no classes", bool(known) and len(files) > 1)
     named = any(each is name for each in candidates)
@@ -69,6 +94,34 @@ def _folders(files: list[File], known: set[str]) -> list[Candidate]:
         )
         candidates.append(Candidate(option, wording, as_in_training(map(names.get, paths), known)))
     return candidates
+
+
+def _path(files: list[File]) -> Candidate:
+    shared = len(shared_folders(files))
+    paths = {each: decoded("/".join(each[shared:])) or None for each in {f.folders for f in files}}
+    return Candidate(
+        "path", "each file's path of folders", objects(paths[f.folders] for f in files)
+    )
+
+
+def _length(candidate: Candidate) -> int:
+    return max(len(label or "") for label in set(candidate.labels))
+
+
+def _mean_other_things(samples: Dataset, folders: list[Candidate]) -> bool:
+    """`Greek/01` and `Latin/01` are two classes, but `anna/7` and `bert/7` are one."""
+    if len(folders) < 2 or len(samples) < 40 or not repeats(folders[1].labels):
+        return False
+    labels, above = folders[0].labels, folders[1].labels
+    halves = np.isin(above, sorted(set(above) - {None})[::2])
+    if not set(labels[halves]) & set(labels[~halves]):
+        return False
+    first, second = samples.labelled(labels).take(halves), samples.take(~halves)
+    across, within = (
+        support_from(first, second, [labels[~halves]]),
+        support_within(samples, [labels]),
+    )
+    return within[0].certainty >= SURE and across[0].gain < within[0].gain / 4
 
 
 def _parts(stems: list[str], known: set[str]) -> list[Candidate]:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_tui.cache import Cache
-from knn_tui.dataset import Array, Dataset, objects, rims
+from knn_tui.dataset import Array, Dataset, objects, requantised, rims
 from knn_tui.formats import pictures
 from knn_tui.formats.files import File
 from knn_tui.formats.limits import MAX_SIDE, check_size
 from knn_tui.layout.conforming import conformed
 from knn_tui.layout.reading import Reading
 from knn_tui.layout.record import Decision
-from knn_tui.layout.scales import scale_of
+from knn_tui.layout.scales import FULLS, scale_of
 from knn_tui.layout.shapes import as_pictures
 from knn_tui.layout.tones import each_with_high_ink, has_paper
 from knn_tui.progress import in_parallel, report
@@ -34,7 +34,7 @@ class Prepared(NamedTuple):
 
 class _Small(NamedTuple):
     values: Array  # (height, width, 1 or 3)
-    ours: bool  # we wrote it from a sample, so nothing about it need be inferred
+    ours: int  # if we wrote it from a sample, so that nothing need be inferred: its scale
 
 
 def prepare(files: list[File], like: Dataset | None, reading: Reading) -> Prepared:
@@ -61,7 +61,7 @@ def prepare(files: list[File], like: Dataset | None, reading: Reading) -> Prepar
     if not groups:
         reason = "the training set is photos" if photos else "they are drawings or photos of ink"
         return Prepared(parts, Decision(f"pictures, {how} to {parts[0].size}", reason, "--raw"))
-    value = f"pictures of {parts[0].size}, taken as they are"
+    value = f"pictures of {parts[0].size}, not normalised"
     value += f", and {len(rest):,} more that are {how} to suit" * bool(len(rest))
     notable = reading.train is None and not all(each and each.ours for each in small)
     return Prepared(parts, Decision(value, "they are small and of one size", "", notable), ink)
@@ -73,9 +73,11 @@ def _small(file: File, done: int, total: int) -> _Small | None:
     opened = pictures.opened(file)
     if opened.width * opened.height > MAX_SIDE**2:
         return None
-    written = opened.info.get(pictures.SAMPLE_KEY)
+    full, _, polarity = str(opened.info.get(pictures.SAMPLE_KEY, "")).partition(" ")
     values = np.atleast_3d(np.asarray(pictures.on_paper(pictures.decode(file, picture=opened))))
-    return _Small(255 - values if written == "inverted" else values, bool(written))
+    return _Small(
+        255 - values if polarity == "inverted" else values, {str(f): f for f in FULLS}.get(full, 0)
+    )
 
 
 def _stacked(small: list[_Small]) -> Array:
@@ -131,10 +133,11 @@ def _suiting(small: list[_Small | None], like: Dataset, reading: Reading) -> lis
 
 
 def _as_they_are(small: list[_Small], like: Dataset | None) -> tuple[Dataset, Decision | None]:
-    data, ink = Dataset.of_pictures(_stacked(small), 255), None
-    if not small[0].ours:
-        data, ink = each_with_high_ink(data, like)
-    return (on_coarsest_scale(data) if like is None or small[0].ours else data), ink
+    if full := small[0].ours:
+        return Dataset.of_pictures(requantised(_stacked(small), 255, full), full), None
+    data, ink = each_with_high_ink(Dataset.of_pictures(_stacked(small), 255), like)
+    usual = ink._replace(notable=False)  # dark ink on white is how pictures are
+    return (on_coarsest_scale(data) if like is None else data), usual
 
 
 def on_coarsest_scale(data: Dataset) -> Dataset:

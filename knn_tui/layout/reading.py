@@ -1,13 +1,22 @@
 """What each step of reading is given besides its files."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from knn_tui.dataset import Dataset
+from knn_tui.layout.scales import Scale
+from knn_tui.layout.tones import AS_STORED, Tone
 from knn_tui.settings import Source
 
-if TYPE_CHECKING:
-    from knn_tui.layout.scales import Scale
+
+class TrainingColumns(NamedTuple):
+    """For a test table that is as wide, and has no headings to say otherwise."""
+
+    width: int
+    features: list[int]
+    labels: list[int]
+    option: str
+    ids: list[int]
 
 
 @dataclass
@@ -17,7 +26,9 @@ class Reading:
     source: Source
     ignoring_labels: bool = False
     train: Dataset | None = None
-    train_scale: "Scale | None" = None
+    train_scale: Scale | None = None
+    train_tone: Tone = AS_STORED
+    train_columns: TrainingColumns | None = None
     train_first_column: int | None = None  # of its features, if it came from a sparse table
     train_from_bitmaps: bool = False  # whether it was picture files that were taken as they are
     labels_option_used: bool = False

@@ -14,17 +14,17 @@ from knn_tui.errors import DataError
 from knn_tui.formats.files import File
 from knn_tui.formats.limits import MAX_SIDE, check_size, refuse_over
 from knn_tui.formats.table import LARGEST_VALUE, Table, are_usable
-from knn_tui.layout import label_files, picture_files, sample_files
+from knn_tui.layout import feature_tables, label_files, picture_files, sample_files
 from knn_tui.layout.columns import Columns
 from knn_tui.layout.conforming import conformed
-from knn_tui.layout.labels import Candidate, Chosen, asked_for, choose, label_texts, repeats
+from knn_tui.layout.labels import Candidate, Chosen, choose_among, label_texts, repeats
 from knn_tui.layout.reading import Reading
 from knn_tui.layout.record import Decision, Provenance, ReadSet, SetLayout
 from knn_tui.layout.scales import scale_of
 from knn_tui.layout.sets import Found
 from knn_tui.layout.shapes import Shape, as_pictures, upright, width_of_rows
 from knn_tui.layout.stored_arrays import Content, Stored, decoded, sort_out
-from knn_tui.layout.tones import with_high_ink
+from knn_tui.layout.tones import AS_STORED, tone_for
 
 
 class _Samples(NamedTuple):
@@ -41,7 +41,7 @@ def read(found: Found, reading: Reading) -> ReadSet:
     file, where = stored.files[0], _place(found, stored)
     table, declared = _as_table(stored, reading)
     check_size(where, len(table), table.width)
-    apart = _labels_apart(stored, len(table), reading)
+    apart = _labels_apart(stored, table, reading)
     if declared is not None:
         samples = _from_array(where, declared, apart, reading)
     elif table.picture_column is not None:
@@ -84,7 +84,10 @@ def _as_table(stored: Stored, reading: Reading) -> tuple[Table, Array | None]:
     if not values.size or values.ndim < 1 or (values.ndim > 2 and values.dtype.kind not in "biuf"):
         raise DataError(f"{file}: holds no samples")
     values = values.view(np.uint8) if values.dtype == bool else values
-    if not stored.labels and not reading.source.shape and _is_one_picture(values, reading):
+    one_row = values.ndim == 1 and reading.train
+    if not stored.labels and (
+        one_row or (not reading.source.shape and _is_one_picture(values, reading))
+    ):
         values = values[None]
     table = Table.of(str(file), values)
     if sum(side > 1 for side in values.shape[1:]) < 2 and values.shape[1:] != _shape(reading):
@@ -110,19 +113,21 @@ def _is_one_picture(values: Array, reading: Reading) -> bool:
     )
 
 
-def _labels_apart(stored: Stored, count: int, reading: Reading) -> list[Candidate]:
+def _labels_apart(stored: Stored, samples: Table, reading: Reading) -> list[Candidate]:
     """From the file that --labels names, or else from the arrays and files beside the samples."""
     asked = None if reading.ignoring_labels else label_files.asked_table(reading)
-    if asked and len(asked) == count and not reading.labels_option_used:
+    if asked and len(asked) == len(samples) and not reading.labels_option_used:
         reading.labels_option_used = True
-        found = label_files.candidates_in(asked, Path(asked.where).name, reading)
+        found = label_files.candidates_in(
+            _in_order(asked, samples, reading), Path(asked.where).name, reading
+        )
         return [each._replace(declared="--labels says so") for each in found]
 
     tables = [each for each in stored.labels if each[0] == reading.source.labels]
     tables = tables or [each for each in stored.labels if each[2]] or stored.labels
     candidates = []
     for name, table, declared in tables:
-        found = label_files.candidates_in(table, name, reading)
+        found = label_files.candidates_in(_in_order(table, samples, reading), name, reading)
         if stored.files[0].ours is not None and table.cells(0).dtype == object:  # spelled as meant
             found = [Candidate(name, name, objects(cell or None for cell in table.cells(0)))]
         if len(found) == 1:
@@ -132,13 +137,17 @@ def _labels_apart(stored: Stored, count: int, reading: Reading) -> list[Candidat
     return candidates
 
 
-def _choose(where: str, samples: Dataset, candidates: list[Candidate], reading: Reading) -> Chosen:
-    presumed = next((each for each in candidates if each.declared), None)
-    if presumed and "column" not in presumed.wording and len(candidates) > 1:
-        presumed = None  # several arrays that are all named as labels
-    chosen = asked_for(candidates, reading) or choose(where, samples, candidates, reading, presumed)
-    simple = len(candidates) == 1 and " of " not in candidates[0].wording and candidates[0].declared
-    return chosen._replace(contested=chosen.contested or not simple)
+def _in_order(labels: Table, samples: Table, reading: Reading) -> Table:
+    """If both tables have ids, a sample's label is the one with its id."""
+    if not (labels.heads and samples.heads):
+        return labels
+    theirs, ours = (Columns(table, replace(reading)).id_texts()[0] for table in (labels, samples))
+    if theirs is None or ours is None or set(theirs).isdisjoint(ours):
+        return labels
+    rows = {each: row for row, each in enumerate(theirs)}
+    if missing := [each for each in ours if each not in rows]:
+        raise DataError(f"{labels.where}: has no label for the id {missing[0]}")
+    return labels.take(np.array([rows[each] for each in ours]))
 
 
 def _from_array(where: str, values: Array, apart: list[Candidate], reading: Reading) -> _Samples:
@@ -148,7 +157,7 @@ def _from_array(where: str, values: Array, apart: list[Candidate], reading: Read
     data, decisions = _as_samples(where, values, reading)
     shape = Shape(*data.shape, 3 if data.coloured else 1)
     decisions["shape"] = Decision(shape.describe(), "the array has that shape", "--shape")
-    chosen = _choose(where, data, apart, reading)
+    chosen = choose_among(where, data, apart, reading)
     return _Samples(data.labelled(chosen.labels), chosen, decisions, np.asarray)
 
 
@@ -168,8 +177,12 @@ def _as_samples(
         )
     reason = "the bulk of the values lie on that scale" if scale.usual else "that is their range"
     decisions: dict[str, Decision | None] = {"values": Decision(scale.describe(), reason)}
-    if not reading.source.raw:
-        data, decisions["ink"] = with_high_ink(data, reading.train)
+    if reading.train and scale is reading.train_scale:  # so that distances are those of the file
+        data = reading.train_tone.applied(data) if reading.train_tone != AS_STORED else data
+    elif not reading.source.raw:
+        tone, decisions["ink"] = tone_for(data, reading.train)
+        reading.train_tone = reading.train_tone if reading.train else tone
+        data = tone.applied(data) if tone != AS_STORED else data
     return data, decisions
 
 
@@ -189,7 +202,7 @@ def _from_picture_column(
     others = sorted([*columns.remarks, *columns.numbers])
     within = columns.candidates(columns.declared or others)
     within = [each for each in within if each.declared or repeats(each.labels)]
-    chosen = _choose(str(file), data, apart or within, reading)
+    chosen = choose_among(str(file), data, apart or within, reading)
     ids, by = columns.id_texts()
     data = replace(data.labelled(chosen.labels), ids=data.ids if ids is None else ids)
     return _Samples(data, chosen, {"shape": prepared.shape, "ink": prepared.ink, "ids": by})
@@ -211,9 +224,9 @@ def _from_table(
         data, more = _as_samples(where, pixels, reading)
         decisions |= more
         within = columns.candidates(columns.declared or columns.remarks)
-        chosen = _choose(where, data, apart or _telling(within), reading)
+        chosen = choose_among(where, data, apart or within, reading)
     else:
-        data, chosen = _features(where, columns, apart, reading)
+        data, chosen = feature_tables.read(where, columns, apart, reading)
     option = chosen.candidate and chosen.candidate.option
     left_out = [
         c for c in columns.remarks + columns.declared[1:] if columns.option_for(c) != option
@@ -232,10 +245,6 @@ def _from_table(
     return _Samples(data, chosen, decisions, None if table.sparse else pick)
 
 
-def _telling(candidates: list[Candidate]) -> list[Candidate]:
-    return [each for each in candidates if repeats(each.labels) or each.declared] or candidates
-
-
 def _shape_of(
     table: Table, columns: Columns, stored: Stored, reading: Reading
 ) -> tuple[Shape | None, Decision]:
@@ -249,46 +258,6 @@ def _shape_of(
     if free and stored.files[0].ours is not None and not isinstance(stored.samples, Table):
         return None, Decision("rows of features", "knn-tui wrote them so", "--shape")
     return columns.find_shape()
-
-
-def _features(
-    where: str, columns: Columns, apart: list[Candidate], reading: Reading
-) -> tuple[Dataset, Chosen]:
-    """Whatever is not chosen as the label stays a feature."""
-    table, train = columns.table, reading.train
-    open_question = not (apart or columns.declared or columns.remarks or columns.one_hot)
-    outer = columns.outer_numbers() if open_question else []
-    inner = [column for column in columns.numbers if column not in outer] or columns.numbers
-    within = columns.candidates(columns.declared or columns.remarks or outer)
-    if len(within) > 1 or apart:
-        samples = Dataset.of_features(table.numbers(inner))
-    else:
-        samples = Dataset.of_features(np.zeros((0, 1)))  # one candidate needs no evidence
-    choosing = replace(reading, ignoring_labels=False) if outer else reading
-    chosen = _choose(where, samples, apart or _telling(within), choosing)
-    option = chosen.candidate and chosen.candidate.option
-    columns.numbers = [
-        c for c in columns.numbers if c not in outer or columns.option_for(c) != option
-    ]
-    if reading.ignoring_labels:
-        chosen = _choose(where, samples, [], reading)
-    if option != "one-hot" and not (train and len(columns.numbers) == train.features.shape[1]):
-        columns.numbers = sorted(columns.numbers + columns.one_hot)
-    if train and train.columns and all(head in table.heads for head in train.columns):
-        columns.numbers = [table.heads.index(head) for head in train.columns]
-    heads = [table.head(column) for column in columns.numbers]
-    named = all(heads) and len(set(heads)) == len(heads)
-    if (
-        train
-        and train.columns
-        and named
-        and set(heads) & set(train.columns)
-        and heads != [*train.columns]
-    ):
-        missing = next(head for head in train.columns if head not in heads)
-        raise DataError(f"{where}: has no column {missing}, which the training set has")
-    data = Dataset.of_features(table.numbers(columns.numbers), columns=heads if named else ())
-    return data, chosen
 
 
 def _filled_out(table: Table, reading: Reading) -> Table:

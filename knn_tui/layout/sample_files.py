@@ -112,9 +112,9 @@ def _labels(found: Found, files: list[File], samples: Dataset, reading: Reading)
     for each in listed:
         if each.declared == "--labels says so":
             return taken(each, "", True)
-    if listed:
-        return choose(found.place, samples, listed, reading)._replace(contested=True)
-    return labels_in_paths(found.place, files, samples, reading)
+    if declared := [each for each in listed if each.declared]:
+        return choose(found.place, samples, declared, reading)._replace(contested=True)
+    return labels_in_paths(found.place, files, samples, reading, listed)
 
 
 def _listed(lists: list[Table], files: list[File], reading: Reading) -> list[Candidate]:

@@ -79,7 +79,7 @@ def scale_of(values: Array, like: Scale | None = None) -> Scale:
         ranges = [Scale(0, top, max(top, 255 * (top == 1)), False)]
     else:
         ranges = [Scale(-1, 1, 255, False)] if -1.001 <= low < -0.9 and high <= 1.001 else []
-    if like and not like.usual and _roughly(like, low, high, values):
+    if like and like.whole and not like.usual and _roughly(like, low, high, values):
         ranges.insert(0, like._replace(whole=False, strays=0))
     ranges.append(
         Scale(min(low, 0) if high == low else low, high + (high <= low), 255, False, False)
@@ -94,7 +94,10 @@ def scale_of(values: Array, like: Scale | None = None) -> Scale:
         for full in (*coarser, scale.full):
             if (strays := scale.misfits(values, full, few)) <= few:
                 return scale._replace(full=full, whole=True, strays=strays)
-    return ranges[0]
+    if like and not like.whole and not like.usual:
+        return like
+    # Values on no scale at all are only multiplied, which changes no metric's order.
+    return ranges[0] if ranges[0].usual else Scale(0, max(high, -low / 4, 1e-30), 255, False, False)
 
 
 def _few(values: Array) -> int:

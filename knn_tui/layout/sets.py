@@ -104,8 +104,8 @@ def _listed(path: Path, reading: Reading) -> list[File]:
 
 
 def _recognised(path: Path, files: list[File]) -> Known:
-    alone = len(files) == 1 and not files[0].folders and not path.is_dir()
-    forms = [(file, formats.format_of(file, alone)) for file in files]
+    named = len(files) == 1 and not files[0].folders and not path.is_dir()
+    forms = [(file, formats.format_of(file, named, len(files) == 1)) for file in files]
     return [(file, form) for file, form in forms if form and form.holds is not Holds.FILES]
 
 
@@ -146,7 +146,11 @@ def _lists(path: Path, samples: Known, rest: Known, reading: Reading) -> list[Ta
     if not samples:
         return []
     textual = (FORMATS["table"], FORMATS["jsonl"])
-    tables = [file for file, form in rest if form in textual and not _is_wide(file, form)]
+    tables = [
+        file
+        for file, form in rest
+        if form in textual and not _is_wide(file, form) and not label_files.names_guesses(file.stem)
+    ]
     files = [file for file, _ in samples]
     lists = label_files.readable_tables(tables)
     if not lists and len(files) > 1:

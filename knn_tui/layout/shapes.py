@@ -13,6 +13,7 @@ from knn_tui.layout.bundled import bundled
 from knn_tui.layout.evidence import brings_nearer, some_rows, support_from
 from knn_tui.layout.reading import Reading
 from knn_tui.layout.record import Decision
+from knn_tui.layout.scales import scale_of
 
 NARROWEST = 5  # pixels; tables of a few measurements correlate by chance
 MOST_SPARE = 3  # columns beside the pixels, such as a label and an index
@@ -67,12 +68,15 @@ def shape_of_rows(
     if like and (lag in (None, like.width, 3 * like.width) or len(rows) < FEW_ROWS):
         return like, Decision(like.describe(), "so are the training set's", "--shape")
     if lag and (shape := _with_width(lag, length)):
+        if shape.height != shape.width and not train and not _are_pixels(rows):
+            reason = f"values {lag} apart correlate, but are on no scale of pixels"
+            return None, Decision("rows of features", reason, "--shape", True)
         reason = f"values {lag} apart correlate ({correlations[lag]:.2f}), as one above another do"
         return shape, Decision(shape.describe(), reason, "--shape", shape.height != shape.width)
 
     side = math.isqrt(length)
     named = 2 * sum(bool(re.match(r"pix|px", head, re.I)) for head in heads) > length
-    unproven = (len(rows) < FEW_ROWS or train) and side >= 8
+    unproven = side >= 8 and (train or (len(rows) < FEW_ROWS and _are_pixels(rows)))
     if (named or unproven) and side > 1 and length - side**2 <= MOST_SPARE:
         reason = "the headings say pixels" if named else "a row's length is a square"
         return Shape(side, side), Decision(Shape(side, side).describe(), reason, "--shape")
@@ -82,6 +86,12 @@ def shape_of_rows(
         raise Ambiguous(question, advice, [Alternative("rows of features", {"shape": "flat"})])
     reason = "no columns correlate as the rows of a picture do"
     return None, Decision("rows of features", reason, "--shape", side >= 8 and side**2 == length)
+
+
+def _are_pixels(rows: Array) -> bool:
+    """A series with a daily rhythm correlates like a picture, but may have any values."""
+    inner = rows[:, MOST_SPARE:-MOST_SPARE]
+    return scale_of(inner).whole or bool(inner.min() >= -0.2 and 0.9 < inner.max() <= 1.2)
 
 
 def width_of_rows(rows: Array) -> int | None:

@@ -77,7 +77,16 @@ def sort_out(found: Found, reading: Reading) -> Stored:
         raise DataError(f"{found.place}: holds no array of samples, only {listed}")
     named = [each for each in wide if names_samples(title_of(each[0][0]))]
     together = len({files[0].folders for files, _ in wide}) == 1 and bool(wide[0][0][0].folders)
-    if len(wide) > 1 and not (len(named) == 1 and together):
+    labelled = (
+        any(file.folders == named[0][0][0].folders != () for file, _ in narrow) if named else False
+    )
+    if len(wide) > 1 and not (len(named) == 1 and (together or labelled)):
+        if together and Path(found.place).is_file():
+            listed = ", ".join(files[0].stem for files, _ in wide[:4])
+            raise DataError(
+                f"{found.place}: holds several arrays of samples ({listed}); "
+                "save them as x_train, y_train, x_test and y_test"
+            )
         several_sets(found.place, [str(files[0]) for files, _ in wide])
     files, samples = named[0] if len(wide) > 1 else wide[0]
     stored = Stored(files, samples, extras=extras)
@@ -149,12 +158,18 @@ def _pair_with_labels(
                 table = Table.of(table.where, table.numbers(range(table.width)).T)
             if len(table) != len(samples) and len(table) == samples.shape[-1] > 4:
                 stored.samples = samples = np.moveaxis(samples, -1, 0)
+        if len(table) == len(samples) + 1 and table.lines is not None and table.cells(0)[0] == "0":
+            table = table.take(
+                np.arange(1, len(table))
+            )  # pandas heads a column 0 if it has no name
         asked = reading.source.labels in (file.stem, file.name)
         declared = names_labels(title)
         if len(table) == len(samples) and (asked or not names_guesses(title)):
             stored.labels.append(
                 (file.stem if file.folders or file.array else file.name, table, declared)
             )
+        elif "classes" in words_in(title) and len(narrow) > 1:
+            continue  # a list of the classes, beside the labels
         elif declared and surely:
             raise DataError(f"{file}: {len(table):,} labels for {len(samples):,} samples")
         elif len(table) > 1:

@@ -62,25 +62,27 @@ def _tone_of(pictures: Array, full: int) -> Tone | None:
     return Tone(paper, ink if abs(ink - paper) > NEAR / 2 else paper + 1)
 
 
-def with_high_ink(data: Dataset, train: Dataset | None) -> tuple[Dataset, Decision]:
+def tone_for(data: Dataset, train: Dataset | None) -> tuple[Tone, Decision]:
     """One verdict for a whole set: by its rims, and for a test set by the training set too."""
     if data.coloured or (train and not has_paper(train)):
-        return data, Decision("as stored", "these are in colour or are photos")
+        return AS_STORED, Decision("as stored", "these are in colour or are photos")
     some = data.take(some_rows(len(data)))
     tone, reason = _tone_of(some.ink, data.full), BY_RIMS
     if train and tone != AS_STORED and np.ptp(some.ink, axis=(1, 2)).any():
         tone, reason = tone or INVERTED, "that brings the samples nearer the training set"
         if brings_nearer(train, some, tone.applied(some)).mean() <= 0.5:
-            return data, Decision("high values", "nothing else is nearer the training set", "--raw")
+            return AS_STORED, Decision(
+                "high values", "nothing else is nearer the training set", "--raw"
+            )
     top = some.ink.max() / data.full
     faint = tone == AS_STORED and 0 < top <= 0.5
     if faint and train and train.take(some_rows(len(train))).ink.max() > 1.5 * top * train.full:
         tone, reason = Tone(0, top), "the training set's ink is far stronger"
     if tone is None:
-        return data, NO_PAPER
+        return AS_STORED, NO_PAPER
     if tone == AS_STORED:
-        return data, UNCHANGED
-    return tone.applied(data), Decision(tone.describe(data.full), reason, "--raw", True)
+        return AS_STORED, UNCHANGED
+    return tone, Decision(tone.describe(data.full), reason, "--raw", True)
 
 
 def each_with_high_ink(data: Dataset, train: Dataset | None) -> tuple[Dataset, Decision]:

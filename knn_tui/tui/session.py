@@ -133,7 +133,7 @@ class Session:
             stored = {k: v for k, v in dict(place["settings"]).items() if k in known}
             stored["priors"] = tuple(map(tuple, stored.get("priors", ())))
             settings = Settings(**stored | chosen)
-            choices = {"vote": VOTES, "ties": TIES, "prototypes": PROTOTYPES}
+            choices: dict[str, Any] = {"vote": VOTES, "ties": TIES, "prototypes": PROTOTYPES}
             if all(getattr(settings, name) in known for name, known in choices.items()):
                 self.settings = self._allowed(replace(settings, k=int(settings.k)))
 

@@ -58,7 +58,7 @@ class DrawView(View):
     ]
     STATE = ("sketch", "pen", "brush", "down", "erasing", "fit", "differences")
 
-    sketch = var(Sketch)
+    sketch = var(Sketch())
     pen: var[Point] = var((SIDE // 4, SIDE // 2))
     brush = var(3)
     down = var(False)
