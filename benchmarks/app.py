@@ -3,6 +3,7 @@
 import os
 import select
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -30,7 +31,9 @@ class Timed(Terminal):
     """Reads raw bytes, since emulating the screen would take longer than drawing it."""
 
     def __init__(self, *command: object, **env: str) -> None:
-        super().__init__(*command, COLORTERM="truecolor", XDG_DATA_HOME=str(scratch()), **env)
+        home = tempfile.mkdtemp(dir=scratch())  # so that no run returns to the last one's place
+        homes = {"XDG_DATA_HOME": home, "XDG_CACHE_HOME": home}
+        super().__init__(*command, COLORTERM="truecolor", **homes, **env)
         self.started = time.perf_counter()
 
     def take(self, seconds: float) -> bytes:

@@ -1,18 +1,20 @@
 """Write `keys.md` from the bindings, and `step.svg` from the running app."""
 
 import asyncio
+import os
 import re
+import tempfile
 from pathlib import Path
 
-from knn_tui.settings import Settings, Source
+from knn_tui.settings import Source
 from knn_tui.tui.app import KnnApp
-from knn_tui.tui.help import key_reference
+from knn_tui.tui.dialogs.pages import key_reference
 
 DOCS = Path(__file__).parent
 
 
 async def screenshot() -> str:
-    app = KnnApp(Source(no_edits=True), Settings(k=5, metric="euclidean"), theme="tokyo-night")
+    app = KnnApp(Source(no_edits=True), {"k": 5, "metric": "euclidean"}, theme="tokyo-night")
     async with app.run_test(size=(120, 40)) as pilot:
         while not (app.view and app.session.run().value):
             await pilot.pause(0.1)
@@ -23,5 +25,6 @@ async def screenshot() -> str:
 
 
 if __name__ == "__main__":
+    os.environ |= {"XDG_CACHE_HOME": tempfile.mkdtemp(), "COLORTERM": "truecolor"}  # a fresh start
     (DOCS / "keys.md").write_text(key_reference(KnnApp), "utf-8")
     (DOCS / "step.svg").write_text(asyncio.run(screenshot()), "utf-8")

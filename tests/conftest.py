@@ -31,6 +31,7 @@ def private_home(tmp_path_factory, monkeypatch):
         monkeypatch.setattr(f"platformdirs.user_{kind}_path", lambda app, k=kind: home / k / app)
     for name in ("NO_COLOR", "LC_ALL", "COLORTERM", "TEXTUAL_THEME"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("TERM", "xterm-256color")
     return home
 
 

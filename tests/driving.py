@@ -1,27 +1,40 @@
 """Driving the app by keys, headless."""
 
 import asyncio
+import functools
 import random
 from contextlib import asynccontextmanager
 
-from knn_tui.settings import Settings, Source
+from knn_tui.settings import Source
 from knn_tui.tui.app import KnnApp
 
 SIZES = [(80, 24), (120, 40)]
 
 
-def app_on(data=None, style="auto", source=None, **settings):
-    return KnnApp(source or Source(data and str(data)), Settings(**settings), style)
+def app_on(data=None, style=None, source=None, **settings):
+    return KnnApp(source or Source(data and str(data)), settings, style)
 
 
 async def settled(pilot):
-    """Wait until nothing runs, also after the paintings that finished work has caused."""
+    """Wait until nothing runs, also after whatever finished work has caused."""
     app, quiet = pilot.app, 0
     async with asyncio.timeout(120):
         while quiet < 2:
-            await pilot.pause(0.005)
-            await app.typeahead.keys.join()
-            quiet = quiet + 1 if app.view and not app.jobs.running() else 0
+            await pilot.pause(0.03)
+            await app.keys.join()
+            quiet = (
+                quiet + 1
+                if (app.view or len(app.screen_stack) > 1) and not app.jobs.running()
+                else 0
+            )
+
+
+def scenario(test):
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
 
 
 class Driver:
@@ -40,9 +53,8 @@ class Driver:
 
     async def pick(self, key, name):
         await self.press(key, "g")
-        options = self.app.screen.query_one("Options").options
         at = next(
-            at for at, option in enumerate(options) if option.prompt.plain[4:].startswith(name)
+            at for at, choice in enumerate(self.app.screen.choices) if choice.startswith(name)
         )
         await self.pilot.press(*["down"] * at)
         return await self.press("enter")
@@ -55,10 +67,8 @@ class Driver:
 
     @property
     def text(self):
-        parts = self.app.query_one("TopBar"), self.app.view, self.app.query_one("BottomBar")
-        return "\n".join(
-            part.render_line(y).text for part in parts for y in range(part.size.height)
-        )
+        strips = self.app.screen._compositor.render_strips()
+        return "\n".join(strip.text for strip in strips)
 
 
 @asynccontextmanager
@@ -70,7 +80,7 @@ async def running(app, size=(80, 24)):
 
 MONKEY_KEYS = [
     *"1234567" * 2,
-    *"hjkleEgGdnrxwtfcbauUsSTmvp,+-[]/?0",
+    *"hjkleEgGdnrxwtfcbaiuUsSTmvp,+-[]/?0",
     *["left", "right", "up", "down", "enter", "escape"] * 3,
     *["space", "home", "end", "pageup", "pagedown", "tab"],
 ]
@@ -88,4 +98,4 @@ async def monkey(driver, steps, seed):
             await pilot.click(offset=(chance.randrange(width), chance.randrange(height - 1)))
         else:
             await pilot.press(chance.choice(MONKEY_KEYS))
-            await driver.app.typeahead.keys.join()
+            await driver.app.keys.join()

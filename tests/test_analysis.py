@@ -248,3 +248,12 @@ def test_a_training_query_has_no_part_in_its_own_class():
     np.testing.assert_allclose(bench.class_distances(settings, 0), [[15, 90], [15, 90]])
     np.testing.assert_allclose(bench.class_distances(settings, 3), [[80, np.nan], [80, np.nan]])
     assert "optimistic" in bench.judged_by(replace(settings, prototypes="centroids"))
+
+
+def test_the_least_possible_error_is_under_every_error_in_the_table(knn):
+    report = knn("sweep", "--metric", "euclidean", "--metric", "gradient", "--format", "json").json
+    least, reached = (
+        report["bayes_error"],
+        min(cell["loo_error_rate"] for cell in report["results"]),
+    )
+    assert 0 < least["low"] <= least["high"] <= reached

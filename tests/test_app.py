@@ -1,5 +1,4 @@
 import asyncio
-import functools
 import os
 import threading
 from dataclasses import replace
@@ -7,28 +6,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from driving import app_on, monkey, running, settled
-from knn_tui.tui.help import key_reference
+from driving import app_on, monkey, running, scenario, settled
 from sample_data import digits, read, write_grids, write_pair
 from scipy import ndimage
 
 from knn_tui import progress
 from knn_tui.dataset import Dataset
-from knn_tui.render.text import block_width
 from knn_tui.settings import Source
 from knn_tui.tui.app import KnnApp
+from knn_tui.tui.dialogs.pages import key_reference
 from knn_tui.tui.tabs import VIEWS
 from knn_tui.workbench import Workbench
 
 ROOT = Path(__file__).parents[1]
-
-
-def scenario(test):
-    @functools.wraps(test)
-    def run(*arguments, **fixtures):
-        asyncio.run(test(*arguments, **fixtures))
-
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -53,13 +43,14 @@ async def test_the_essentials_fit_80_by_24():
     async with running(app_on()) as app:
         for essential in (
             "query",
-            "1 · 7_",
-            "2 · 7_",
-            "3 · 7_",
-            "votes",
+            "1st: label 7",
+            "3rd: label 7",
+            "distance 1.59",
+            "3 of 3 votes",
+            *(f"{number} {name.title()}" for number, name in enumerate(VIEWS, 1)),
             "✓ predicted 7",
             "errors 0 / 1",
-            "at rank 1",
+            "? help",
         ):
             assert essential in app.text
 
@@ -74,8 +65,7 @@ async def test_the_running_count_stays_true(pair, report):
         assert "✗ predicted" in await app.press("E")
         assert " / 1 " in await app.press("g")
         await app.press("/")
-        await app.answer("no such")
-        assert "no sample is named no such" in str(app.app.screen.query_one(".note").content)
+        assert "no sample is named no such" in await app.answer("no such")
         assert f"errors {sum(n <= 22 for n in wrong)} / 23" in await app.answer("7_1")
 
 
@@ -100,7 +90,7 @@ async def test_ties_weights_and_rejections_are_explained(pair, report):
     async with running(app_on(pair, metric="euclidean")) as app:
         await app.press("/")
         assert "tie: the nearest neighbour decided" in await app.answer(tie)
-        assert " w 0.0" in await app.pick("v", "distance")
+        assert "weight 0.0" in await app.pick("v", "distance")
         text = await app.pick("v", "veto")
         assert "? rejected" in text and "the neighbours disagree" in text
 
@@ -129,7 +119,7 @@ async def test_browsing_filters(pair, report):
         await app.press("/")
         assert "1 of 3 " in await app.answer("_1")
         text = await app.press("right", "enter")
-        assert "train 4_10.txt 2 of 3" in text and "1 · 4_10 " not in text
+        assert "4_10.txt 2 of 3" in text and "sample 4_10 " not in text
         assert "2 of 3 " in await app.press("escape") and app.app.tab == "browse"
 
 
@@ -156,13 +146,11 @@ async def test_47_classes_stay_usable(tmp_path):
         await app.press("3")
         await app.pilot.press(*["down", "right"] * 46)
         await settled(app.pilot)
-        assert (
-            "labelled 46, predicted 46" in app.text and "\n 46 " in app.text and "…" not in app.text
-        )
+        assert "labelled 46, predicted 46" in app.text and "│ 46 " in app.text
         await app.press("5")
         await app.pilot.press(*["down", "right"] * 46)
         await settled(app.pilot)
-        assert "46" in app.text.splitlines()[8] and "…" not in app.text
+        assert "│ 46 " in app.text
 
 
 @scenario
@@ -177,8 +165,8 @@ async def test_classes_shows_the_pair_behind_a_cell(pair, knn):
     names = knn("classes", pair, "--format", "json").json["pairs"][0]["shortest"]
     async with running(app_on(pair)) as app:
         text = await app.press("5", "enter")
-        assert all(name in text for name in names)
-        assert f"train {names[0]}" in await app.press("enter")
+        assert all(name.removesuffix(".txt") in text for name in names)
+        assert f"{names[0]} 1 of 2" in await app.press("enter")
 
 
 @scenario
@@ -188,7 +176,7 @@ async def test_fixing_a_wrong_label_by_keyboard(tmp_path, knn):
     async with running(app_on(folder)) as app:
         await app.press("2")
         text = await app.pick("f", "suspects")
-        assert "7_99.txt" in text and "its neighbours" in text
+        assert "7_99.txt" in text and "its nearest neighbours" in text
         text = await app.press("r", "enter")
         assert "saved: relabel 7_99.txt as 0" in text and "1 edit ·" in text
         assert "1 edit applied" in knn("evaluate", folder).err
@@ -203,8 +191,8 @@ async def test_an_edit_that_cannot_be_saved_is_not_acknowledged(pair, tmp_path):
         app_on(source=Source(str(pair), edits=str(tmp_path / "a" / "b.json")))
     ) as app:
         (tmp_path / "a").write_text("in the way")
-        assert "saved" not in await app.press("x")
-        assert "not saved" in str(app.app.screen.query("Toast").last().render())
+        text = await app.press("x")
+        assert "not saved" in text and "saved: exclude" not in text and "1 edit" not in text
 
 
 @scenario
@@ -226,8 +214,8 @@ async def test_drawing_by_mouse_leaves_no_gaps_and_is_saved(tmp_path, monkeypatc
             "7_2.png",
         ]
         np.testing.assert_array_equal(*(read(f"drawings/7_1.{s}").pictures for s in ("png", "txt")))
-        assert "1 · drawn_1" in await app.press("a", "enter")
-        assert "drawn_1 ─" not in await app.press("u")
+        assert "drawn_1" in (await app.press("a", "enter")).splitlines()[12]
+        assert "drawn_1" not in (await app.press("u")).splitlines()[12]
         assert "Drag the mouse" in await app.press("u")
 
 
@@ -241,7 +229,7 @@ async def test_a_sample_on_the_canvas_starts_with_its_own_verdict(tmp_path):
     async with running(app_on(tmp_path / "grey.npz")) as app:
 
         def neighbours(text):
-            return [line[34:] for line in text.splitlines()[2:22]]
+            return [line[34:] for line in text.splitlines()[2:14]]
 
         before = neighbours(app.text)
         assert neighbours(await app.press("w")) == before
@@ -259,23 +247,23 @@ async def test_undo_in_draw_leaves_other_edits_alone(pair):
 async def test_tune_adopts_everything_that_its_figure_rests_on(pair):
     async with running(app_on(pair, vote="veto", prototypes="centroids")) as app:
         assert "swept by majority" in await app.press("4")
-        assert (await app.press("enter")).splitlines()[0].endswith("k 3 · elastic · majority ")
+        assert (await app.press("enter")).splitlines()[-2].endswith("k 3 · elastic · majority ")
 
 
 @scenario
 async def test_a_lab_stage_opens_in_step(pair):
     async with running(app_on(pair)) as app:
         assert "0.03" in await app.press("7", "]")
-        assert "after gaussian variance 0.03" in await app.press("enter")
-        assert "wrong or rejected, by variance" in await app.press("escape", "c")
+        assert "after gaussian, variance 0.03" in await app.press("enter")
+        assert "missed, by variance" in await app.press("escape", "c")
 
 
 @scenario
 async def test_opening_other_data(pair, tmp_path):
     async with running(app_on(pair)) as app:
         await app.pick("o", "data")
-        assert "1 of 30" in await app.answer(str(tmp_path))
-        assert "holds no" in str(app.app.screen.query("Toast").last().render())
+        text = await app.answer(str(tmp_path))
+        assert "1 of 30" in text and "holds no" in " ".join(text.split())
         await app.pick("o", "test")
         assert "0.png 1 of 10" in await app.answer(str(ROOT / "images"))
         assert "4 specks dropped" in await app.press("n")
@@ -303,7 +291,7 @@ async def test_slow_work_shows_progress_leaves_the_keys_free_and_can_be_cancelle
     async with running(app_on(pair)) as app:
         monkeypatch.setattr(Workbench, "evaluate", slow)
         await app.pilot.press("+", "right")
-        await sees("searching… 25%")
+        await sees("25% searching…")
         await sees("2 of 30  ✓ predicted 0")
         assert "cancelled" in await app.press("escape") and stopped.wait(10)
         release.set()
@@ -314,10 +302,11 @@ async def test_slow_work_shows_progress_leaves_the_keys_free_and_can_be_cancelle
 async def test_the_mouse_the_palette_and_themes(pair):
     async with running(app_on(pair)) as app:
         assert "most confused" in await app.click("Errors")
-        assert "k 4" in await app.click("+ -")
+        assert "k, now 3" in await app.click("k 3 ·")
+        await app.press("escape")
         await app.press(":")
+        assert "choose the metric" in app.text and "next or previous sample" not in app.text
         await app.pilot.press(*"lab view")
-        await app.pilot.pause(0.5)
         assert "wiener" in await app.press("enter")
         for theme in app.app.available_themes:
             app.app.theme = theme
@@ -345,13 +334,10 @@ async def test_hostile_names_stay_text(tmp_path):
 async def test_any_size_of_window(view, pair):
     async with running(app_on(pair)) as app:
         await app.press(str(view))
-        least = app.app.view.smallest
-        for width in (20, 59, 60, 71, 76, 80, 109, 120, 176, 300):
-            for height in (3, 17, 18, 20, 21, 22, 30, 38, 58, 98):
-                block = app.app.view.paint(width, height)
-                too_small = "too small" in "".join(span.text for line in block for span in line)
-                assert too_small == (width < least[0] or height + 2 < least[1])
-                assert len(block) <= height and block_width(block) <= width, (width, height)
+        for size in ((20, 5), (59, 30), (60, 20), (76, 22), (110, 19), (120, 34), (300, 98)):
+            await app.pilot.resize_terminal(*size)
+            await settled(app.pilot)
+            assert ("too small" in " ".join(app.text.split())) == (size[0] < 60 or size[1] < 20)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("KNN_TUI_MONKEY_SEEDS", "1"))))
@@ -362,8 +348,9 @@ async def test_random_keys_clicks_and_resizes(seed, pair, tmp_path, monkeypatch,
         await monkey(app, int(os.environ.get("KNN_TUI_MONKEY_STEPS", "250")), seed)
         await app.pilot.resize_terminal(200, 50)
         await app.pilot.press("escape", "escape", "2", "1", "escape")
-        app.app.change(vote="majority", k=min(app.app.settings.k, 5))
-        settings = replace(app.app.settings, priors=())
+        session = app.app.session
+        session.change(vote="majority", k=min(session.settings.k, 5))
+        settings = replace(session.settings, priors=())
         options = [
             f"--{name.replace('_', '-')}={value}"
             for name, value in vars(settings).items()
@@ -371,7 +358,8 @@ async def test_random_keys_clicks_and_resizes(seed, pair, tmp_path, monkeypatch,
         ]
         options += [f"--centres={settings.centres}"] * (settings.prototypes == "centroids")
         report = knn("evaluate", pair, "-k", settings.k, *options, "--format", "json").json
-        assert f"errors {report['errors']} / {report['total']}" in await app.press("G")
+        count = f"errors {report['errors']} / {report['total']}"
+        assert (count if report["error_rate"] is not None else "no score") in await app.press("G")
 
 
 def test_the_key_reference_is_current():

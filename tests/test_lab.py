@@ -9,6 +9,7 @@ from PIL import Image
 from sample_data import digits, write_pair
 from scipy import ndimage
 from skimage import measure, metrics, restoration
+from sklearn.datasets import load_sample_image
 
 from knn_tui.dataset import Dataset
 from knn_tui.lab import filters
@@ -141,7 +142,20 @@ def test_a_picture_is_classified_and_saved_at_each_stage(knn, tmp_path):
     assert knn(*options).refused("already exists")
 
 
-def test_the_checkerboard(knn):
+def test_the_default_wiener_filter_improves_a_blurred_photo(knn, tmp_path):
+    Image.fromarray(load_sample_image("china.jpg")).save(path := tmp_path / "china.png")
+    options = "lab", path, "--length", 20, "--angle", 45, "--variance", 0.001, "--format", "json"
+    *_, noisy, inverse, wiener = stages = knn(*options, "--restore", "both").json["stages"]
+    assert wiener["rmse"] < 0.95 * noisy["rmse"] < inverse["rmse"]
+    assert [each["stage"] for each in stages[-2:]] == ["inverse", "restore"]
+    assert "predicted" not in wiener  # it is no digit
+    for point in knn(*options, "--vary", "variance").json["points"]:
+        assert point["rmse_restored"] < point["rmse"]
+
+
+def test_the_checkerboard(knn, tmp_path):
+    assert knn("lab", "--checkerboard", 3, "--save", tmp_path / "out").code == 0
+    assert Image.open(tmp_path / "out" / "0-original.png").size == (24, 24)
     first = knn("lab", "--checkerboard", "--format", "json").json["stages"][0]
     assert (first["entropy"], first["rmse"], first["snr_db"]) == (1, 0, None)
 

@@ -540,3 +540,9 @@ def test_numbered_headings_beside_several_others(tmp_path):
     head = ",".join(["font", "labels", *map(str, range(1, 785))])
     text = "".join(f"f{n % 3},{line}\n" for n, line in enumerate(table_text(TRAIN).splitlines()))
     assert same_samples(read(written(tmp_path / "a.csv", f"{head}\n{text}")), TRAIN)
+
+
+def test_names_like_label_and_number_are_taken_at_their_word(tmp_path):
+    """Here the numbers go with the digits, and the labels do not."""
+    data = digits("train", 15).labelled([str(row % 47) for row in range(150)])
+    assert len(read(write_grids(tmp_path, data)).classes) == 47

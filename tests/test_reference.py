@@ -136,3 +136,14 @@ def test_the_bundled_digits_are_what_the_script_builds(real):
     with np.load(ROOT / "data" / "digits.npz") as stored:
         for name, array in script.build(str(real / "mnist")).items():
             np.testing.assert_array_equal(stored[name], array)
+
+
+def test_a_tie_for_the_last_vote_is_told(knn, book):
+    results = knn("evaluate", book, "--metric", "euclidean", "--format", "json").json["results"]
+    wider = knn("evaluate", book, "--metric", "euclidean", "-k", 4, "--format", "json").json[
+        "results"
+    ]
+    tied = [
+        r["name"] for r in wider if r["neighbours"][2]["distance"] == r["neighbours"][3]["distance"]
+    ]
+    assert [r["name"] for r in results if r.get("tie_at_k")] == tied and "9_68.txt" in tied

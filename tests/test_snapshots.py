@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 from driving import SIZES, Driver, app_on, settled
-from sample_data import write_pair
+from sample_data import greys, write_npz, write_pair
 
 from knn_tui.settings import Source
+from knn_tui.tui.app import KnnApp
 
 SCENES = {
     "step": ["e"],
@@ -19,19 +20,24 @@ SCENES = {
     "lab chart": ["7", "c"],
     "suspects": ["2", "f", *["down"] * 5, "enter"],
     "metrics": ["m"],
+    "every verdict": ["e", "a"],
+    "more settings": ["comma"],
+    "help": ["question_mark"],
+    "nine voters": ["+"] * 6,
 }
 sizes = pytest.mark.parametrize("size", SIZES, ids=lambda size: f"{size[0]}x{size[1]}")
 
 
 @pytest.fixture(scope="module")
 def pair(tmp_path_factory):
-    return write_pair(tmp_path_factory.mktemp("pair"), 30, 10)
+    return write_pair(tmp_path_factory.mktemp("data") / "pair", 30, 10)
 
 
 def pressing(keys):
     async def play(pilot):
         await settled(pilot)
         await Driver(pilot).press(*keys)
+        await pilot.pause(0.2)  # the hints follow a moment later
 
     return play
 
@@ -47,6 +53,16 @@ def test_view(scene, size, pair, snap_compare):
 @pytest.mark.parametrize("keys", ["ed", "2"], ids=["step", "browse"])
 def test_style(keys, style, size, pair, snap_compare):
     app = app_on(pair, style, metric="euclidean")
+    assert snap_compare(app, terminal_size=size, run_before=pressing(keys))
+
+
+@sizes
+@pytest.mark.parametrize("theme", ["ansi-dark", "textual-light"])
+@pytest.mark.parametrize("keys", ["ed", "2"], ids=["step", "browse"])
+def test_greys(keys, theme, size, snap_compare, tmp_path):
+    data = greys("train", 9)
+    path = write_npz(tmp_path / "greys.npz", x=data.pictures, y=data.codes)
+    app = KnnApp(Source(str(path)), {"metric": "euclidean"}, theme=theme)
     assert snap_compare(app, terminal_size=size, run_before=pressing(keys))
 
 

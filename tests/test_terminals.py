@@ -220,3 +220,11 @@ def test_keys_in_one_burst_reach_the_right_places_even_while_loading(tmp_path):
         terminal.send("/25\rrx7\rlllmg\r++")
         terminal.sees("28 of 1000"), terminal.sees("1 edit · k 5 · euclidean")
     assert '"relabel": "x7"' in (tmp_path / "edits.json").read_text()
+
+
+def test_with_stderr_redirected_the_screen_is_still_drawn(tmp_path):
+    with Terminal("sh", "-c", f"exec {INSTALLED} 2> {tmp_path}/log") as terminal:
+        terminal.sees("errors 0 / 1 ")
+        terminal.send("q")
+        assert terminal.exit_code() == 0 and restored(terminal)
+    assert not (tmp_path / "log").read_bytes()

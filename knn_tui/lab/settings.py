@@ -43,7 +43,7 @@ PARAMETERS = {
         (0, 0.0001, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3),
     ),
     "density": Parameter(
-        "the share of pixels set to 0 or 1",
+        "of the noise: the share of pixels set to 0 or 1",
         "noise",
         "salt-and-pepper",
         0,
@@ -51,7 +51,7 @@ PARAMETERS = {
         (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5),
     ),
     "nsr": Parameter(
-        "the noise-to-signal ratio to assume, instead of measuring it",
+        "ratio to assume, instead of measuring it",
         "restore",
         "wiener",
         0,
@@ -60,7 +60,7 @@ PARAMETERS = {
         ("both",),
     ),
     "keep": Parameter(
-        "the share of coefficients to keep",
+        "this share of the coefficients",
         "compress",
         "dct",
         0.000001,

@@ -9,6 +9,7 @@ import numpy as np
 from knn_tui.dataset import Array, Dataset, objects
 from knn_tui.formats.files import File, shared_folders
 from knn_tui.formats.naming import decoded, is_numbered, label_in
+from knn_tui.layout.bundled import bundled
 from knn_tui.layout.evidence import support_from, support_within
 from knn_tui.layout.labels import (
     SURE,
@@ -68,15 +69,30 @@ def labels_in_paths(
         candidates = [each for each in candidates if each is not name]
     if not known and _mean_other_things(samples, folders):
         candidates = [path, *(each for each in candidates if not each.option.startswith("folder"))]
+    if name.declared and _is_in(name, candidates):
+        candidates = [
+            c for c in candidates if not _is_in(c, parts) or _confirmed(c, samples, reading)
+        ]
     candidates += listed
     if not candidates:
         return unlabelled("the names and folders hold no classes", bool(known) and len(files) > 1)
-    named = any(each is name for each in candidates)
+    named = _is_in(name, candidates)
     presumed = name if named and name.declared else candidates[0]
     chosen = choose(where, samples, candidates, reading, presumed)
     if chosen.candidate is name and not levels:  # as in `7.png`, which needs no remark
         return chosen._replace(decision=chosen.decision._replace(notable=False))
     return chosen
+
+
+def _is_in(candidate: Candidate, others: list[Candidate]) -> bool:
+    return any(candidate is other for other in others)
+
+
+def _confirmed(part: Candidate, samples: Dataset, reading: Reading) -> bool:
+    """Only known samples with those very labels can show that `12_7` is not `<label>_<n>`."""
+    train = reading.train or bundled("train")
+    plausible = 2 * sum(map(set(train.classes).__contains__, part.labels)) > len(samples)
+    return plausible and support_from(train, samples, [part.labels])[0].gain > 0.5
 
 
 def _folders(files: list[File], known: set[str]) -> list[Candidate]:

@@ -46,7 +46,7 @@ class Gradient(Euclidean):
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         square = f"{distance**2:.3f}"
-        return f"stroke directions differ by {square}, √{square} = {distance:.3f}"
+        return f"edges differ by {square}, √{square} = {distance:.3f}"
 
 
 @kernel

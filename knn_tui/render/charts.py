@@ -42,8 +42,8 @@ def chart(
     height: int,
     unit: str = "%",
 ) -> Block:
-    """Values against x, with a key. `ticks` label the x axis, and set its range."""
-    rows, columns = max(height - 3, 2), max(width - 7, 2)
+    """Values against x. `ticks` label the x axis, and set its range."""
+    rows, columns = max(height - 1, 2), max(width - 7, 2)
     values = [y for each in series for _, y in each.points] or [0]
     low, high = min(values), max(values)
     if high == low:  # a flat line still needs a range, and a share has none past 100
@@ -63,8 +63,7 @@ def chart(
         for x, y in (place(*point) for point in each.points):
             cells[round(y)][round(x)] = (each.mark, each.role)
 
-    keys = [say(f"{each.mark} {each.name}", each.role) for each in series]
-    lines = [fitted(gap(7) + joined(keys, gap(2)), width)]
+    lines = []
     for y, row in enumerate(cells):
         labelled = y in (0, rows - 1) or (rows > 6 and y == rows // 2)
         value = number(round(high - (high - low) * y / (rows - 1), 3)) if labelled else ""
@@ -73,9 +72,13 @@ def chart(
             for role, run in groupby(row, lambda cell: cell[1])
         ]
         lines.append([Span(f"{value:>5} {'┤' if labelled else '│'}", "dim"), *runs])
-    axis = ""
+    axis = f"{unit:>5} └"
     for x, text in ticks:
         at = min(7 + round(place(x, low)[0]) - len(text) // 2, width - len(text))
-        if at > len(axis):
-            axis = axis.ljust(at) + text
-    return [*lines, say(f"{unit:>5} └" + "─" * columns, "dim"), say(axis, "dim")]
+        if at > len(axis) or axis.endswith("└"):
+            axis = axis.ljust(at, "─") + text
+    return [*lines, say(axis.ljust(width, "─"), "dim")]
+
+
+def legend(series: Sequence[Series]) -> Line:
+    return joined((say(f"{each.mark} {each.name}", each.role) for each in series), gap(2))

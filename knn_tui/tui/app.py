@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from knn_tui.tui.watching import Watcher
     from knn_tui.workbench import Workbench
 
+QUICK = 20_000  # training samples that are searched in less time than a view takes to lay out
+
 
 class JobChanged(Message):
     def __init__(self, job: Job) -> None:
@@ -92,6 +94,9 @@ class KnnApp(App[BaseException | None]):
         super().__init__(ansi_color=None if has_colour() else True)
         if theme and theme not in self.available_themes:
             raise UsageError(f"no theme is named {theme}; try {', '.join(self.available_themes)}")
+        for name in ("ansi-dark", "ansi-light"):  # their green accent would read as "right"
+            own = replace(self.available_themes[name], primary="ansi_cyan", accent="ansi_magenta")
+            self.register_theme(own)
         place = memory.recall(source)
         theme = theme or str(place.get("theme"))
         self.theme = theme if theme in self.available_themes and has_colour() else "ansi-dark"
@@ -124,7 +129,8 @@ class KnnApp(App[BaseException | None]):
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, lambda _: self._restyle())
-        self.open(self.source, after_frame=True)
+        self._opening = Job(self.source)  # so that keys wait from the start
+        self.call_after_refresh(self.open, self.source)
         self.run_worker(self.keys.run())
 
     def on_unmount(self) -> None:
@@ -136,12 +142,8 @@ class KnnApp(App[BaseException | None]):
 
     # Opening data
 
-    def open(self, source: Source, after_frame: bool = False) -> None:
+    def open(self, source: Source) -> None:
         """The data that is open stays open until the new data has been read."""
-        if after_frame:
-            self._opening = Job(source)  # so that keys wait from the start
-            self.call_after_refresh(self.open, source)
-            return
         settings, first = Settings(**self._chosen), self.session is None
 
         def work() -> "tuple[Workbench, float]":
@@ -154,6 +156,9 @@ class KnnApp(App[BaseException | None]):
                 bench.check(settings if "k" in self._chosen else replace(settings, k=1))
                 gc.freeze()  # what was imported stays, and need never hold up a key to be collected
             view_class("step")
+            if first and len(bench.train) <= QUICK and not settings.selection:
+                # Starting the engine now spares the screen a layout without a verdict.
+                bench.classify(replace(settings, k=1), bench.test.take([0]))
             return bench, started
 
         self.jobs.drop("open")
@@ -189,11 +194,14 @@ class KnnApp(App[BaseException | None]):
         from knn_tui.tui.watching import Watcher, watched_paths
 
         self._leave_data()
+        spare_a_core(0.5)  # for the first screen
         before, place = self.session, memory.recall(source)
         chosen = {} if before else self._chosen
         settings = replace(Settings(), **before.place()["settings"] if before else chosen)
         style = self._given_style or (before.look.style if before else place.get("style"))
-        await self.query_one(ContentSwitcher).remove_children("View")
+        switcher = self.query_one(ContentSwitcher)
+        switcher.current = "opening"
+        await switcher.remove_children("View")
         self.views.clear()
         self.source = source
         self.session = Session(bench, settings, self.jobs, self._changed, self.tell)
@@ -311,7 +319,7 @@ class KnnApp(App[BaseException | None]):
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return self.session is not None or action == "quit" or None
+        return self.session is not None or action == "quit"
 
     # Actions
 

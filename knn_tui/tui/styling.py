@@ -6,6 +6,7 @@ from rich.segment import Segment
 from textual.color import Color
 from textual.content import Content, Span
 from textual.filter import LineFilter
+from textual.widget import Widget
 
 from knn_tui.render.text import Line, to_ascii
 
@@ -50,3 +51,10 @@ class AsciiFilter(LineFilter):
 
 
 _ascii = lru_cache(maxsize=4096)(to_ascii)
+
+
+def set_captions(widget: Widget, title: Line | None = None, subtitle: Line | None = None) -> None:
+    """In its border. Textual repaints the whole widget for this, so only if they changed."""
+    for name, line in (("border_title", title), ("border_subtitle", subtitle)):
+        if line is not None and (getattr(widget, name) or "") != (text := content(line)).markup:
+            setattr(widget, name, text if line else None)

@@ -81,7 +81,7 @@ class BrowseView(View):
         listing = job.value
         cursor = clamped(self.cursor, len(listing or ()))
         place = say(f"{cursor + 1:,} of {len(listing):,}", "dim") if item else []
-        self._headline.show(spread(self.wanted.describe(), place, self.size.width - 2))
+        self._headline.show(spread(self.wanted.describe(), place, self.screen.size.width - 2))
         if item is None:
             return (
                 self.status(job) if listing is None else "There are none. Esc clears the filters."
@@ -105,8 +105,12 @@ class BrowseView(View):
     def _show_preview(self, item: Item, result: Evaluation | None) -> None:
         session, data, row = self.session, item.data, item.row
         look = session.look
-        if look.style == "auto" and data.levels == 1 and self.screen.has_class("-tall"):
+        roomy = not self.screen.has_class("-short") and not self.screen.has_class(
+            "-vast", "-towering"
+        )
+        if look.style == "auto" and data.levels == 1 and roomy:
             look = look._replace(style="grid")
+        self.set_class(look.style == "grid" and roomy, "-bits")
         self._preview.subject = Figure(session.image(data, row), look)
         self._preview.border_title = content(say(abridged(data.names[row], 28)))
         label = data.labels[row]

@@ -1,6 +1,6 @@
 """Classes: their means, their spreads, the distances between them, and the query's to each."""
 
-from functools import partial
+import re
 
 import numpy as np
 from textual import on
@@ -77,7 +77,7 @@ class ClassesView(View):
             spread(
                 say(f"distances by {metric}", "strong") + say(stand_in, "dim"),
                 query,
-                self.size.width - 2,
+                self.screen.size.width - 2,
             )
         )
         if (geometry := job.value) is None:
@@ -120,7 +120,11 @@ class ClassesView(View):
             if narrow
             else ("size", "spread", "query to all", "to mean")
         )
-        cell = partial(tables.class_cell, geometry, self.linkage)
+
+        def cell(y: int, x: int) -> Line:
+            (span,) = tables.class_cell(geometry, self.linkage, y, x)
+            return [span._replace(text=re.sub(r"^0\.", ".", span.text)) if narrow else span]
+
         key = id(geometry), self.linkage, job, job.value is None
         self._matrix.show(Cells(key, classes, classes, cell, "", heads, facts), self.cursor())
         self._matrix.border_title = f"between two classes: {LINKAGES[self.linkage]}"

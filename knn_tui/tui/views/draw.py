@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
 from textual.reactive import var
 
 from knn_tui.layout.conforming import as_bits
@@ -68,21 +67,15 @@ class DrawView(View):
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
-        self._headline, self._canvas, self._evidence = (
-            Lines(classes="headline"),
-            Canvas(),
-            Evidence(),
-        )
+        self._headline, self._canvas = Lines(classes="headline"), Canvas()
+        self._evidence = Evidence(self._canvas)
         self._done: list[Sketch] = []
         self._undone: list[Sketch] = []
         # Undo or redo, if it would reverse the addition of this sketch to this data.
         self._reversible: tuple[str, object, Sketch] | None = None
 
     def parts(self) -> ComposeResult:
-        yield self._headline
-        with Horizontal(classes="body"):
-            yield Vertical(self._canvas, classes="subject")
-            yield self._evidence
+        yield from (self._headline, self._evidence)
 
     @property
     def can_draw(self) -> bool:
@@ -141,7 +134,9 @@ class DrawView(View):
         outcome = (
             verdict(result, 0, brief=True) if result else say("draw a digit" * (not job), "dim")
         )
-        self._headline.show(spread(outcome, joined(tools, say(" · ", "dim")), self.size.width - 2))
+        self._headline.show(
+            spread(outcome, joined(tools, say(" · ", "dim")), self.screen.size.width - 2)
+        )
         return None
 
     def needed_by(self, action: str) -> Job | None:

@@ -92,8 +92,8 @@ class ErrorsView(View):
         self._headline.show(
             spread(
                 count,
-                self._changes(result, self.size.width - 4 - len(count[0].text)),
-                self.size.width - 2,
+                self._changes(result, self.screen.size.width - 4 - len(count[0].text)),
+                self.screen.size.width - 2,
             )
         )
         self._reductions.display = bool(result.settings.selection)
@@ -126,16 +126,17 @@ class ErrorsView(View):
 
     def _show_samples(self, result: Evaluation) -> None:
         session, (rows, own) = self.session, self.shown_rows(result)
+        lines = 1 if self.screen.has_class("-short") else 2
 
         def figure(at: int, width: int) -> Figure:
-            below = captions(result.test, rows[at], width, result)
+            below = captions(result.test, rows[at], width, result)[:lines]
             return Figure(session.image(result.test, rows[at]), session.look, below=below)
 
         title = f"{CELL_TITLE.format(*self.pair(result))}: {counted(own, 'sample')}"
         self._gallery.border_title = content(
             say(title) + say(", then the other errors" * (own < len(rows)), "dim")
         )
-        self._gallery.show(Pages(len(rows), figure, 2, min(len(rows), 16), 13))
+        self._gallery.show(Pages(len(rows), figure, lines, min(len(rows), 12), 12))
 
     def _changes(self, result: Evaluation, width: int) -> Line:
         earlier = self.session.earlier

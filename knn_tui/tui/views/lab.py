@@ -1,5 +1,6 @@
 """Lab: one picture at each stage of degrading and restoring, and the whole test set's errors."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -119,7 +120,9 @@ class LabView(View):
         state = say(f"noise seed {self.chain.seed}" if job.value else self.status(job)[:30], "dim")
         self._headline.show(
             spread(
-                say(abridged(name, 30), "strong") + say(place, "dim"), state, self.size.width - 2
+                say(abridged(name, 30), "strong") + say(place, "dim"),
+                state,
+                self.screen.size.width - 2,
             )
         )
         if job.error:
@@ -129,9 +132,9 @@ class LabView(View):
         meaning = _MEANINGS.get(self.control) or PARAMETERS[self.control].summary
         measures = stage_table(job.value, self.screen.has_class("-narrow")) if job.value else []
         self._measures.show(
-            *measures, [], say(f"{title(self.control)}: ", "accent") + say(meaning, "dim")
+            *measures, say(f"{title(self.control)} ", "accent") + say(meaning, "dim")
         )
-        if self.charting:
+        if self.charting or not self.screen.has_class("-short"):
             self._show_chart()
         return None
 
@@ -139,9 +142,7 @@ class LabView(View):
         names, lines = self.controls(), []
         for name in names:
             label = say(name, "strong") if name in STAGES else say(f" {title(name)}")
-            lines.append(
-                content(spread(label, say(shown(getattr(self.chain, name)), "accent"), 25))
-            )
+            lines.append(content(spread(label, say(shown(getattr(self.chain, name))), 25)))
         if lines != [option.prompt for option in self._controls.options]:
             self._controls.set_options(lines)
         self._controls.highlighted = names.index(self.control)
@@ -163,18 +164,28 @@ class LabView(View):
         self._gallery.show(Pages(len(stages), figure, 2, max(len(stages), 4), 10))
 
     def _show_chart(self) -> None:
+        """The test set's errors on request, as they take a while; otherwise this picture's RMSE."""
         names = (each for each in (self.control, *self.controls(self.stage)) if each in PARAMETERS)
         if (name := next(names, None)) is None:
             self._chart.border_title, self._chart.subject = "choose a parameter to chart", None
             return
-        chain, subject = self.chain, self.subject(whole_set=True)
+        chain, subject = self.chain, self.subject(whole_set=self.charting)
         key = (
             self.session.settings,
             chain.with_value(name, PARAMETERS[name].steps[0]),
             name,
             self.picture,
         )
-        job = self.job("chart", key, lambda: lab.vary(chain, name, *subject()))
+
+        def varied(judged: bool) -> Iterator[lab.Point]:
+            samples, classify = subject()
+            return lab.vary(chain, name, samples, classify if judged else None)
+
+        job = self.job(
+            "chart",
+            (key, None if self.charting else self.session.row),
+            lambda: varied(self.charting),
+        )
         if not job.value:
             self._chart.border_title, self._chart.subject = content(say(self.status(job))), None
             return
@@ -196,10 +207,8 @@ class LabView(View):
             ),
         ]
         ticks = [(at, shown(step)) for at, step in enumerate(PARAMETERS[name].steps)]
-        self._chart.border_title = (
-            f"{'test samples wrong or rejected' if judged else 'RMSE'}, by {title(name)}"
-        )
-        self._chart.subject = Plot(series, ticks, "%" * judged)
+        heading = f"{'% of the test set missed' if judged else 'RMSE of the last stage'}, by {title(name)}"
+        self._chart.subject = Plot(heading, series, ticks, "%" * judged)
 
     def needed_by(self, action: str) -> Job | None:
         return self.stages() if action == "open" else None

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
 from textual.reactive import var
 from textual.timer import Timer
 
@@ -19,6 +18,7 @@ from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import ends, key, steps
 from knn_tui.tui.session import Sample, Session
+from knn_tui.tui.styling import set_captions
 from knn_tui.tui.views.normalising import stage_pages, stages_of
 from knn_tui.tui.views.view import SAMPLE_KEYS, View, clamped
 from knn_tui.tui.widgets.evidence import Case, Evidence
@@ -61,17 +61,14 @@ class StepView(View):
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
         self._headline, self._about = Lines(classes="headline"), Lines(id="about")
-        self._query, self._evidence = Picture(id="query"), Evidence()
+        self._query = Picture(id="query")
+        self._evidence = Evidence(self._query, self._about)
         self._stages, self._strip, self._visit = Gallery(id="stages"), RunStrip(), Lines(id="visit")
         self._player: Timer | None = None
 
     def parts(self) -> ComposeResult:
         yield self._headline
-        with Horizontal(classes="body"):
-            with Vertical(classes="subject"):
-                yield self._query
-                yield self._about
-            yield self._evidence
+        yield self._evidence
         self._stages.border_title = "from the picture to the bitmap"
         yield from (self._stages, self._strip, self._visit)
 
@@ -143,8 +140,8 @@ class StepView(View):
                 case.difference(case.chosen),
                 f"query against the {ordinal(case.chosen + 1)}",
             )
-        self._query.subject, self._query.border_title = Figure(image, session.look), title
-        self._query.border_subtitle = "n: from its picture" if sample.files[0] else None
+        self._query.subject = Figure(image, session.look)
+        set_captions(self._query, say(title), say("n: from its picture") if sample.files[0] else [])
         self._about.show(self._source_of(sample))
         return None
 
@@ -186,7 +183,7 @@ class StepView(View):
         return f"the nearest labelled {label} comes {ordinal(rank) if rank else '…'}"
 
     def _heading(self, sample: Dataset, outcome: Line) -> Line:
-        width = self.size.width - 2
+        width = self.screen.size.width - 2
         place = say(f" {self.position + 1} of {self.count}  ", "dim")
         counts = first_fitting(width - width_of(place + outcome) - 10, *self._counts())
         name = abridged(sample.names[0], max(width - width_of(place + outcome + counts) - 2, 6))

@@ -58,8 +58,6 @@ class TuneView(View):
         self._matrix.border_title = (
             "% of training samples wrong when left out, for each metric and k"
         )
-        self._by_k.border_title = "% wrong, by k"
-        self._by_rejection.border_title = "% wrong among the rest, by % rejected"
         yield from (self._headline, self._matrix, self._details)
         yield Horizontal(self._by_k, self._by_rejection, classes="body")
 
@@ -108,14 +106,12 @@ class TuneView(View):
         ks = [f"k={k}" for k in range(1, self.bound + 1)]
         cells = Cells((job, len(sweeps)), names, ks, cell)
         self._matrix.show(cells, (list(groups).index(self.row()), self.k - 1))
-        alike = [", ".join(each[1:]) for each in groups.values() if len(each) > 1]
-        self._matrix.border_subtitle = (
-            f"¹ and {alike[0]}, which rank alike on 0/1 data" if alike else None
-        )
+        alike = [" and ".join(each[1:]) for each in groups.values() if len(each) > 1]
+        footnotes = [say(f"¹ {names} rank 0/1 data just so", "dim") for names in alike]
 
         sweep = sweeps.get(self.row())
         usable = sweep if sweep and self.k <= sweep.settings.k else None
-        self._details.show(*self._details_of(job, sweeps, sweep))
+        self._details.show(*self._details_of(job, sweeps, sweep), *footnotes, layout=True)
         self._by_k.subject = sweep and _by_k(sweep)
         self._by_rejection.subject = usable and _by_rejection(usable, self.k)
         return None
@@ -195,12 +191,12 @@ def _by_k(sweep: Sweep) -> Plot:
         for name, mark, role, curve in curves
         if curve
     ]
-    return Plot(series, [(k, str(k)) for k in ks])
+    return Plot("% wrong, by k", series, [(k, str(k)) for k in ks])
 
 
 def _by_rejection(sweep: Sweep, k: int) -> Plot:
     curves = (
-        ("rejecting far ones", "○", "query", sweep.training.by_distance),
+        ("far ones", "○", "query", sweep.training.by_distance),
         ("split votes", "●", "accent", sweep.training.by_share),
     )
     series = [
@@ -209,7 +205,11 @@ def _by_rejection(sweep: Sweep, k: int) -> Plot:
     ]
     most = max((x for each in series for x, _ in each.points), default=0)
     top = max(10, -(-most // 10) * 10)
-    return Plot(series, [(top * part / 5, f"{top * part / 5:g}") for part in range(6)])
+    return Plot(
+        "% wrong, by % rejected",
+        series,
+        [(top * part / 5, f"{top * part / 5:g}") for part in range(6)],
+    )
 
 
 def _figure(value: float) -> str:

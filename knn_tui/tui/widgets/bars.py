@@ -1,13 +1,17 @@
 """The lines around every view: tabs above; messages, work, settings and hints below."""
 
+import os
 from pathlib import Path
+from typing import Any
 
-from rich.cells import cell_len
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
 from textual.widgets import Footer, ProgressBar, Tab, Tabs
+from textual.widgets._footer import FooterKey
 
-from knn_tui.render.text import abridged, joined, say, width_of
+from knn_tui.render.text import Line, abridged, joined, say, width_of
 from knn_tui.settings import Settings
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.tabs import VIEWS
@@ -36,40 +40,48 @@ class StatusBar(Vertical):
     def __init__(self) -> None:
         super().__init__()
         self._banner, self._message = Lines(id="banner"), Lines(id="message")
-        self._progress = ProgressBar(1, show_eta=False)
+        self._progress: ProgressBar | None = None  # it costs time, and is often never needed
         self._settings = Lines(id="settings")
-        self._told, self._working = "", say("")
+        self._told: Line = []
+        self._working: Line = []
+        self._note: Line = []
 
     def compose(self) -> ComposeResult:
         yield self._banner
         with Horizontal():
-            yield self._progress
             yield self._message
             yield self._settings
 
     def show_message(self, text: str, role: str = "") -> None:
-        if not (text or self._told):
+        """A `note` is about the data. It gives way to progress, and `i` has the whole of it."""
+        if not (text or self._told or self._note):
             return
-        self._told, room = text, self._message.size.width
-        if role == "note":  # the whole of it is on the page about the data
-            text = text.partition(": ")[2] if Path(text.partition(": ")[0]).is_absolute() else text
-            line = say("i", "title", "app.describe") + say(f" {text}", "warn", "app.describe")
-        else:
-            line = say(text, role) if text else self._working
-        self._banner.display = own_lines = bool(text) and role != "note" and cell_len(text) > room
-        self._banner.show(line if own_lines else [], layout=own_lines)
-        self._message.show([] if own_lines else line)
+        self._told = self._note = []
+        if role == "note":
+            place, _, said = text.partition(": ")
+            shown = said if said and os.path.lexists(place) else text
+            self._note = say("i ", "title", "app.describe") + say(shown, "warn", "app.describe")
+        elif text:
+            self._told = say(text, role)
+        own_lines = width_of(self._told) > self._message.size.width
+        self._banner.display = own_lines
+        self._banner.show(self._told if own_lines else [], layout=own_lines)
+        self._told = say("") if own_lines else self._told
+        self._message.show(self._told or self._working or self._note)
 
     def show_work(self, job: Job | None, held_keys: int) -> None:
         waiting = f", {held_keys} waiting key{'s' * (held_keys > 1)}" if held_keys else ""
         self._working = (
             say(f"{job.status()}{waiting}", "warn") + say(" Esc cancels", "dim") if job else []
         )
-        self._progress.display = bool(job and job.share is not None)
-        if job and job.share is not None:
-            self._progress.update(progress=job.share)
-        if not self._told:
-            self._message.show(self._working)
+        share = job and job.share
+        if share is not None and self._progress is None:
+            self._progress = ProgressBar(1, show_eta=False)
+            self.query_one(Horizontal).mount(self._progress, before=0)
+        if self._progress:
+            self._progress.display = share is not None
+            self._progress.update(progress=share or 0)
+        self._message.show(self._told or self._working or self._note)
 
     def show_settings(self, settings: Settings, edits: int) -> None:
         dialogs = iter(_DIALOGS)
@@ -86,15 +98,35 @@ class StatusBar(Vertical):
 class Hints(Footer):
     """The stock footer, with only as many keys as fit. Help and quitting always do."""
 
+    _shown: list[Binding] = []
+
+    def _fitting(self) -> list[Binding]:
+        if self.screen.focused is None:
+            return self._shown
+        bindings = [
+            each.binding for each in self.screen.active_bindings.values() if each.binding.show
+        ]
+        bindings = list({binding.action: binding for binding in reversed(bindings)}.values())[::-1]
+        room, kept = self.screen.size.width, []
+        for binding in sorted(bindings, key=lambda each: each.action not in ("help", "quit")):
+            if (room := room - len(f" {binding.key_display} {binding.description} ")) >= 0:
+                kept.append(binding)
+        return [binding for binding in bindings if binding in kept]
+
     def compose(self) -> ComposeResult:
-        keys = list(super().compose())
-        kept = {key for key in keys if key.action in ("help", "quit")}  # type: ignore[attr-defined]
-        room = self.screen.size.width
-        for key in sorted(keys, key=lambda key: key not in kept):
-            if (room := room - len(f" {key.key_display} {key.description} ")) >= 0:  # type: ignore[attr-defined]
-                kept.add(key)
-        self.styles.grid_size_columns = len(kept)
-        return [key for key in keys if key in kept]
+        self.styles.grid_size_columns = len(self._shown) or 1
+        for each in self._shown:
+            yield FooterKey(each.key, each.key_display or "", each.description, each.action)
+
+    def bindings_changed(self, screen: Screen[Any]) -> None:
+        """Composing anew takes longer than a whole step, so it is done only for other keys."""
+        if (
+            self.is_attached
+            and screen is self.screen
+            and (fitting := self._fitting()) != self._shown
+        ):
+            self._shown = fitting
+            self.set_timer(0.05, self.recompose)  # after the view itself
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self.recompose)
+        self.bindings_changed(self.screen)

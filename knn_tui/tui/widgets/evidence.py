@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from textual.app import ComposeResult
-from textual.containers import Vertical
+from textual.containers import Grid, Vertical
+from textual.widget import Widget
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Dataset, counted
+from knn_tui.dataset import Dataset
 from knn_tui.neighbours.metric import Metric
 from knn_tui.render import pictures, verdicts
 from knn_tui.render.pictures import Image, Look
 from knn_tui.render.text import Block, Line, highlighted, ordinal, say
 from knn_tui.settings import METRICS
+from knn_tui.tui.styling import set_captions
 from knn_tui.tui.widgets.gallery import Gallery, Pages
 from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.painted import Figure
@@ -74,9 +75,8 @@ class Neighbours(Gallery):
                 say(f"↓ {voters - page.stop} more that vote", "warn") if page.stop < voters else []
             )
 
-        self.border_title = f"{'difference from ' * case.differences}the {counted(voters, 'nearest neighbour')}".replace(
-            "the 1 ", "the "
-        )
+        nearest = f"the {voters} nearest neighbours" if voters > 1 else "the nearest neighbour"
+        set_captions(self, say("difference from " * case.differences + nearest))
         self.show(Pages(result.found.count, figure, 3, max(voters, 3), 14, case.chosen, footing))
 
 
@@ -122,14 +122,14 @@ class Why(Lines):
         return lines + [about] * fits
 
 
-class Evidence(Vertical):
-    def __init__(self) -> None:
-        super().__init__()
-        self.neighbours, self.why = Neighbours(), Why()
+class Evidence(Grid):
+    """A subject, such as the query, beside its neighbours and their vote."""
 
-    def compose(self) -> ComposeResult:
-        yield self.neighbours
-        yield self.why
+    def __init__(self, *subject: Widget) -> None:
+        self.neighbours, self.why = Neighbours(), Why()
+        super().__init__(
+            Vertical(*subject, classes="subject"), self.neighbours, self.why, classes="body"
+        )
 
     def show(self, case: Case | str) -> None:
         """Text says why there is no case."""

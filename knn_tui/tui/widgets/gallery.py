@@ -9,7 +9,7 @@ from textual.containers import Grid
 from textual.message import Message
 
 from knn_tui.render.text import Line, say
-from knn_tui.tui.styling import content
+from knn_tui.tui.styling import set_captions
 from knn_tui.tui.widgets.painted import Figure, Picture
 
 _WIDTHS = (64, 48, 32, 28, 24, 20, 16, 14, 12, 10, 8, 6)  # of a picture; it is half as tall
@@ -39,10 +39,10 @@ class Gallery(Grid):
             return self.gallery
 
     def __init__(self, **more: Any) -> None:
-        super().__init__(**more)
-        self.across = self.down = 1
+        self._tiles = [Picture() for _ in range(3)]  # the usual few are there for the first layout
+        super().__init__(*self._tiles, **more)
+        self.across, self.down = 3, 1
         self._pages: Pages | None = None
-        self._tiles: list[Picture] = []
         self._start = 0
 
     def show(self, pages: Pages | None) -> None:
@@ -53,8 +53,9 @@ class Gallery(Grid):
         self._fill()
 
     def on_click(self, event: events.Click) -> None:
-        if isinstance(tile := event.widget, Picture) and tile.subject:
-            self.post_message(self.Picked(self, self._start + self._tiles.index(tile)))
+        for at, tile in enumerate(self._tiles):
+            if tile.subject and event.screen_offset in tile.region:
+                self.post_message(self.Picked(self, self._start + at))
 
     def _fill(self) -> None:
         pages, (width, height) = self._pages, self.content_size
@@ -67,7 +68,7 @@ class Gallery(Grid):
                 pages.figure(page[offset], width // self.across) if pages and shown else None
             )
         footing = pages.footing(page) if pages and pages.footing else self._more(page)
-        self.border_subtitle = content(footing) if footing else None
+        set_captions(self, subtitle=footing)
 
     def _more(self, page: range) -> Line:
         count = self._pages.count if self._pages else 0
@@ -82,14 +83,18 @@ class Gallery(Grid):
         enough = (c for c in allowed if grid(c)[0] * grid(c)[1] >= pages.at_least)
         columns = next(enough, allowed[-1])
         across, down = (max(1, each) for each in grid(columns))
-        if across > 1 and width // across == columns and (across - 1) * down >= pages.at_least:
+        if across > 3 and width // across == columns and (across - 1) * down >= pages.at_least:
             across -= 1  # so that there is a gap between the pictures
-        if (across, down) != (self.across, self.down) or not self._tiles:
+        while down > 1 and across * (down - 1) >= pages.count:
+            down -= 1
+        across = min(across, max(pages.at_least, -(-pages.count // down), 1))
+        if (across, down) != (self.across, self.down):
             self.across, self.down = across, down
             self.styles.grid_size_columns, self.styles.grid_size_rows = across, down
             more = [Picture() for _ in range(across * down - len(self._tiles))]
             self._tiles += more
-            self.mount_all(more)
+            if more:
+                self.mount_all(more)
             for at, tile in enumerate(self._tiles):
                 tile.display = at < across * down
 
@@ -97,5 +102,5 @@ class Gallery(Grid):
         """It scrolls by rows, and only as far as the cursor needs."""
         line, top = (pages.cursor or 0) // self.across, self._start // self.across
         self._start = min(max(top, line - self.down + 1), line) * self.across
-        room = self.across * self.down if self._tiles else 0
+        room = self.across * self.down
         return range(self._start, max(self._start, min(self._start + room, pages.count)))

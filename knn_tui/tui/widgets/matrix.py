@@ -69,6 +69,8 @@ class Matrix(DataTable[Any], can_focus=False):
             name = say(abridged(cells.rows[y], max(cells.widest_head, 12)), "strong")
             lines.append([name, *(cells.cell(y, x) for x in columns), *cells.facts(y)])
         widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
+        if (even := max(widths[1 : len(columns) + 1])) <= 4:  # so that the diagonal is straight
+            widths[1 : len(columns) + 1] = [even] * len(columns)
         space = min(3, max(1, (self.size.width - 1 - sum(widths)) // len(widths)))
         widths[1:] = [width + space for width in widths[1:]]
         head, *body = (

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from rich.segment import Segment
@@ -16,8 +18,8 @@ from textual.widget import Widget
 from knn_tui.dataset import Array
 from knn_tui.render import charts, pictures
 from knn_tui.render.pictures import Image, Look, Size
-from knn_tui.render.text import Block, fitted, padded, rich_style
-from knn_tui.tui.styling import STYLES
+from knn_tui.render.text import Block, Line, fitted, rich_style, say
+from knn_tui.tui.styling import STYLES, content
 
 
 class Painted(Widget):
@@ -29,19 +31,24 @@ class Painted(Widget):
         self._painted: tuple[Any, Any, list[Strip]] = None, None, []
 
     def paint(self, subject: Any, width: int, height: int) -> Block:
+        """Shorter lines are centred."""
         raise NotImplementedError
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._painted = None, None, []
+
     def render_line(self, y: int) -> Strip:
-        subject, setting, strips = self._painted
-        if y == 0 or subject is not self.subject:
-            now = self.size, self.app.theme, self.rich_style
-            if subject is not self.subject or setting != now:
-                strips = self._strips(self.subject, *self.size)
-                self._painted = self.subject, now, strips
-        return strips[y] if y < len(strips) else Strip.blank(self.size.width, self.rich_style)
+        subject, size, strips = self._painted
+        if subject is not self.subject or (y == 0 and size != self.size) or not strips:
+            strips = self._strips(self.subject, *self.size)
+            self._painted = self.subject, self.size, strips
+        return strips[min(y, len(strips) - 1)]
 
     def _strips(self, subject: Any, width: int, height: int) -> list[Strip]:
-        base, styles = self.rich_style, dict[str, Style]()
+        """One for each line, and a blank one to spare."""
+        base = self.visual_style.rich_style
+        styles = {"": base}
 
         def style(role: str) -> Style:
             if role[:1] == "#":
@@ -50,13 +57,16 @@ class Painted(Widget):
                 styles[role] = base + self.app.stylesheet.parse_style(STYLES[role]).rich_style
             return styles[role]
 
+        def strip(line: Line) -> Strip:
+            # Each change of style costs bytes on the wire, so spans of one role are joined.
+            runs = groupby(fitted(line, width, "centre"), attrgetter("role"))
+            segments = [
+                Segment("".join([span.text for span in run]), style(role)) for role, run in runs
+            ]
+            return Strip(segments, width)
+
         block = self.paint(subject, width, height) if subject is not None and width else []
-        return [
-            Strip([Segment(text, style(role)) for text, role, _ in line])
-            .adjust_cell_length(width, base)
-            .simplify()
-            for line in block[:height]
-        ]
+        return [*map(strip, block[:height]), Strip.blank(width, base)]
 
 
 @lru_cache(maxsize=8192)
@@ -79,22 +89,26 @@ class Picture(Painted):
 
     def paint(self, subject: Figure, width: int, height: int) -> Block:
         rows = max(height - len(subject.above) - len(subject.below), 1)
-        drawn = pictures.drawn(subject.image, subject.look, Size(width, rows))
-        if subject.above or subject.below:
-            lines = padded([*subject.above, *drawn, *subject.below], height)
-        else:
-            lines = [*([[]] * ((height - len(drawn)) // 2)), *drawn]
-        return [fitted(line, width, "centre") for line in lines]
+        # An odd width leaves a gap between one picture and the next.
+        drawn = pictures.drawn(subject.image, subject.look, Size(width - width % 2, rows))
+        lines = [*subject.above, *drawn, *subject.below]
+        above: Block = [[]] * ((height - len(lines)) // 2)
+        return above + lines
 
 
 @dataclass(frozen=True, eq=False)
 class Plot:
+    title: str
     series: Sequence[charts.Series]
     ticks: Sequence[tuple[float, str]]
     unit: str = "%"
 
 
 class Chart(Painted):
+    def watch_subject(self, plot: Plot | None) -> None:
+        if plot:
+            self.border_title = content(say(f"{plot.title}  ") + charts.legend(plot.series))
+
     def paint(self, subject: Plot, width: int, height: int) -> Block:
         return charts.chart(subject.series, subject.ticks, width, height, subject.unit)
 
@@ -114,7 +128,11 @@ class RunStrip(Painted):
         position: int
 
     def paint(self, subject: Run, width: int, height: int) -> Block:
-        return [charts.run_strip(subject.wrong, subject.rejected, subject.position, width)]
+        return [
+            fitted(
+                charts.run_strip(subject.wrong, subject.rejected, subject.position, width), width
+            )
+        ]
 
     def on_click(self, event: events.Click) -> None:
         if self.subject and (at := event.get_content_offset(self)):
