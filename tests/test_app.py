@@ -146,11 +146,11 @@ async def test_47_classes_stay_usable(tmp_path):
         await app.press("3")
         await app.pilot.press(*["down", "right"] * 46)
         await settled(app.pilot)
-        assert "labelled 46, predicted 46" in app.text and "│ 46 " in app.text
+        assert "labelled 46, predicted 46" in app.text and "│ 46" in app.text
         await app.press("5")
         await app.pilot.press(*["down", "right"] * 46)
         await settled(app.pilot)
-        assert "│ 46 " in app.text
+        assert "│ 46" in app.text
 
 
 @scenario

@@ -140,6 +140,9 @@ def _as_grid(image: Image, room: Size) -> Block | None:
 
 
 def _listed(values: tuple[tuple[str, str], ...], room: Size) -> Block:
+    if room.columns < SMALL.columns:  # the names would be stumps, and stand beside a larger sample
+        values = tuple(("", value) for _, value in values)
+        room = Size(min(room.columns, 9), room.rows)
     shown = values if len(values) <= room.rows else values[: room.rows - 1]
     lines = [
         spread(

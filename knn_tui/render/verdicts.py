@@ -104,10 +104,12 @@ def neighbour_captions(result: Evaluation, row: int, rank: int, width: int) -> t
     said = (
         f"label {label}"
         if len(place + label) + 8 <= width
-        else abridged(label, width - len(place) - 2)
+        else abridged(label, width - len(place) - 3)
     )
     title = say(f"{place}: ", "" if votes else "dim") + say(said, "strong" if votes else "dim")
-    distance = f"distance {number(result.found.distances[row, rank])}"
+    figure = number(result.found.distances[row, rank])
+    wordings = f"distance {figure}", f"distance {figure.removeprefix('0')}", f"at {figure}"
+    distance = next((each for each in wordings if len(each) < width), figure)
     name = short_name(train.names[at])
     if not votes:
         last = "no vote" if len(name) + 9 > width else f"{name}, no vote"

@@ -106,7 +106,9 @@ class Hints(Footer):
         bindings = [
             each.binding for each in self.screen.active_bindings.values() if each.binding.show
         ]
-        bindings = list({binding.action: binding for binding in reversed(bindings)}.values())[::-1]
+        bindings = list({binding.description: binding for binding in reversed(bindings)}.values())[
+            ::-1
+        ]
         room, kept = self.screen.size.width, []
         for binding in sorted(bindings, key=lambda each: each.action not in ("help", "quit")):
             if (room := room - len(f" {binding.key_display} {binding.description} ")) >= 0:

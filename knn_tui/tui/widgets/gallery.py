@@ -1,7 +1,7 @@
 """A page of pictures out of any number. Only those on the page exist as widgets."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from textual import events
@@ -54,7 +54,7 @@ class Gallery(Grid):
 
     def on_click(self, event: events.Click) -> None:
         for at, tile in enumerate(self._tiles):
-            if tile.subject and event.screen_offset in tile.region:
+            if tile.subject and tile.region.contains_point(event.screen_offset):
                 self.post_message(self.Picked(self, self._start + at))
 
     def _fill(self) -> None:
@@ -64,9 +64,9 @@ class Gallery(Grid):
         page = self._page(pages) if pages else range(0)
         for offset, tile in enumerate(self._tiles):
             shown = pages and offset < len(page)
-            tile.subject = (
-                pages.figure(page[offset], width // self.across) if pages and shown else None
-            )
+            figure = pages.figure(page[offset], width // self.across) if pages and shown else None
+            # Tiles may differ by a cell, but their pictures should not.
+            tile.subject = figure and replace(figure, widest=width // self.across)
         footing = pages.footing(page) if pages and pages.footing else self._more(page)
         set_captions(self, subtitle=footing)
 
@@ -87,7 +87,7 @@ class Gallery(Grid):
             across -= 1  # so that there is a gap between the pictures
         while down > 1 and across * (down - 1) >= pages.count:
             down -= 1
-        across = min(across, max(pages.at_least, -(-pages.count // down), 1))
+        across = min(across, -(-max(pages.at_least, pages.count, 1) // down))
         if (across, down) != (self.across, self.down):
             self.across, self.down = across, down
             self.styles.grid_size_columns, self.styles.grid_size_rows = across, down

@@ -71,8 +71,8 @@ class Matrix(DataTable[Any], can_focus=False):
         widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
         if (even := max(widths[1 : len(columns) + 1])) <= 4:  # so that the diagonal is straight
             widths[1 : len(columns) + 1] = [even] * len(columns)
-        space = min(3, max(1, (self.size.width - 1 - sum(widths)) // len(widths)))
-        widths[1:] = [width + space for width in widths[1:]]
+        space = min(3, max(1, (self.size.width - 2 - sum(widths)) // len(widths)))
+        widths = [widths[0] + 1, *(width + space for width in widths[1:])]
         head, *body = (
             [
                 content(fitted(cell, width, "right" if at else "left"))

@@ -1,5 +1,6 @@
 """What we paint ourselves: pictures and charts. Painting only draws what it has been given."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -82,6 +83,7 @@ class Figure:
     look: Look
     above: Block = field(default_factory=list)
     below: Block = field(default_factory=list)
+    widest: int = sys.maxsize
 
 
 class Picture(Painted):
@@ -89,6 +91,7 @@ class Picture(Painted):
 
     def paint(self, subject: Figure, width: int, height: int) -> Block:
         rows = max(height - len(subject.above) - len(subject.below), 1)
+        width = min(width, subject.widest)
         # An odd width leaves a gap between one picture and the next.
         drawn = pictures.drawn(subject.image, subject.look, Size(width - width % 2, rows))
         lines = [*subject.above, *drawn, *subject.below]
