@@ -19,7 +19,7 @@ STROKES = [
     ["71 40 12 44 77 49 17 44 71"],
     ["71 40 12 34 71", "71 75 69"],
 ]
-# Explanation width and height, the digit's left, top and height, pen width, ink and paper.
+# Sheet width and height, the digit's left, top and height, pen width, ink and paper.
 PENS = [
     (200, 200, 50, 30, 140, 12, "black", "white"),
     (320, 200, 200, 20, 120, 5, "navy", "white"),
