@@ -1,4 +1,4 @@
-"""Generate the example drawings, `0.png` to `9.png`, in varied pens, sizes and positions."""
+"""Generate the examples: `0.png` to `9.png` in varied pens and places, a number, and a page."""
 
 from pathlib import Path
 
@@ -35,18 +35,41 @@ PENS = [
 FINE = 3  # drawn this much larger, then reduced, for smooth edges
 
 
+def write(sheet: Image.Image, digit: int, box: tuple[float, ...], nib: int, ink: str) -> None:
+    """`box` is the left, the top, the height, and how far the digit leans."""
+    left, top, size, lean = box
+    for stroke in STROKES[digit]:
+        points = np.array([[int(x), int(y)] for x, y in stroke.split()]) * [0.75, 1] * size / 9
+        points[:, 0] += lean * (size / 2 - points[:, 1])
+        curve = make_interp_spline(np.linspace(0, 1, len(points)), points, min(3, len(points) - 1))
+        for x, y in (curve(np.linspace(0, 1, 600)) + np.array([left, top])) * FINE:
+            ImageDraw.Draw(sheet).circle((x, y), nib * FINE / 2, ink)
+
+
+def page(lines: list[str]) -> Image.Image:
+    """On ruled paper, by a slightly unsteady hand."""
+    chance = np.random.default_rng(0)
+    width, height = 52 * len(lines[0]) + 60, 70 * len(lines) + 40
+    sheet = Image.new("RGB", (width * FINE, height * FINE), "ivory")
+    for row, line in enumerate(lines):
+        rule = (70 * row + 84) * FINE
+        ImageDraw.Draw(sheet).line((0, rule, width * FINE, rule), "lightblue", FINE)
+        for column, digit in enumerate(line):
+            box = chance.normal((34 + 52 * column, 28 + 70 * row, 44, 0.08), (2, 2, 2.5, 0.08))
+            write(sheet, int(digit), tuple(box), 4, "navy")
+    return sheet.reduce(FINE)
+
+
 def main() -> None:
-    for digit, (strokes, pen) in enumerate(zip(STROKES, PENS, strict=True)):
-        width, height, left, top, size, nib, ink, paper = pen
+    here = Path(__file__).parent
+    for digit, (width, height, left, top, size, nib, ink, paper) in enumerate(PENS):
         sheet = Image.new("RGBA", (width * FINE, height * FINE), paper)
-        for stroke in strokes:
-            points = np.array([[int(x), int(y)] for x, y in stroke.split()]) * [0.75, 1] * size / 9
-            curve = make_interp_spline(
-                np.linspace(0, 1, len(points)), points, min(3, len(points) - 1)
-            )
-            for x, y in (curve(np.linspace(0, 1, 600)) + np.array([left, top])) * FINE:
-                ImageDraw.Draw(sheet).circle((x, y), nib * FINE / 2, ink)
-        sheet.reduce(FINE).save(Path(__file__).with_name(f"{digit}.png"), optimize=True)
+        write(sheet, digit, (left, top, size, 0), nib, ink)
+        sheet.reduce(FINE).save(here / f"{digit}.png", optimize=True)
+    rows = [str(digit) * 8 for digit in range(10)]
+    page(["2027"]).save(here / "2027.png", optimize=True)
+    page(rows).save(here / "page.png", optimize=True)
+    (here / "page.gt.txt").write_text("\n".join(rows) + "\n")
 
 
 if __name__ == "__main__":

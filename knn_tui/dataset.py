@@ -18,7 +18,7 @@ Texts = Sequence[str | None] | Array
 UNLABELLED = -1
 NO_INDEX = -1  # of a sample that is computed from others, such as a class's mean
 
-_PER_SAMPLE = ("pictures", "measurements", "labels", "names", "indexes", "ids", "files")
+_PER_SAMPLE = ("pictures", "measurements", "labels", "names", "indexes", "ids", "files", "places")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,7 @@ class Dataset:
         the samples. Added drawings count down from -2.
     ids: what the source calls each sample, or None.
     files: the picture file that each sample was normalised from, or None.
+    places: where on that picture it is, if the picture is more than one glyph; or None.
     """
 
     pictures: Array | None
@@ -43,6 +44,7 @@ class Dataset:
     indexes: Array
     ids: Array
     files: Array
+    places: Array
     columns: tuple[str, ...] = ()  # the name of each measurement, if they have names
     origin: str = ""  # the full path that the set was read from
 
@@ -124,6 +126,10 @@ class Dataset:
         """One picture, from 0 to 1."""
         return self.needed_pictures()[row] / self.full
 
+    def on_a_page(self, row: int) -> bool:
+        """Whether a sample is one of several glyphs that were cut from a picture."""
+        return bool(self.places[row] and self.places[row].page.glyphs)
+
     @cached_property
     def classes(self) -> list[str]:
         return natural_order(set(self.labels) - {None})
@@ -204,11 +210,11 @@ class Dataset:
 
 def _described(
     count: int, labels: Texts | None, names: Texts | None
-) -> tuple[Array, Array, Array, Array, Array]:
+) -> tuple[Array, Array, Array, Array, Array, Array]:
     nothing = np.full(count, None)
     known = nothing if labels is None else objects(labels)
     named = objects(_numbered(known) if names is None else names)
-    return known, named, np.arange(count), nothing, nothing
+    return known, named, np.arange(count), nothing, nothing, nothing
 
 
 def _numbered(labels: Array) -> Iterable[str]:

@@ -58,7 +58,7 @@ def chunks(count: int, size: int) -> list[slice]:
 
 
 def spare_a_core(seconds: float) -> None:
-    """Work with one thread fewer and a lower priority for a while, so that the screen never waits."""
+    """Work with one thread fewer and a lower priority for a while, so the screen never waits."""
     global _sparing_until
     _sparing_until = time.monotonic() + seconds
 

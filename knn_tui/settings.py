@@ -73,7 +73,7 @@ METRICS = {
         needs_pictures=True,
     ),
     "elastic": MetricChoice(
-        f"lets strokes bend; re-ranks gradient's nearest {SHORTLIST}",
+        "compares shapes, letting strokes bend a little",
         "neighbours.elastic:Elastic",
         needs_pictures=True,
         reranks="gradient",
@@ -85,13 +85,16 @@ METRICS_NOTE = "euclidean, manhattan and hamming rank alike on 0/1 data"
 VOTES = {
     "majority": RuleChoice("one vote for each neighbour", "decisions.rules:majority"),
     "distance": RuleChoice(
-        "weights 1/d; exact matches vote alone",
+        "nearer neighbours count for more, by 1 / distance",
         "decisions.rules:by_distance",
         weighted=True,
         weighs_distances=True,
     ),
     "balanced": RuleChoice(
-        "weights prior / class size", "decisions.rules:balanced", weighted=True, uses_priors=True
+        "a small class's votes count for more",
+        "decisions.rules:balanced",
+        weighted=True,
+        uses_priors=True,
     ),
     "veto": RuleChoice(
         "rejects unless all k agree", "decisions.rules:veto", without_rejection="majority"
@@ -118,7 +121,7 @@ PROTOTYPES = {
         depends_on=("metric",),
     ),
     "condensed": PrototypeChoice(
-        "keeps only what k = 1 needs (Hart)",
+        "keeps just the samples that mark the borders (Hart)",
         "analysis.prototypes:condensed",
         depends_on=("metric",),
     ),
@@ -213,6 +216,7 @@ class Source:
     test: tuple[str, ...] = ()
     labels: str | None = None
     shape: str | None = None  # WIDTHxHEIGHT, or flat
+    cells: str | None = None  # WIDTHxHEIGHT of each sample on a regular sheet
     encoding: str = "utf-8"
     transpose: bool = False
     raw: bool = False

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from knn_tui.analysis import audit, classes, prototypes, sweep
 from knn_tui.analysis.evaluation import Count, Evaluation
 from knn_tui.cache import Cache
@@ -11,6 +13,7 @@ from knn_tui.edits.editor import Editor
 from knn_tui.layout import load
 from knn_tui.layout.evidence import suited_metric
 from knn_tui.layout.record import Loaded
+from knn_tui.layout.tones import has_paper
 from knn_tui.neighbours.cached_search import CachedSearch
 from knn_tui.neighbours.metric import Metric
 from knn_tui.settings import AUTO, METRICS, PROTOTYPES, Settings, Source
@@ -116,18 +119,32 @@ class Workbench:
             found = self.search.neighbours(
                 settings.metric, train, samples, settings.voters, own, settings.selection
             )
-            return Evaluation(settings, train, samples, found)
+            strange = None if own else self._strange(samples)
+            return Evaluation(settings, train, samples, found, strange=strange)
 
         return self._runs.get((settings, set_name), run)
 
     def classify(
-        self, settings: Settings, samples: Dataset, set_name: str | None = None
+        self, settings: Settings, samples: Dataset, set_name: str | None = None, drawn: bool = False
     ) -> Evaluation:
         """Classify a few samples. Those of the training set do not find themselves."""
         settings, train = self.resolved(settings), self.prototypes(settings)
         own = set_name == "train"
         found = self.search.ask(settings.metric, train, samples, settings.voters, own)
-        return Evaluation(settings, train, samples, found)
+        strange = None if own else self._strange(samples, drawn)
+        return Evaluation(settings, train, samples, found, strange=strange)
+
+    def _strange(self, samples: Dataset, drawn: bool = False) -> Array | None:
+        """Marks in pictures, or just `drawn`, can be anything. A data set's samples cannot."""
+        marks = np.flatnonzero([drawn or file is not None for file in samples.files])
+        if not len(marks) or not has_paper(self.train):
+            return None
+
+        from knn_tui.layout.judging import judge_for  # imports SciPy
+
+        strange = np.array([bool(place and not place.page.glyphs) for place in samples.places])
+        strange[marks] |= judge_for(self.train).strangeness(samples.take(marks)) > 1
+        return strange
 
     def rank_of_own_class(self, result: Evaluation, row: int, set_name: str | None) -> int:
         """Where the nearest sample with the query's label ranks, from 1; 0 if none is ranked."""

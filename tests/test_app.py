@@ -119,7 +119,7 @@ async def test_browsing_filters(pair, report):
         await app.press("/")
         assert "1 of 3 " in await app.answer("_1")
         text = await app.press("right", "enter")
-        assert "4_10.txt 2 of 3" in text and "sample 4_10 " not in text
+        assert "4_10.txt · 2 of 3" in text and "sample 4_10 " not in text
         assert "2 of 3 " in await app.press("escape") and app.app.tab == "browse"
 
 
@@ -207,15 +207,17 @@ async def test_drawing_by_mouse_leaves_no_gaps_and_is_saved(tmp_path, monkeypatc
         await settled(app.pilot)
         assert "→ predicted 7" in app.text
         assert ndimage.label(app.app.view.sketch.ink, np.ones((3, 3)))[1] == 1
-        await app.press("S", "enter", "S", "enter", "T", "enter")
+        await app.press("S", "7", "enter", "S", "enter", "T", "enter")
         assert sorted(path.name for path in Path("drawings").iterdir()) == [
             "7_1.png",
             "7_1.txt",
             "7_2.png",
         ]
         np.testing.assert_array_equal(*(read(f"drawings/7_1.{s}").pictures for s in ("png", "txt")))
-        assert "drawn_1" in (await app.press("a", "enter")).splitlines()[12]
-        assert "drawn_1" not in (await app.press("u")).splitlines()[12]
+        text = await app.press("a", "enter")
+        assert "add drawn_1 as 7" in text and "Drag the mouse" in text
+        assert "undone" in await app.press("u")
+        assert "→ predicted 7" in await app.press("u")
         assert "Drag the mouse" in await app.press("u")
 
 
@@ -239,7 +241,7 @@ async def test_a_sample_on_the_canvas_starts_with_its_own_verdict(tmp_path):
 @scenario
 async def test_undo_in_draw_leaves_other_edits_alone(pair):
     async with running(app_on(pair)) as app:
-        await app.press("w", "a", "enter", "1", "x")
+        await app.press("w", "a", "0", "enter", "1", "x")
         assert "2 edits" in await app.press("6", "u")
 
 
@@ -255,7 +257,7 @@ async def test_a_lab_stage_opens_in_step(pair):
     async with running(app_on(pair)) as app:
         assert "0.03" in await app.press("7", "]")
         assert "after gaussian, variance 0.03" in await app.press("enter")
-        assert "missed, by variance" in await app.press("escape", "c")
+        assert "missed by variance" in await app.press("escape", "c")
 
 
 @scenario
@@ -265,7 +267,7 @@ async def test_opening_other_data(pair, tmp_path):
         text = await app.answer(str(tmp_path))
         assert "1 of 30" in text and "holds no" in " ".join(text.split())
         await app.pick("o", "test")
-        assert "0.png 1 of 10" in await app.answer(str(ROOT / "images"))
+        assert "0.png · 1 of 94" in await app.answer(str(ROOT / "images"))
         assert "4 specks dropped" in await app.press("n")
 
 

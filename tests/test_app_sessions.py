@@ -118,7 +118,7 @@ async def test_changed_and_new_test_files_are_picked_up(tmp_path):
         (tmp_path / "a.png").write_bytes(b"half")
         await sees(app, "not a readable picture")
         shutil.copy(IMAGES / "5.png", tmp_path / "a.png")
-        await sees(app, "mine.png 2 of 2")
+        await sees(app, "mine.png · 2 of 2")
         assert "predicted 5" in await app.press("left")
 
 
@@ -208,7 +208,7 @@ async def test_the_lab_takes_a_photo_at_its_own_size_and_gives_no_verdict(pair, 
         await app.press("P")
         assert "✓" not in await app.answer(str(tmp_path / "flower.png"))
         assert app.app.view.stages().value[0].first.shape == (107, 160)
-        assert "RMSE of the last stage" in await app.press("c")
+        assert "RMSE by" in await app.press("c")
 
 
 def test_a_chart_of_shares_ends_at_100():
@@ -249,3 +249,30 @@ async def test_every_view_takes_every_kind_of_sample(kind, tmp_path):
             await app.press(*keys, "escape")
         await settled(app.pilot)
         assert app.app.is_running
+
+
+@scenario
+async def test_step_reads_a_number_so_far_and_a_line_is_labelled_by_typing_it(tmp_path):
+    shutil.copy(IMAGES / "2027.png", tmp_path / "year.png")
+    source = Source(test=(str(tmp_path / "year.png"),), edits=str(tmp_path / "e.json"))
+    async with running(app_on(source=source)) as app:
+        type_ahead(app, "right", "right")
+        assert await sees(app, "read: 202")
+        type_ahead(app, "L", *"202", "enter")
+        assert await sees(app, "the line has 4 glyphs")
+        type_ahead(app, *"2021", "enter")
+        await sees(app, "saved")
+        assert "".join(app.app.session.bench.test.labels) == "2021"
+        type_ahead(app, "u")
+        await sees(app, "undone")
+    assert store.read(tmp_path / "e.json") == []
+
+
+@scenario
+async def test_a_doubled_key_makes_no_class_and_esc_with_a_key_is_two_keys(pair, tmp_path):
+    async with running(app_on(source=Source(str(pair), edits=str(tmp_path / "e.json")))) as app:
+        type_ahead(app, "r", "r", "enter")
+        assert await sees(app, "r would be a new class")
+        app.app.post_message(events.Key("alt+3", "3"))
+        assert await sees(app, "most confused")
+    assert store.read(tmp_path / "e.json") == []

@@ -46,7 +46,7 @@ def verdict():
 
 
 def test_the_examples_are_recognised(knn):
-    report = knn("classify", IMAGES, "--format", "json").json
+    report = knn("classify", *sorted(IMAGES.glob("?.png")), "--format", "json").json
     assert [(r["label"], r["predicted"]) for r in report["results"]] == [
         (d, d) for d in "0123456789"
     ]

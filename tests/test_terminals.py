@@ -217,7 +217,7 @@ def test_over_ssh_until_the_connection_drops(ssh, slow_data, tmp_path):
 def test_keys_in_one_burst_reach_the_right_places_even_while_loading(tmp_path):
     with Terminal(INSTALLED, "--edits", tmp_path / "edits.json") as terminal:
         terminal.sees("Browse")
-        terminal.send("/25\rrx7\rlllmg\r++")
+        terminal.send("/25\rrx7\r\rlllmg\r++")
         terminal.sees("28 of 1000"), terminal.sees("1 edit · k 5 · euclidean")
     assert '"relabel": "x7"' in (tmp_path / "edits.json").read_text()
 

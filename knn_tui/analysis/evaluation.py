@@ -13,7 +13,7 @@ from knn_tui.decisions.rules import numeric, predict
 from knn_tui.neighbours.index import Neighbours
 from knn_tui.settings import Settings
 
-NO_INK = "no ink"
+NO_INK, UNLIKE = "no ink", "unlike every training sample"
 NEARLY_ALL = 0.9
 
 
@@ -49,10 +49,16 @@ class Evaluation:
         test: Dataset,
         found: Neighbours,
         predictions: Predictions | None = None,
+        strange: Array | None = None,
     ) -> None:
-        """Without `predictions` from elsewhere, the neighbours decide by the settings' rule."""
+        """Without `predictions` from elsewhere, the neighbours decide by the settings' rule.
+
+        `strange` is true for marks that are nothing like any training sample.
+        """
         self.settings, self.train, self.test, self.found = settings, train, test, found
         predictions = predictions or predict(found, train, settings)
+        if strange is not None:
+            predictions = predictions.refusing(strange, lambda _: UNLIKE)
         self.predictions = predictions = predictions.refusing(test.blank, lambda _: NO_INK)
         self.tied, self.estimates = predictions.tied, predictions.estimates
         self._targets = None if self.estimates is None else numeric(test.classes)

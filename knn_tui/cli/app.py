@@ -1,5 +1,6 @@
 """`knn-tui [DATA]`"""
 
+import os
 import sys
 from argparse import Namespace
 
@@ -16,6 +17,7 @@ def run(options: Namespace) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("the app needs a terminal (ssh -t); without one, use: knn-tui evaluate")
 
+    os.environ.setdefault("ESCDELAY", "30")  # ms in which a key after Esc counts as one with it
     from knn_tui.tui.app import KnnApp
     from knn_tui.tui.disconnection import drawing_on_the_terminal, watch_terminal
 

@@ -5,10 +5,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.analysis.readings import PictureReading, readings
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_lines, workbench
 from knn_tui.cli.results import print_results
 from knn_tui.render.cards import card, in_rows, printed_look
+from knn_tui.render.pages import page_lines
 from knn_tui.render.pictures import FULL, SMALL, Image, Size
 from knn_tui.render.text import Line, say
 from knn_tui.render.verdicts import listing, neighbour_captions, totals
@@ -25,12 +27,30 @@ def run(options: Namespace) -> None:
 
 
 def _report(result: Evaluation, style: str | None) -> Iterator[Line]:
-    for row, line in enumerate(listing(result, range(len(result.test)))):
-        yield line
-        if style and not result.test.blank[row]:
-            yield from _pictures(result, row, style)
+    data = result.test
+    pages = {each.rows[0]: each for each in readings(result) if data.on_a_page(each.rows[0])}
+    singles = [row for row in range(len(data)) if not data.on_a_page(row)]
+    lines = dict(zip(singles, listing(result, singles), strict=True))
+    for row in sorted([*lines, *pages]):
+        if row in pages:
+            yield from _page(result, pages[row], style)
+        else:
+            yield lines[row]
+            yield from _pictures(result, row, style) if style and not data.blank[row] else ()
     if result.count().labelled:
         yield totals(result)
+
+
+def _page(result: Evaluation, reading: PictureReading, style: str | None) -> Iterator[Line]:
+    """Its text, and then the glyphs that are known to be wrong, or were rejected."""
+    first, *rest = lines = reading.text.split("\n")
+    yield say(f"{reading.name}  ") + say(f"{len(lines)} lines" if rest else first, "title")
+    yield from (say(f"  {line}", "title") for line in lines if rest)
+    missed = [row for row in reading.rows if result.wrong[row] or result.rejected[row]]
+    yield from listing(result, missed)
+    if style:
+        room = Size(shutil.get_terminal_size().columns, 12 * len(lines))
+        yield from page_lines(result.test.places[reading.rows[0]].page, printed_look(style), room)
 
 
 def _pictures(result: Evaluation, row: int, style: str) -> Iterator[Line]:

@@ -39,7 +39,8 @@ def run(options: Namespace) -> None:
         write_sets(sets, target, form, marked=loaded.surrounds(target))
     if form == "png" and any(data.levels is None for data in sets.values()):
         note(
-            "PNG files hold 256 levels, so the pixels were rounded and clipped; txt and npz keep them"
+            "PNG files hold 256 levels, so the pixels were rounded and clipped; "
+            "txt and npz keep them"
         )
     note(f"wrote {' and '.join(f'{len(data):,}' for data in sets.values())} samples to {target}")
 

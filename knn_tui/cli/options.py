@@ -138,6 +138,7 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
     add("--train", metavar="PATH", help="the training set (default: the bundled digits)")
     add("--labels", metavar="WHERE", help=_listed(LABEL_PLACES))
     add("--shape", metavar="WxH", help="the picture in a row of values, or flat for features")
+    add("--cells", metavar="WxH", help="cut a regular sheet into samples of this size")
     add("--encoding", metavar="NAME", help="of text, and of names in archives (default: utf-8)")
     add("--transpose", action="store_true", help="swap rows and columns, as EMNIST needs")
     add(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.analysis.readings import readings
 from knn_tui.cli.output import print_csv, print_json
 from knn_tui.dataset import Dataset
 from knn_tui.render.text import number
@@ -61,6 +62,7 @@ def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
             {"label": a, "predicted": b, "count": count} for a, b, count in confusion.pairs
         ],
     }
+    summary["readings"] = [{"name": each.name, "text": each.text} for each in readings(result)]
     if len(confusion.classes) <= MAX_MATRIX:
         summary["matrix"] = [
             [confusion.cells[a, b] for b in confusion.classes] for a in confusion.classes

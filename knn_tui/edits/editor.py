@@ -40,7 +40,7 @@ class _Change(NamedTuple):
 
 @dataclass(frozen=True)
 class _Step:
-    changes: list[_Change]  # one for each file that knows the sample
+    changes: list[_Change]  # one for each sample, in each file that knows it
     description: str
 
 
@@ -103,16 +103,24 @@ class Editor:
         return notes
 
     def relabel(self, set_name: str, index: int, label: str) -> str:
-        edit = self._edit_of(set_name, index)
-        value = None if label == edit.label else label
-        return self._do(set_name, index, "relabel", value, f"relabel {edit.name} as {label}")
+        name = self._edit_of(set_name, index).name
+        return self.relabel_all(set_name, {index: label}, f"relabel {name} as {label}")
+
+    def relabel_all(self, set_name: str, labels: dict[int, str], description: str) -> str:
+        """By index, as one step to undo."""
+        changes = []
+        for index, label in labels.items():
+            value = None if label == self._edit_of(set_name, index).label else label
+            changes += self._changes(set_name, index, "relabel", value)
+        return self._record(_Step(changes, description))
 
     def toggle_exclusion(self, set_name: str, index: int) -> str:
         edit = self._edit_of(set_name, index)
         if not edit.exclude and len(self.sets[set_name].kept) <= 1 + ("test" not in self.sets):
             raise UsageError("too few samples would be left")
         verb = "restore" if edit.exclude else "exclude"
-        return self._do(set_name, index, "exclude", not edit.exclude, f"{verb} {edit.name}")
+        changes = self._changes(set_name, index, "exclude", not edit.exclude)
+        return self._record(_Step(changes, f"{verb} {edit.name}"))
 
     def add(self, drawing: Dataset, label: str) -> str:
         taken = {edit.name for edit in self.sets["train"].edits.values()}
@@ -138,11 +146,10 @@ class Editor:
         known = self.sets[set_name].edits.get(index)
         return known or self._catalogues[set_name].edit_of(set_name, index)
 
-    def _do(self, set_name: str, index: int, field: str, value: Any, description: str) -> str:
+    def _changes(self, set_name: str, index: int, field: str, value: Any) -> list[_Change]:
         new = [(self._own_path(), self._edit_of(set_name, index))]
         holders = self._holders.get((set_name, index), new)
-        changes = [_Change(path, edit, field, value) for path, edit in holders]
-        return self._record(_Step(changes, description))
+        return [_Change(path, edit, field, value) for path, edit in holders]
 
     def _record(self, step: _Step) -> str:
         self._done.append(self._write(step))

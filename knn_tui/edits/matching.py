@@ -91,12 +91,13 @@ class Catalogue:
 
     def _content(self, row: int) -> str:
         # A normalised picture changes with the training set; its file does not.
-        file = self.data.files[row]
-        return file.digest if file else digest(self.data.take([row]))
+        return _in_file(self.data, row) or digest(self.data.take([row]))
 
     def _other_contents(self, row: int) -> Iterator[str]:
         """What the digest would be under any other scale, polarity or orientation."""
         index = int(self.data.indexes[row])
+        if self.data.on_a_page(row):
+            return
         if file := self.provenance.files.get(index):
             yield file.digest
         for values in self._stored(index):
@@ -152,9 +153,18 @@ class Catalogue:
         else:
             contents = (requantised(picture, data.full, 255) for picture in data.pictures)
         return _grouped(
-            file.digest if file else _digest(content.tobytes())
-            for file, content in zip(data.files, contents, strict=True)
+            _in_file(data, row) or _digest(content.tobytes())
+            for row, content in enumerate(contents)
         )
+
+
+def _in_file(data: Dataset, row: int) -> str | None:
+    """The digest of a normalised picture's file and, for one glyph of several, of its box."""
+    file = data.files[row]
+    if not data.on_a_page(row):
+        return file and file.digest
+    mark = data.places[row].mark
+    return _digest(f"{file.digest} {mark.top} {mark.left} {mark.bottom} {mark.right}".encode())
 
 
 def _one_ends_the_other(first: str, second: str) -> bool:

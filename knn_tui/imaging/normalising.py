@@ -20,12 +20,17 @@ class Normaliser:
 
     def stages(self, picture: Image.Image) -> dict[str, Array]:
         """Each named stage, from 0 to 1."""
-        ink, fitted = self(picture)
+        ink = find_ink(picture)
         return {
             "original": ink.original,
             "paper removed": ink.contrast,
             "ink separated": ink.separated,
             "specks dropped": ink.cleaned,
+        } | self.stages_of_mark(ink.cleaned)
+
+    def stages_of_mark(self, mask: Array) -> dict[str, Array]:
+        fitted = fit(mask, self.manner)
+        return {
             "cropped": fitted.cropped,
             "strokes evened": fitted.evened,
             "scaled, centred": fitted.pixels / self.manner.full,

@@ -86,7 +86,8 @@ def _test_set(both: dict[str, "Found"], train: Dataset, reading: Reading) -> Rea
     if not tests:
         return None if source.data or source.train else bundled_set("test")
     if len(tests) > 1 and all(each.per_sample and len(each.files) == 1 for each in tests):
-        tests = [replace(tests[0], files=[each.files[0] for each in tests], reason=EACH_NAMED)]
+        files, texts = [each.files[0] for each in tests], [t for each in tests for t in each.texts]
+        tests = [replace(tests[0], files=files, reason=EACH_NAMED, texts=texts)]
     parts = [_read(found, reading) for found in tests]
     if any(part.unfitted.size != train.size for part in parts):
         reading.remarks.append(f"test samples are redrawn at the training set's {train.size}")
@@ -117,7 +118,8 @@ def _fit_to_learn_from(read: ReadSet, reading: Reading) -> ReadSet:
         _check_labels_option({"train": read}, reading)
         raise DataError(
             f"{layout.place}: has no labels to learn from, in a column, a second file, a folder "
-            "for each class or names like 7_1.png (see --labels); to classify it, pass it as --test"
+            "for each class, names like 7_1.png or a page's NAME.gt.txt (see --labels); "
+            "to classify it, pass it as --test"
         )
     if len(train.classes) == 1:
         said = f"{layout.place}: by {layout.labels.value}, every sample is a {train.classes[0]}"

@@ -121,7 +121,7 @@ def choose(
         for _, each in ranked
     ]
     options = " or ".join(f"--labels {shlex.quote(each.option)}" for _, each in ranked[:4])
-    question = f"cannot tell whether the labels are {winner.wording} or {runner_up.wording}"
+    question = f"cannot tell whether the labels are in {winner.wording} or in {runner_up.wording}"
     if reading.source.named_files and reading.train:  # a verdict needs no label
         return unlabelled(f"one {question}", notable=True)
     raise Ambiguous(f"{where}: {question}", f"pass {options}", alternatives)

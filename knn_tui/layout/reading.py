@@ -31,6 +31,7 @@ class Reading:
     train_columns: TrainingColumns | None = None
     train_first_column: int | None = None  # of its features, if it came from a sparse table
     train_from_bitmaps: bool = False  # whether it was picture files that were taken as they are
+    train_sheet: tuple[int, int] | None = None  # its width and height, if it was cut into cells
     labels_option_used: bool = False
     remarks: list[str] = field(default_factory=list)
 

@@ -11,7 +11,7 @@ from knn_tui.formats import Holds, pictures
 from knn_tui.formats.files import File, shared_folders
 from knn_tui.formats.naming import set_named_in
 from knn_tui.formats.table import Table
-from knn_tui.layout import grid_files, label_files, picture_files
+from knn_tui.layout import grid_files, label_files, picture_files, sheets, transcripts
 from knn_tui.layout.conforming import conformed
 from knn_tui.layout.labels import Candidate, Chosen, choose, taken
 from knn_tui.layout.name_labels import labels_in_paths
@@ -19,6 +19,8 @@ from knn_tui.layout.picture_files import Prepared
 from knn_tui.layout.reading import Reading
 from knn_tui.layout.record import EACH_NAMED, Decision, Provenance, ReadSet, SetLayout
 from knn_tui.layout.sets import Found, several_sets
+
+Texts = list[transcripts.Transcript | None]
 
 
 def read(found: Found, reading: Reading) -> ReadSet:
@@ -29,17 +31,37 @@ def read(found: Found, reading: Reading) -> ReadSet:
             "if those are pixels, pass --shape"
         )
     names, files, drawn = _named(found)
+    texts = transcripts.written_for(files, [] if reading.ignoring_labels else found.texts)
+    if all(drawn) and sheets.are_sheets(files, reading):
+        return _read_sheets(found, names, files, texts, reading)
     unfitted, data, prepared = _prepared(files, drawn, reading)
     data = data.labelled(None, names)
     chosen = _labels(found, files, data, reading)
     decision = _with_merging_told(found, files, chosen)
-    origin = Path(files[0].root, *shared_folders(files)).resolve()
+    origin = _origin(files)
     data, unfitted = (
         replace(each.labelled(chosen.labels, names), origin=str(origin))
         for each in (data, unfitted)
     )
+    labels, shape = chosen.decision, prepared.shape
+    texts = _with_implied(texts, files, chosen, found, reading)
+    if any(texts) or (reading.train and any(data.files)):
+        from knn_tui.layout.pages import with_pages_cut  # imports SciPy
+
+        whole, (data, sources) = data, with_pages_cut(data, texts, reading)
+        unfitted = data if len(data) > len(whole) else replace(unfitted, labels=data.labels)
+        cut = set(sources[[data.on_a_page(row) for row in range(len(data))]].tolist())
+        used = [text for row, text in enumerate(texts) if text and (text.declared or row in cut)]
+        if cut:
+            said = (
+                f"{shape.value}; {len(cut):,} cut into {len(data) - len(whole) + len(cut):,} glyphs"
+            )
+            shape = shape._replace(value=said)
+        if used:
+            labels = Decision("each picture's text", f"{used[0].source} gives it", "--labels")
+        files = [files[row] for row in sources]
     values = Decision(data.form.partition(", ")[2], "each file is read on its own scale")
-    layout = SetLayout(where, decision, chosen.decision, prepared.shape, None, values, prepared.ink)
+    layout = SetLayout(where, decision, labels, shape, None, values, prepared.ink)
     folders = {(file.root, file.folders) for file in files}
     homes = {
         str(Path(root, *path[:level]).resolve())
@@ -53,6 +75,37 @@ def read(found: Found, reading: Reading) -> ReadSet:
         contested=chosen.contested,
     )
     return ReadSet(data, unfitted, (layout,), provenance)
+
+
+def _origin(files: list[File]) -> Path:
+    return Path(files[0].root, *shared_folders(files)).resolve()
+
+
+def _read_sheets(
+    found: Found, names: list[str], files: list[File], texts: Texts, reading: Reading
+) -> ReadSet:
+    first, *rest = (
+        sheets.cells_of(*each, reading) for each in zip(files, names, texts, strict=True)
+    )
+    data = first.extended(*(conformed(each, first) for each in rest))
+    origin = str(Path(str(files[0])).resolve() if len(files) == 1 else _origin(files))
+    data = replace(data, indexes=np.arange(len(data)), origin=origin)
+    given = "each sheet's text" if data.classes else "none"
+    labels = Decision(given, "NAME.gt.txt or --labels gives it, if either is there", "--labels")
+    shape = Decision(f"cells of {reading.source.cells}", "--cells says so")
+    layout = SetLayout(found.place, found.decision, labels, shape)
+    return ReadSet(data, data, (layout,), Provenance((str(found.named.resolve()),)))
+
+
+def _with_implied(
+    written: Texts, files: list[File], chosen: Chosen, found: Found, reading: Reading
+) -> Texts:
+    """A picture without a file of its text may have that in a list, or in its name."""
+    if reading.ignoring_labels or reading.source.raw:
+        return written
+    listed = chosen.labels if found.lists or reading.labels_option_used else None
+    implied = transcripts.implied_by(files, listed, reading.known_classes)
+    return [own or other for own, other in zip(written, implied, strict=True)]
 
 
 def _named(found: Found) -> tuple[list[str], list[File], list[bool]]:

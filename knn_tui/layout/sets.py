@@ -12,7 +12,7 @@ from knn_tui.formats.dialects import Dialect, dialect_of
 from knn_tui.formats.files import File, file_at, files_in, shared_folders
 from knn_tui.formats.naming import names_a_sample, set_named_in, words_in
 from knn_tui.formats.table import Table
-from knn_tui.layout import label_files
+from knn_tui.layout import label_files, transcripts
 from knn_tui.layout.reading import Reading
 from knn_tui.layout.record import Decision
 
@@ -33,6 +33,7 @@ class Found:
     files: Known
     reason: str
     lists: list[Table] = field(default_factory=list)  # tables that may label sample files
+    texts: list[File] = field(default_factory=list)  # that say what pictures hold
 
     @property
     def per_sample(self) -> bool:
@@ -58,13 +59,19 @@ class Found:
 def find_sets(path: Path, reading: Reading) -> dict[str, Found]:
     """The sets at a path: `train` and `test`, or one under the empty name."""
     files = _listed(path, reading)
+    texts = list(filter(transcripts.is_transcript, files)) if len(files) > 1 else []
+    files = [file for file in files if not (texts and transcripts.is_transcript(file))]
+    texts += transcripts.beside(path, reading.source.encoding) if path.is_file() else []
     known = _without_ours(_recognised(path, files))
     samples = [each for each in known if _is_sample(each[1])]
     rest = [each for each in known if not _is_sample(each[1])]
     lists = _lists(path, samples, rest, reading)
     if lists or _samples_prevail(path, samples, rest):
         sets = _by_list(path, samples, lists) or _by_name(path, samples, reading)
-        sets = {name: replace(_without_strays(found), lists=lists) for name, found in sets.items()}
+        sets = {
+            name: replace(_without_strays(found), lists=lists, texts=texts)
+            for name, found in sets.items()
+        }
         used = {file for found in sets.values() for file, _ in found.files}
         used |= {file for file, _ in rest if str(file) in {table.where for table in lists}}
     else:
@@ -93,7 +100,8 @@ def _listed(path: Path, reading: Reading) -> list[File]:
     for _ in ("an archive", "the archives in it"):
         archives = []
         for file in files:
-            if (form := formats.format_of(file, not path.is_dir() and len(files) == 1)) is None:
+            form = formats.format_of(file, not path.is_dir() and len(files) == 1)
+            if form is None or transcripts.is_transcript(file):
                 continue
             if form.holds is not Holds.FILES and not label_files.names_labels(file.stem):
                 return files

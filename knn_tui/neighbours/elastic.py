@@ -41,7 +41,7 @@ class Elastic(Gradient):
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         cost = f"{distance**2:.2f}"
-        return f"bending costs {cost}, √{cost} = {distance:.2f}"
+        return f"after bending, they differ by {cost}, √{cost} = {distance:.2f}"
 
     def cost_map(self, query: Dataset, neighbour: Dataset) -> Array:
         upright, frames = deskewed(np.concatenate([query.ink, neighbour.ink]))

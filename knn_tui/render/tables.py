@@ -86,7 +86,8 @@ def tested_error(sweep: Sweep, k: int) -> str:
 
 def bayes_error(sweeps: list[Sweep], classes: int) -> str:
     low, high = least_possible_error(sweeps, classes)
-    return f"the least possible (Bayes) error is about {100 * low:.2f} to {percent(high)}"
+    start = "" if percent(low) == percent(high) else f"{100 * low:.2f} to "
+    return f"the least possible (Bayes) error is about {start}{percent(high)}"
 
 
 def stage_table(stages: Sequence["Stage"], brief: bool) -> Block:

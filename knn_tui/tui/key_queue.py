@@ -1,17 +1,19 @@
 """Keys take effect one after another, each only when what it acts on is there.
 
 Textual gives each key to whatever has the focus as it arrives. In `r7⏎l` the 7 would reach the view
-before the prompt has opened, and the l would reach the prompt before it has closed. And an `r` for a
-list that is still being made would do nothing, leaving the keys after it out of step.
+before the prompt has opened, and the l would reach the prompt before it has closed. And an `r` for
+a list that is still being made would do nothing, leaving the keys after it out of step.
 """
 
 import asyncio
+import string
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from textual import events
+from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual.app import App
 
 PATIENCE = 1.0  # seconds for which keys are held before Esc and q go past them
@@ -23,6 +25,11 @@ _KEYPAD = {
     "multiply": ("asterisk", "*"),
     "decimal": ("full_stop", "."),
 }
+
+# Esc and a key soon after it arrive just as Alt with that key does. We bind nothing to Alt, so
+# they always mean two keys, and not what Textual would make of some of them, such as ™.
+for _character in string.ascii_letters + string.digits:
+    ANSI_SEQUENCES_KEYS.pop(f"\x1b{_character}", None)  # type: ignore[attr-defined]
 
 
 class KeyQueue:
@@ -47,6 +54,10 @@ class KeyQueue:
         return self._keys.qsize() + (self._held_since is not None)
 
     def put(self, event: events.Key) -> None:
+        if event.key.startswith("alt+") and (character := event.character):
+            self._keys.put_nowait(events.Key("escape", "\x1b"))
+            name = character if character.isalnum() else event.key.removeprefix("alt+")
+            event = events.Key(name, character)
         self._keys.put_nowait(events.Key(*_KEYPAD[event.key]) if event.key in _KEYPAD else event)
 
     def drop_waiting(self) -> None:

@@ -127,5 +127,4 @@ class Page(Dialog):
 
     def compose(self) -> ComposeResult:
         with self.boxed(Scroller(classes="page"), self._title, "↑↓ scroll"):
-            with Vertical(classes="columns"):
-                yield from map(Lines, self._columns)
+            yield Vertical(*map(Lines, self._columns), classes="columns")

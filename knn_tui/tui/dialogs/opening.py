@@ -63,7 +63,7 @@ class PathPrompt(Prompt):
         )
 
     def action_complete(self) -> None:
-        shared = os.path.commonprefix(_completions(self.field.value))
+        shared = os.path.commonprefix(_completions(self.field.value))  # noqa: RUF071 (by letter)
         if len(shared) > len(self.field.value):
             self.field.value, self.field.cursor_position = shared, len(shared)
         else:

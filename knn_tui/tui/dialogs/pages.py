@@ -38,10 +38,11 @@ def key_reference(app: Any) -> str:
     lines = [
         "# Keys",
         "",
-        "Generated from the bindings by `make docs`. `hjkl` work wherever the arrows do, and Ctrl+C",
-        "quits. Tabs, settings, samples, cells and the hints in the bottom line can also be clicked.",
+        "Generated from the bindings by `make docs`. `hjkl` work wherever the arrows do, and",
+        "Ctrl+C quits. Tabs, settings, samples, cells and the bottom line's hints can be clicked.",
         "",
-        "A key that needs a result waits for it, and so do the keys after it. If that takes long, `Esc`",
+        "A key that needs a result waits for it, and so do the keys after it. If that takes long,",
+        "`Esc`",
         "cancels the work and those keys.",
     ]
     owners = {"Everywhere": app, **{name.title(): view_class(name) for name in VIEWS}}

@@ -21,8 +21,10 @@ def captions(
     )
     if result and result.test is data and not result.right[row]:
         (mark, role), predicted = mark_of(result, row), result.predicted[row]
-        other = f"read as {abridged(predicted, room)}" if predicted else "rejected"
-        said = say(f"{abridged(label, room)} {other}" if label else other, role)
+        other = f"read as {predicted}" if predicted else "rejected"
+        wordings = [f"{label} {other}"] * bool(label) + [other]  # the prediction goes last
+        shortest = f"as {abridged(predicted or '?', width - 4)}"
+        said = say(next((each for each in wordings if len(each) < width), shortest), role)
         said = say(f"{mark} ", role) * (len(said[0].text) + 2 < width) + said
     elif suggested and label:
         said = say(f"{abridged(label, room)}, or a {abridged(suggested, room)}?", "warn")

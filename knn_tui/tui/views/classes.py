@@ -24,9 +24,10 @@ from knn_tui.tui.widgets.painted import Figure
 
 class ClassesView(View):
     ABOUT = (
-        "How far apart any two classes lie. Spread is the usual distance between two samples of one "
-        "class. The last two columns hold the current query's mean distance to all of a class's "
-        "samples, and its distance to the class's mean; * marks the nearest class."
+        "How far apart any two classes lie. Spread is the usual distance between two samples of "
+        "one class. The last two columns hold the current query's mean distance to all of a "
+        "class's samples, and its distance to the class's mean; * marks the nearest class. Elastic "
+        "measures only near neighbours, so gradient stands in for it here."
     )
     BINDINGS = [
         *moves("move through the matrix", "cell"),
@@ -116,7 +117,7 @@ class ClassesView(View):
 
         narrow, classes = self.screen.has_class("-narrow"), geometry.train.classes
         heads = (
-            ("spread", "to all", "mean")
+            ("spread", "query", "to mean")
             if narrow
             else ("size", "spread", "query to all", "to mean")
         )

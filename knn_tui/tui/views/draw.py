@@ -31,7 +31,8 @@ NO_PICTURES = "These samples are rows of features, so there is nothing to draw."
 class DrawView(View):
     ABOUT = (
         "The verdict follows each stroke. A drawing is normalised to the training set's size and "
-        "stroke width; a copy of a sample is taken as it is, to find the pixels that flip its verdict."
+        "stroke width; a copy of a sample is taken as it is, to find the pixels that flip its "
+        "verdict."
     )
     BINDINGS = [
         *moves("move the pen"),
@@ -69,6 +70,7 @@ class DrawView(View):
         super().__init__(session, name)
         self._headline, self._canvas = Lines(classes="headline"), Canvas()
         self._evidence = Evidence(self._canvas)
+        self._last_label = ""
         self._done: list[Sketch] = []
         self._undone: list[Sketch] = []
         # Undo or redo, if it would reverse the addition of this sketch to this data.
@@ -99,7 +101,7 @@ class DrawView(View):
         return self.job(
             "verdict",
             (settings, sketch, fit),
-            lambda: bench.classify(settings, sketch.sample(bench.train, fit), sketch.set_name),
+            lambda: bench.classify(settings, sketch.sample(bench.train, fit), sketch.set_name, fit),
         )
 
     def sync(self) -> str | None:
@@ -138,9 +140,6 @@ class DrawView(View):
             spread(outcome, joined(tools, say(" · ", "dim")), self.screen.size.width - 2)
         )
         return None
-
-    def needed_by(self, action: str) -> Job | None:
-        return self.verdict() if action in ("add", "save") else None
 
     def chosen(self) -> Sample:
         return self.session.current()
@@ -217,8 +216,13 @@ class DrawView(View):
             session.tell(f"no stroke to {verb}", "warn")
 
     def _ask_label(self, title: str, accept: Callable[[str], object]) -> None:
-        if job := self.verdict():
-            self.ask_label(title, accept, (job.value and job.value.predicted[0]) or "")
+        def keeping(label: str) -> None:
+            accept(label)
+            self._last_label = label
+
+        # Never the prediction: Enter would then teach the classifier its own mistakes.
+        if self.verdict():
+            self.ask_label(title, keeping, self._last_label)
         else:
             self.session.tell("draw something first", "warn")
 
@@ -227,6 +231,7 @@ class DrawView(View):
             session = self.session
             drawing = self.sketch.sample(session.bench.train, self.fit)
             if session.edit(lambda: session.bench.editor.add(drawing, label)):
+                self.action_clear()
                 self._reversible = "undo", session.bench, self.sketch
 
         self._ask_label("Add to the training set, with the label", add)

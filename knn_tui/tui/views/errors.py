@@ -35,8 +35,8 @@ class Pairs(OptionList, can_focus=False):
 class ErrorsView(View):
     ABOUT = (
         "Each row is a true label and each column a prediction, so whatever is off the diagonal is "
-        "an error. Recall is the share of a label's samples that were found; precision is the share "
-        "of its predictions that were right."
+        "an error. Recall is the share of a label's samples that were found; precision is the "
+        "share of its predictions that were right."
     )
     BINDINGS = [
         *moves("move through the matrix", "cell"),
@@ -103,8 +103,9 @@ class ErrorsView(View):
             confusion.classes,
             confusion.classes,
             partial(tables.confusion_cell, confusion),
-            fact_heads=("recall", "precision"),
+            fact_heads=("recall", "precis." if self.screen.has_class("-narrow") else "precision"),
             facts=partial(tables.confusion_facts, confusion),
+            widest_head=10 if len(confusion.classes) <= 3 else 7,
         )
         self._matrix.show(cells, self.cursor(result))
         self._show_pairs(result)
@@ -114,11 +115,11 @@ class ErrorsView(View):
     def _show_pairs(self, result: Evaluation) -> None:
         pairs = result.confusion.pairs[:MOST_PAIRS]
         if self._listed is not result:
-            self._listed, room = result, 12 if self.screen.has_class("-vast") else 4
+            few = len(result.confusion.classes) <= 5  # which leaves room beside the matrix
+            self._listed, room = result, 12 if few or self.screen.has_class("-vast") else 4
+            self._pairs.set_class(few and any(len(a + b) > 8 for a, b, _ in pairs), "-wordy")
             self._pairs.set_options(
-                content(
-                    say(f"{count:>3}× ", "bad") + say(f"{abridged(a, room)} as {abridged(b, room)}")
-                )
+                content(say(f"{count:>3}× {abridged(a, room)} as {abridged(b, room)}"))
                 for a, b, count in pairs
             )
         places = (at for at, pair in enumerate(pairs) if pair[:2] == self.pair(result))
@@ -156,7 +157,7 @@ class ErrorsView(View):
                 listed = [short_name(name) for name in result.test.names[changes[at][:names]]]
                 listed += ["…"] * (0 < names < len(changes[at]))
                 line += say(f"  {verb} {len(changes[at])}", role, f"focused.changed({at})")
-                line += say("".join(f" {name}" for name in listed))
+                line += say(f" ({', '.join(listed)})" * bool(listed))
             return line
 
         return first_fitting(

@@ -36,7 +36,8 @@ Subject = tuple[Dataset, lab.Classifier | None]
 _MEANINGS = {
     "blur": "smears the picture, as a shaken or unfocused camera does",
     "noise": "adds grain, as a poor sensor does",
-    "restore": "tries to undo the blur: the inverse filter amplifies noise, and Wiener's holds it back",
+    "restore": "tries to undo the blur: the inverse filter amplifies noise, "
+    "and Wiener's holds it back",
     "compress": "keeps only the strongest frequencies, as JPEG does",
 }
 
@@ -48,7 +49,9 @@ class Controls(OptionList, can_focus=False):
 class LabView(View):
     ABOUT = (
         "A picture is blurred, made noisy, restored and compressed, and each stage is classified. "
-        "RMSE is how far a stage is from the original; SNR is the same in decibels, where more is better."
+        "RMSE is how far a stage is from the original; SNR is the same in decibels, where more is "
+        "better. Entropy is the bits that a pixel needs. Compression by DCT keeps a share of the "
+        "cosine waves that make up the picture."
     )
     BINDINGS = [
         key("down,j", "control(1)", "choose a stage or parameter", "choose", "↑↓"),
@@ -207,7 +210,7 @@ class LabView(View):
             ),
         ]
         ticks = [(at, shown(step)) for at, step in enumerate(PARAMETERS[name].steps)]
-        heading = f"{'% of the test set missed' if judged else 'RMSE of the last stage'}, by {title(name)}"
+        heading = f"{'% missed' if judged else 'RMSE'} by {title(name)}"
         self._chart.subject = Plot(heading, series, ticks, "%" * judged)
 
     def needed_by(self, action: str) -> Job | None:
@@ -293,7 +296,7 @@ class LabView(View):
 
 def _sample_subject(samples: Dataset, classify: lab.Classifier, train: Dataset) -> Subject:
     """A test file that is a photo of a scene, rather than of writing, keeps its own size."""
-    if len(samples) == 1 and samples.files[0]:
+    if len(samples) == 1 and samples.files[0] and not samples.on_a_page(0):
         photo, classifier = picture_subject(samples.files[0], train, classify)
         if classifier is None:
             return photo, None

@@ -15,6 +15,8 @@ def stages_of(sample: Dataset, train: Dataset) -> dict[str, Array]:
     from knn_tui.formats.pictures import DETAIL, decode
     from knn_tui.imaging.normalising import Normaliser
 
+    if sample.on_a_page(0):
+        return Normaliser(train).stages_of_mark(sample.places[0].mark.mask)
     return Normaliser(train).stages(decode(sample.files[0], DETAIL))
 
 
@@ -25,6 +27,8 @@ def stage_pages(stages: dict[str, Array], look: Look) -> Pages:
         if pixels.dtype == bool and (zoom := (width - 2) / max(pixels.shape)) < 1:
             small = scaled(shown, *(max(1, round(side * zoom)) for side in pixels.shape))
             shown = (small > 0.25 * small.max()) / 1  # a hairline must not vanish as it shrinks
-        return Figure(Image(shown, photo=at == 0), look, [say(f"{at + 1} {name}", "title")])
+        return Figure(
+            Image(shown, photo=name == "original"), look, [say(f"{at + 1} {name}", "title")]
+        )
 
     return Pages(len(stages), figure, at_least=len(stages))

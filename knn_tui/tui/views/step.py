@@ -9,8 +9,10 @@ from textual.reactive import var
 from textual.timer import Timer
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Array, Dataset
+from knn_tui.analysis.readings import rows_of_line, rows_of_picture, text_of
+from knn_tui.dataset import Array, Dataset, counted
 from knn_tui.errors import UsageError
+from knn_tui.layout.transcripts import split_into
 from knn_tui.render.text import Line, abridged, first_fitting, ordinal, say, spread, width_of
 from knn_tui.render.verdicts import totals, verdict
 from knn_tui.settings import METRICS
@@ -24,7 +26,7 @@ from knn_tui.tui.views.view import SAMPLE_KEYS, View, clamped
 from knn_tui.tui.widgets.evidence import Case, Evidence
 from knn_tui.tui.widgets.gallery import Gallery
 from knn_tui.tui.widgets.lines import Lines
-from knn_tui.tui.widgets.painted import Figure, Picture, Run, RunStrip
+from knn_tui.tui.widgets.painted import Figure, OnPage, PageMap, Picture, Run, RunStrip
 
 BATCH = 12  # samples classified at a time while the whole run is not ready
 PACE = 0.25  # seconds for each sample while playing
@@ -50,6 +52,7 @@ class StepView(View):
         key("pagedown", "step(100)", "100 samples on or back", shown="PgDn PgUp"),
         key("pageup", "step(-100)"),
         key("n", "stages", "how a picture was normalised"),
+        key("L", "label_line", "label a whole line of a page, by typing it"),
         *SAMPLE_KEYS,
     ]
     STATE = ("neighbour", "differences", "stages")
@@ -61,8 +64,8 @@ class StepView(View):
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
         self._headline, self._about = Lines(classes="headline"), Lines(id="about")
-        self._query = Picture(id="query")
-        self._evidence = Evidence(self._query, self._about)
+        self._query, self._page = Picture(id="query"), PageMap()
+        self._evidence = Evidence(self._query, self._about, self._page)
         self._stages, self._strip, self._visit = Gallery(id="stages"), RunStrip(), Lines(id="visit")
         self._player: Timer | None = None
 
@@ -141,9 +144,25 @@ class StepView(View):
                 f"query against the {ordinal(case.chosen + 1)}",
             )
         self._query.subject = Figure(image, session.look)
-        set_captions(self._query, say(title), say("n: from its picture") if sample.files[0] else [])
-        self._about.show(self._source_of(sample))
+        set_captions(
+            self._query, say(title), say("n shows the original") if sample.files[0] else []
+        )
+        self._show_place(sample, run.value)
         return None
+
+    def _show_place(self, sample: Dataset, run: Evaluation | None) -> None:
+        """A glyph is shown on its page, with what has been read up to it."""
+        self.set_class(sample.on_a_page(0), "-paged")
+        if not sample.on_a_page(0):
+            self._about.show(self._source_of(sample))
+            return
+        self._page.subject = OnPage(sample.places[0], self.session.look)
+        row, text = self._test_row(), ""
+        if run and row is not None:
+            text = text_of(run, [at for at in rows_of_picture(run.test, row) if at <= row])
+        so_far = text.replace("\n", " / ")
+        so_far = so_far if len(so_far) <= 20 else f"…{so_far[-19:]}"
+        set_captions(self._page, say("on the page"), say("read: ", "dim") + say(so_far, "strong"))
 
     def _case(self, result: Evaluation, row: int) -> Case:
         bench = self.session.bench
@@ -184,7 +203,7 @@ class StepView(View):
 
     def _heading(self, sample: Dataset, outcome: Line) -> Line:
         width = self.screen.size.width - 2
-        place = say(f" {self.position + 1} of {self.count}  ", "dim")
+        place = say(f" · {self.position + 1} of {self.count}  ", "dim")
         counts = first_fitting(width - width_of(place + outcome) - 10, *self._counts())
         name = abridged(sample.names[0], max(width - width_of(place + outcome + counts) - 2, 6))
         return spread(say(name, "strong") + place + outcome, counts, width)
@@ -341,6 +360,25 @@ class StepView(View):
         self.app.push_screen(
             Prompt("Go to", f"a name, an id, or a number from 1 to {self.count}", go)
         )
+
+    def action_label_line(self) -> None:
+        session, set_name = self.session, self.set_name
+        data = session.bench.sets[set_name].kept
+        row = int(data.rows_of(self.sample().indexes)[0])
+        if row < 0 or not data.on_a_page(row):
+            session.tell("this sample is not on a line of a page; r relabels it", "warn")
+            return
+        indexes = data.indexes[rows_of_line(data, row)].tolist()
+        glyphs = counted(len(indexes), "glyph")
+
+        def label(answer: str) -> None:
+            if not (texts := split_into(answer, len(indexes))):
+                raise UsageError(f"the line has {glyphs}: type one character for each")
+            labels = dict(zip(indexes, map(str, texts), strict=True))
+            said = f"label the line as {answer}"
+            session.edit(lambda: session.bench.editor.relabel_all(set_name, labels, said))
+
+        self.app.push_screen(Prompt("What does this line say?", f"it has {glyphs}", label))
 
     def action_neighbour(self, by: int) -> None:
         result = self.verdicts()[0].value

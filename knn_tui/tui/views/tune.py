@@ -107,7 +107,7 @@ class TuneView(View):
         cells = Cells((job, len(sweeps)), names, ks, cell)
         self._matrix.show(cells, (list(groups).index(self.row()), self.k - 1))
         alike = [" and ".join(each[1:]) for each in groups.values() if len(each) > 1]
-        footnotes = [say(f"¹ {names} rank 0/1 data just so", "dim") for names in alike]
+        footnotes = [say(f"¹ {names} give the same results on 0/1 data", "dim") for names in alike]
 
         sweep = sweeps.get(self.row())
         usable = sweep if sweep and self.k <= sweep.settings.k else None
@@ -196,8 +196,8 @@ def _by_k(sweep: Sweep) -> Plot:
 
 def _by_rejection(sweep: Sweep, k: int) -> Plot:
     curves = (
-        ("far ones", "○", "query", sweep.training.by_distance),
-        ("split votes", "●", "accent", sweep.training.by_share),
+        ("far samples", "○", "query", sweep.training.by_distance),
+        ("close votes", "●", "accent", sweep.training.by_share),
     )
     series = [
         Series(name, mark, role, [(100 * p.rejected, 100 * p.error) for p in curve(k)])
@@ -206,9 +206,9 @@ def _by_rejection(sweep: Sweep, k: int) -> Plot:
     most = max((x for each in series for x, _ in each.points), default=0)
     top = max(10, -(-most // 10) * 10)
     return Plot(
-        "% wrong, by % rejected",
+        "% wrong after rejecting",
         series,
-        [(top * part / 5, f"{top * part / 5:g}") for part in range(6)],
+        [(top * part / 5, f"{top * part / 5:g}%") for part in range(6)],
     )
 
 

@@ -128,13 +128,20 @@ class View(Vertical, can_focus=True):
         self.wheel(-1)
 
     def ask_label(self, title: str, accept: Callable[[str], object], value: str = "") -> None:
+        train, proposed = self.session.bench.train, set[str]()
+        known = {*train.classes, *self.session.bench.test.classes, value}
+
         def checked(answer: str) -> None:
             if (label := label_text(answer)) is None:
                 raise UsageError("type a label")
+            if label not in known | proposed:  # more often than not, it is a slip
+                proposed.add(label)
+                raise UsageError(f"{label} would be a new class: press Enter again to make it")
             accept(label)
 
-        in_use = " ".join(self.session.bench.train.classes[:30])
-        self.app.push_screen(Prompt(title, f"labels in use: {in_use}", checked, value))
+        sizes = zip(train.classes[:20], train.members, strict=False)
+        in_use = "  ".join(f"{label} ({len(rows):,})" for label, rows in sizes)
+        self.app.push_screen(Prompt(title, f"in training: {in_use}", checked, value))
 
     def action_step(self, by: int) -> None:
         self.session.move(by)

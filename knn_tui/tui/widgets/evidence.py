@@ -69,11 +69,10 @@ class Neighbours(Gallery):
             )
 
         def footing(page: range) -> Line:
+            hidden = voters - page.stop
             if case.differences:
-                return case.legend()
-            return (
-                say(f"↓ {voters - page.stop} more that vote", "warn") if page.stop < voters else []
-            )
+                return say(f"↓ {hidden} more  " * (hidden > 0), "warn") + case.legend()
+            return say(f"↓ {hidden} more that vote", "warn") if hidden > 0 else []
 
         nearest = f"the {voters} nearest neighbours" if voters > 1 else "the nearest neighbour"
         set_captions(self, say("difference from " * case.differences + nearest))

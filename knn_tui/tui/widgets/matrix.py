@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from textual.message import Message
@@ -73,6 +74,13 @@ class Matrix(DataTable[Any], can_focus=False):
             widths[1 : len(columns) + 1] = [even] * len(columns)
         space = min(3, max(1, (self.size.width - 2 - sum(widths)) // len(widths)))
         widths = [widths[0] + 1, *(width + space for width in widths[1:])]
+        room = self.size.width - self.styles.scrollbar_size_vertical * (
+            len(rows) >= self.size.height
+        )
+        whole = sum(end <= room for end in accumulate(widths))
+        if 1 < whole < len(widths):  # half a column would show k=13 as k=1
+            widths[0] += room - sum(widths[:whole])
+            lines[0][0] = say("more →", "dim")
         head, *body = (
             [
                 content(fitted(cell, width, "right" if at else "left"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rich.segment import Segment
 from rich.style import Style
@@ -18,9 +18,13 @@ from textual.widget import Widget
 
 from knn_tui.dataset import Array
 from knn_tui.render import charts, pictures
+from knn_tui.render.pages import page_lines
 from knn_tui.render.pictures import Image, Look, Size
 from knn_tui.render.text import Block, Line, fitted, rich_style, say
 from knn_tui.tui.styling import STYLES, content
+
+if TYPE_CHECKING:
+    from knn_tui.imaging.pages import Place  # which would import SciPy
 
 
 class Painted(Widget):
@@ -84,6 +88,20 @@ class Figure:
     above: Block = field(default_factory=list)
     below: Block = field(default_factory=list)
     widest: int = sys.maxsize
+
+
+class OnPage(NamedTuple):
+    place: "Place"
+    look: Look
+
+
+class PageMap(Painted):
+    """The writing round one glyph, which has a box."""
+
+    def paint(self, subject: OnPage, width: int, height: int) -> Block:
+        return page_lines(
+            subject.place.page, subject.look, Size(width, height), subject.place.number
+        )
 
 
 class Picture(Painted):
