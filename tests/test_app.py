@@ -166,7 +166,7 @@ async def test_classes_shows_the_pair_behind_a_cell(pair, knn):
     async with running(app_on(pair)) as app:
         text = await app.press("5", "enter")
         assert all(name.removesuffix(".txt") in text for name in names)
-        assert f"{names[0]} 1 of 2" in await app.press("enter")
+        assert f"{names[0]} · 1 of 2" in await app.press("enter")
 
 
 @scenario

@@ -43,7 +43,8 @@ def written_for(files: list[File], written: list[File]) -> list[Transcript | Non
             found := by_path.get(str(file)) or by_path.get(str(Path(str(file)).with_suffix("")))
         ):
             return None
-        return Transcript("\n".join(line for _, line in found.lines()), found.name)
+        content = "\n".join(line for _, line in found.lines())
+        return Transcript(content, found.name) if content else None
 
     return [one(file) if written else None for file in files]
 
@@ -72,11 +73,9 @@ def labels_from(
     if len(lines) != len(counts):
         if labels := split_into(text.content, sum(counts)):
             return labels
-        said = f"{counted(len(counts), 'line')} of {_listed(counts)} glyphs"
-        said += f", but {text.source} has {counted(len(lines), 'line')}"
-        return _none(
-            sum(counts), f"{name}: has {said} of {_listed(list(map(_length, lines)))}", reading
-        )
+        said = f"{name}: the glyphs in its lines number {_listed(counts)}, "
+        said += f"but in {text.source} {_listed(list(map(_length, lines)))}"
+        return _none(sum(counts), said, reading)
     found = [split_into(line, count) for line, count in zip(lines, counts, strict=True)]
     labels = []
     for number, (line, count, split) in enumerate(zip(lines, counts, found, strict=True), 1):
