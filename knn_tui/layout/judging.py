@@ -14,7 +14,6 @@ from knn_tui.progress import in_parallel, silenced
 from knn_tui.settings import METRICS
 
 MOST_KNOWN = 12_000  # training samples, besides those that the user drew
-REACH = 0.95  # of the distance at which nine samples in ten have met another class
 TANGLED = 4.2  # no digit's strokes are so long for its size, though other glyphs' may be
 SLACK = 1.1  # times the distance at which 19 samples in 20 have met any other sample
 _judges = Cache(3)
@@ -37,6 +36,7 @@ class Judge:
     def _limit(self) -> float:
         """Other people's writing lies farther out than a set's own, but nearer than a wrong class.
 
+        So it is the distance at which nine samples in ten have met another class.
         Where classes lie as close as samples do, the samples' own spread is the better guide.
         """
         index, codes, to_others = self._index, self._known.codes, []
@@ -48,7 +48,7 @@ class Judge:
             to_others.append(found.distances[:, 0])
         to_any = index.search(index.rows[asked], 2).distances[:, 1]
         apart, spread = np.quantile(np.concatenate(to_others), 0.9), np.quantile(to_any, 0.95)
-        return float(max(REACH * apart, SLACK * spread, 1e-9))
+        return float(max(apart, SLACK * spread, 1e-9))
 
     def strangeness(self, samples: Dataset) -> Array:
         """The distance to the nearest training sample, as a share of the limit."""

@@ -10,10 +10,10 @@ from knn_tui.imaging.page_ink import page_ink
 from knn_tui.imaging.pages import Page
 from knn_tui.layout.judging import Judge
 
-FAMILIAR = 0.92  # marks that are no stranger than this together may well be one glyph
+FAMILIAR = 0.88  # marks that are no stranger than this together may well be one glyph
 # Paper less even than the first makes marks suspect, and than the second makes a photo of many.
 ROUGH, BUSY = 0.13, 0.3
-SUSPECT = 0.98  # the most that strangeness and unevenness may add up to, on rough paper
+SUSPECT = 0.95  # the most that strangeness and unevenness may add up to, on rough paper
 FEW = 8  # marks
 
 
@@ -41,6 +41,9 @@ def page_in(picture: Image.Image, judge: Judge) -> Page | None:
         return no_writing
     if len(page.glyphs) < 2 or _is_one_among_strays(page):
         return None
+    heights = [glyph.height for glyph in page.glyphs]
+    if len(marks) == 1 and len(heights) == 2 and min(heights) < 0.6 * max(heights):
+        return None  # a glyph and its own tail
     together = judge([Mark.joined(page.glyphs).mask])[0] if len(page.glyphs) < 4 else 1
     return None if together < min(usual + 0.06, FAMILIAR) else page
 
