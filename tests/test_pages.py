@@ -161,3 +161,11 @@ def test_cells_that_do_not_fit_are_refused(knn, tmp_path):
         in knn("describe", tmp_path / "sheet.png", "--cells", "20x20").err
     )
     assert "like 20x20" in knn("describe", tmp_path / "sheet.png", "--cells", "0").err
+
+
+@pytest.mark.parametrize("zoom", [1, 4])
+def test_a_bold_glyph_cropped_to_its_ink_is_not_rejected(knn, tmp_path, zoom):
+    five = np.ones((10, 6), np.uint8)
+    five[2:4, 2:] = five[6:8, :4] = 0
+    Image.fromarray(255 - 255 * five.repeat(zoom, 0).repeat(zoom, 1)).save(tmp_path / "a.png")
+    assert texts(knn, tmp_path / "a.png") == ["5"]

@@ -1,6 +1,7 @@
 """What tells writing from a photo or a scribble, whatever the glyphs are."""
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
 from knn_tui.dataset import Array
@@ -35,6 +36,12 @@ def are_specks(marks: list[Mark]) -> bool:
 def is_grainy(shade: Array) -> bool:
     """For a picture in which no ink stands out."""
     return bool(np.median(np.abs(shade - ndimage.uniform_filter(shade, len(shade) // 8 + 3))) > 8)
+
+
+def is_two_toned(picture: Image.Image) -> bool:
+    grey = np.asarray(picture.convert("L"))
+    shares = (grey - grey.min()) / max(np.ptp(grey), 1)
+    return bool(np.mean((shares > 0.2) & (shares < 0.8)) < 0.2)
 
 
 def _some_tall(marks: list[Mark]) -> list[Mark]:

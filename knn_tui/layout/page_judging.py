@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from knn_tui.imaging.clutter import are_specks, is_grainy, tangle, unevenness
+from knn_tui.imaging.clutter import are_specks, is_grainy, is_two_toned, tangle, unevenness
 from knn_tui.imaging.cutting import Glyph, glyphs_in
 from knn_tui.imaging.lines import Mark, in_lines, marks_in
 from knn_tui.imaging.page_ink import page_ink
@@ -23,6 +23,8 @@ def page_in(picture: Image.Image, judge: Judge) -> Page | None:
     if not (marks := marks_in(ink)):
         return Page(ink.shape, ()) if is_grainy(shade) else None
     no_writing, uneven = Page(ink.shape, ()), unevenness(shade, ink, marks)
+    if uneven > BUSY and len(marks) < FEW and is_two_toned(picture):
+        return None  # a tightly cropped glyph, whose strokes were too broad to be taken for ink
     if uneven > BUSY:  # a sheet on a dark desk may have been taken for the ink
         ink, shade = page_ink(picture, inverted=True)
         if (others := marks_in(ink)) and (other := unevenness(shade, ink, others)) < ROUGH / 2:
