@@ -13,7 +13,6 @@ from knn_tui.imaging.lines import Mark
 
 @dataclass(frozen=True, eq=False)
 class Page:
-    shape: tuple[int, int]  # at the working size, in which the marks are placed
     lines: tuple[tuple[Mark, ...], ...]
 
     @cached_property

@@ -21,8 +21,8 @@ def page_in(picture: Image.Image, judge: Judge) -> Page | None:
     """None for one glyph, and a page without glyphs for what is not writing."""
     ink, shade = page_ink(picture)
     if not (marks := marks_in(ink)):
-        return Page(ink.shape, ()) if is_grainy(shade) else None
-    no_writing, uneven = Page(ink.shape, ()), unevenness(shade, ink, marks)
+        return Page(()) if is_grainy(shade) else None
+    no_writing, uneven = Page(()), unevenness(shade, ink, marks)
     if uneven > BUSY and len(marks) < FEW and is_two_toned(picture):
         return None  # a tightly cropped glyph, whose strokes were too broad to be taken for ink
     if uneven > BUSY:  # a sheet on a dark desk may have been taken for the ink
@@ -37,7 +37,7 @@ def page_in(picture: Image.Image, judge: Judge) -> Page | None:
     if len(marks) == 1 and largest.width < largest.height and uneven <= ROUGH:
         return None
     lines = glyphs_in(in_lines(marks), judge)
-    page, strangeness = _page(ink.shape, lines), [g.strangeness for line in lines for g in line]
+    page, strangeness = _page(lines), [g.strangeness for line in lines for g in line]
     usual = np.mean(strangeness or [0])
     if (uneven > ROUGH and usual + uneven > SUSPECT) or (usual > SUSPECT and len(strangeness) > 3):
         return no_writing
@@ -54,11 +54,11 @@ def written_page(picture: Image.Image, judge: Judge | None) -> Page:
     """Of a picture that is known to be writing. Without a judge, sizes and gaps alone decide."""
     ink, _ = page_ink(picture)
     lines = glyphs_in(in_lines(marks_in(ink)), judge or (lambda masks: np.full(len(masks), 0.7)))
-    return _page(ink.shape, lines)
+    return _page(lines)
 
 
-def _page(shape: tuple[int, int], lines: list[list[Glyph]]) -> Page:
-    return Page(shape, tuple(tuple(glyph.mark for glyph in line) for line in lines))
+def _page(lines: list[list[Glyph]]) -> Page:
+    return Page(tuple(tuple(glyph.mark for glyph in line) for line in lines))
 
 
 def _is_one_among_strays(page: Page) -> bool:

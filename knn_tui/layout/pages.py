@@ -63,8 +63,9 @@ def _page(file: File, text: Transcript | None, train: Dataset | None) -> Page | 
         return pictures.decode(file, LONGEST // 2)
 
     if train is not None:
-        key = file.digest, judge_for(train)
-        return _cut_before.get(key, lambda: [page_in(picture(), judge_for(train))])[0]
+        judge = judge_for(train)
+        # In a list, since the cache takes None for a miss.
+        return _cut_before.get((file.digest, judge), lambda: [page_in(picture(), judge)])[0]
     assert text is not None
     page = written_page(picture(), judge_for(bundled("train")) if text.is_digits else None)
     count = len(page.glyphs)
