@@ -87,6 +87,11 @@ class Dataset:
         return flattened(self.needed_pictures())
 
     @property
+    def searches_pixels(self) -> bool:
+        """Only then can a new picture, such as a drawing, be compared with these samples."""
+        return self.measurements is None
+
+    @property
     def levels(self) -> int | None:
         """The greatest value, if the features are whole-numbered pixels."""
         whole = self.measurements is None and self.features.dtype == np.uint8
@@ -129,6 +134,10 @@ class Dataset:
     def on_a_page(self, row: int) -> bool:
         """Whether a sample is one of several glyphs that were cut from a picture."""
         return bool(self.places[row] and self.places[row].page.glyphs)
+
+    def picture_name(self, row: int) -> str:
+        """A sample's own name or, for a glyph on a page, that of the page."""
+        return self.names[row].rpartition("#")[0] if self.on_a_page(row) else self.names[row]
 
     @cached_property
     def classes(self) -> list[str]:

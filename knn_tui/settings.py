@@ -159,6 +159,7 @@ class Settings:
     max_distance: float = math.inf
     prototypes: str = "all"
     centres: int = 1
+    fit_k: bool = False  # whether k is only the default, which gives way to very small classes
 
     def __post_init__(self) -> None:
         if self.k < 1:

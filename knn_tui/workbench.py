@@ -16,7 +16,7 @@ from knn_tui.layout.record import Loaded
 from knn_tui.layout.tones import has_paper
 from knn_tui.neighbours.cached_search import CachedSearch
 from knn_tui.neighbours.metric import Metric
-from knn_tui.settings import AUTO, METRICS, PROTOTYPES, Settings, Source
+from knn_tui.settings import AUTO, METRICS, PROTOTYPES, VOTES, Settings, Source
 
 TRAINING_ERROR = "training error (optimistic)"
 
@@ -33,8 +33,8 @@ class Reduction:
 class Workbench:
     """The data as one set of edits leaves it. After an edit, `revised` gives the next one."""
 
-    def __init__(self, loaded: Loaded, editor: Editor, search: CachedSearch) -> None:
-        self.loaded, self.editor, self.search = loaded, editor, search
+    def __init__(self, editor: Editor, search: CachedSearch) -> None:
+        self.loaded, self.editor, self.search = editor.loaded, editor, search
         self.sets = editor.sets
         self.leave_one_out = "test" not in self.sets
         self.tested_set = "train" if self.leave_one_out else "test"
@@ -43,23 +43,23 @@ class Workbench:
         self._analyses = Cache(32)
 
     @classmethod
-    def open(cls, source: Source, spare: int = 1) -> "Workbench":
+    def open(cls, source: Source, spare: int = 1, loaded: Loaded | None = None) -> "Workbench":
         """From files. `spare` neighbours are kept past k, so that raising it needs no search."""
-        loaded = load(source)
-        return cls(loaded, Editor.open(loaded, source), CachedSearch(loaded.train, spare))
+        editor = Editor.open(loaded or load(source), source)
+        return cls(editor, CachedSearch(editor.loaded.train, spare))
 
     @classmethod
     def of(cls, train: Dataset, test: Dataset | None = None, spare: int = 1) -> "Workbench":
         """From sets in memory. Without a test set, the training set is judged by leave-one-out."""
-        loaded = Loaded.of(train, test)
-        return cls(loaded, Editor(loaded, []), CachedSearch(train, spare))
+        return cls(Editor(Loaded.of(train, test), []), CachedSearch(train, spare))
 
     def revised(self) -> "Workbench":
-        return Workbench(self.loaded, self.editor, self.search)
+        return Workbench(self.editor, self.search.serving(self.editor.loaded.train))
 
-    def with_test_set(self, loaded: Loaded) -> "Workbench":
-        """For the same training set. Its searches, and the history of edits, carry over."""
-        return Workbench(loaded, self.editor.for_sets(loaded), self.search)
+    def reread(self, loaded: Loaded) -> "Workbench":
+        """The history of edits carries over and, for the same training set, so do its searches."""
+        editor = self.editor.for_sets(loaded)
+        return Workbench(editor, self.search.serving(editor.loaded.train))
 
     @property
     def notes(self) -> list[str]:
@@ -82,11 +82,20 @@ class Workbench:
         return groups
 
     def resolved(self, settings: Settings) -> Settings:
-        """With the metric that suits the data, unless one was chosen."""
+        """With the metric and the k that suit the data, unless they were chosen."""
+        if settings.fit_k:
+            settings = replace(settings, k=self._fitting_k(settings), fit_k=False)
         if settings.metric != AUTO:
             return settings
         suited = self._analyses.get(AUTO, lambda: suited_metric(self.loaded.train))
         return replace(settings, metric=suited)
+
+    def _fitting_k(self, settings: Settings) -> int:
+        """A class can win a vote of three only if it has two samples besides the query."""
+        sizes = [len(rows) - self.leave_one_out for rows in self.train.members]
+        if VOTES[settings.vote].regresses or np.quantile(sizes or [0], 0.25, method="lower") >= 2:
+            return max(1, min(settings.k, len(self.train) - self.leave_one_out))
+        return 1
 
     def set_name_of(self, data: Dataset) -> str:
         return self.tested_set if data is self.test else "train"
@@ -102,8 +111,8 @@ class Workbench:
 
     def check(self, settings: Settings) -> None:
         """Refuse an impossible k or metric before any work is done."""
-        metric = self.resolved(settings).metric
-        if metric not in self.metrics:
+        settings = self.resolved(settings)
+        if (metric := settings.metric) not in self.metrics:
             self.train.needed_pictures(f"the {metric} metric")
         self.search.count_to_keep(
             metric, self.train, len(self.test), settings.voters, self.leave_one_out
@@ -177,6 +186,7 @@ class Workbench:
 
     def reductions(self, settings: Settings) -> list[Reduction]:
         """What the chosen prototypes cost and achieve, after what all the samples do."""
+        settings = self.resolved(settings)
         everything = replace(settings, prototypes="all")
         everything = replace(everything, k=min(settings.k, self.largest_k(everything)))
         return [

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from knn_tui.dataset import Dataset
-from knn_tui.edits.editor import Editor, EditsFile
+from knn_tui.edits.applying import EditsFile
+from knn_tui.edits.editor import Editor
 from knn_tui.layout import load
 from knn_tui.layout.bundled import bundled
 from knn_tui.layout.record import Loaded
@@ -33,7 +34,7 @@ def digits(role, per_class):
 def bench_of(train, test=None, edits=None, spare=0):
     loaded = Loaded.of(train, test)
     editor = Editor(loaded, [EditsFile(edits)] if edits else [])
-    return Workbench(loaded, editor, CachedSearch(train, spare))
+    return Workbench(editor, CachedSearch(train, spare))
 
 
 def editor_of(train, test, path):

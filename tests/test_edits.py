@@ -174,7 +174,7 @@ ENTRY = {"set": "train", "name": "a", "label": "1", "content": "0"}
 @pytest.mark.parametrize(
     "text, cause",
     [
-        (document(version=2), "newer"),
+        (document(version=3), "newer"),
         (document(ENTRY)[:-9], "damaged"),
         ("", "damaged"),
         ("[]", "damaged"),

@@ -12,15 +12,11 @@ class PictureReading(NamedTuple):
     text: str
 
 
-def picture_name(data: Dataset, row: int) -> str:
-    return data.names[row].rpartition("#")[0] if data.on_a_page(row) else data.names[row]
-
-
 def rows_of_picture(data: Dataset, row: int) -> list[int]:
     """A picture's glyphs follow one another."""
-    name, reach = picture_name(data, row), len(data.places[row].page.glyphs)
+    name, reach = data.picture_name(row), len(data.places[row].page.glyphs)
     near = range(max(row - reach, 0), min(row + reach, len(data)))
-    return [at for at in near if data.on_a_page(at) and picture_name(data, at) == name]
+    return [at for at in near if data.on_a_page(at) and data.picture_name(at) == name]
 
 
 def rows_of_line(data: Dataset, row: int) -> list[int]:
@@ -44,6 +40,6 @@ def readings(result: Evaluation) -> list[PictureReading]:
     while row < len(data):
         rows = rows_of_picture(data, row) if data.on_a_page(row) else [row]
         if data.files[row]:
-            found.append(PictureReading(picture_name(data, row), rows, text_of(result, rows)))
+            found.append(PictureReading(data.picture_name(row), rows, text_of(result, rows)))
         row = rows[-1] + 1
     return found

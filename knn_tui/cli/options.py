@@ -83,7 +83,8 @@ def source_of(options: Namespace) -> Source:
 
 
 def settings_of(options: Namespace) -> Settings:
-    return Settings(**chosen_settings(options))
+    chosen = chosen_settings(options)
+    return Settings(**chosen, fit_k="k" not in chosen)
 
 
 def chosen_settings(options: Namespace) -> dict[str, Any]:

@@ -1,50 +1,34 @@
-"""Applying edits to the sets as they were read, and making new ones with undo and redo."""
+"""Making edits, with undo and redo."""
 
 from collections.abc import Container
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from knn_tui.dataset import NO_INDEX, Dataset, counted, requantised
+from knn_tui.dataset import Dataset, counted, requantised
 from knn_tui.edits import store
-from knn_tui.edits.matching import Catalogue, digest
-from knn_tui.edits.store import SET_NAMES, Edit
+from knn_tui.edits.applying import Applied, Applier, EditsFile, Stored
+from knn_tui.edits.matching import digest
+from knn_tui.edits.presenting import presented
+from knn_tui.edits.store import SET_NAMES, Change, Edit
 from knn_tui.errors import DataError, UsageError
-from knn_tui.layout.conforming import conformed
 from knn_tui.layout.record import Loaded
 from knn_tui.settings import Source
 
-
-class EditsFile(NamedTuple):
-    path: Path
-    origin: str | None = None  # of the training set that it was made for, if that is known
-
-
-@dataclass(frozen=True)
-class Edited:
-    """One set with its edits applied."""
-
-    whole: Dataset  # relabelled and with drawings added, but with nothing left out
-    kept: Dataset
-    edits: dict[int, Edit]  # by index, each with the sample's name and label as they are read now
-
-
-class _Change(NamedTuple):
-    path: Path
-    before: Edit
-    field: str
-    value: Any
+_Changes = list[tuple[Path, Change]]  # one for each sample, in each file that knows it
 
 
 @dataclass(frozen=True)
 class _Step:
-    changes: list[_Change]  # one for each sample, in each file that knows it
+    changes: _Changes
     description: str
 
 
 class Editor:
+    """It takes and gives sets and labels as they are presented, and stores them as read."""
+
     def __init__(
         self,
         loaded: Loaded,
@@ -53,15 +37,13 @@ class Editor:
         drawing_indexes: dict[Edit, int] | None = None,
     ) -> None:
         """New edits go to the first of the files. With none, no edits can be made."""
-        self._files, self._editable = files, editable
         self.path = files[0].path if files else None
-        self._catalogues = {name: Catalogue(s, loaded.train) for name, s in loaded.sets.items()}
-        self._drawing_indexes = drawing_indexes or {}
-        self._found: dict[tuple[EditsFile, Edit], tuple[str, int] | None] = {}
+        self._apply = Applier(loaded, files, editable, drawing_indexes or {})
+        self._presentation = loaded.presentation
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
         self._stored = {file.path: store.read(file.path) for file in files}
-        self._holders, self.sets, self.stale = self._applied(self._stored)
+        self._take(self._checked(self._stored))
 
     @classmethod
     def open(cls, loaded: Loaded, source: Source) -> "Editor":
@@ -77,18 +59,20 @@ class Editor:
 
     def for_sets(self, loaded: Loaded) -> "Editor":
         """The same files and history, for sets that have been read again."""
-        editor = Editor(loaded, self._files, self._editable, self._drawing_indexes)
+        apply = self._apply
+        editor = Editor(loaded, apply.files, apply.editable, apply.drawing_indexes)
         editor._done, editor._undone = self._done, self._undone
         return editor
 
     @property
     def applied(self) -> int:
-        return sum(len(edited.edits) for edited in self.sets.values())
+        return len(self._now.holders) + sum(len(edit.cuts or ()) for _, edit in self._now.recuts)
 
     @property
     def paths_in_use(self) -> list[Path]:
-        used = {path for holders in self._holders.values() for path, _ in holders}
-        return [file.path for file in self._files if file.path in used | self.stale.keys()]
+        now = self._now
+        used = {path for holders in (*now.holders.values(), now.recuts) for path, _ in holders}
+        return [path for path in self._stored if path in used | self.stale.keys()]
 
     @property
     def unmatched(self) -> int:
@@ -109,10 +93,18 @@ class Editor:
     def relabel_all(self, set_name: str, labels: dict[int, str], description: str) -> str:
         """By index, as one step to undo."""
         changes = []
-        for index, label in labels.items():
+        for index, shown in labels.items():
+            label = self._presentation.as_read(shown)
             value = None if label == self._edit_of(set_name, index).label else label
             changes += self._changes(set_name, index, "relabel", value)
-        return self._record(_Step(changes, description))
+        return self._record(changes, description)
+
+    def keep(self, set_name: str, index: int) -> str:
+        """Vouch for a sample's label, so that the audit does not ask about it again."""
+        name = self._edit_of(set_name, index).name
+        return self._record(
+            self._changes(set_name, index, "keep", True), f"keep the label of {name}"
+        )
 
     def toggle_exclusion(self, set_name: str, index: int) -> str:
         edit = self._edit_of(set_name, index)
@@ -120,16 +112,43 @@ class Editor:
             raise UsageError("too few samples would be left")
         verb = "restore" if edit.exclude else "exclude"
         changes = self._changes(set_name, index, "exclude", not edit.exclude)
-        return self._record(_Step(changes, f"{verb} {edit.name}"))
+        return self._record(changes, f"{verb} {edit.name}")
 
-    def add(self, drawing: Dataset, label: str) -> str:
-        taken = {edit.name for edit in self.sets["train"].edits.values()}
-        name = next(name for n in range(1, len(taken) + 2) if (name := f"drawn_{n}") not in taken)
-        pixels = requantised(drawing.ink[0], drawing.full, drawing.full)
-        edit = Edit("train", name, label, digest(drawing), depth=drawing.full)
-        rows = [" ".join(map(str, row)) for row in pixels.tolist()]
-        change = _Change(self._own_path(), edit, "drawing", rows)
-        return self._record(_Step([change], f"add {name} as {label}"))
+    def add(self, sample: Dataset, label: str) -> str:
+        """A drawing, or a row of features, joins the training set."""
+        return self.add_all(sample, [label])
+
+    def add_all(self, samples: Dataset, labels: list[str]) -> str:
+        taken, changes = {edit.name for edit in self._now.sets["train"].edits.values()}, []
+        stem = "point" if samples.pictures is None else "drawn"
+        for row, label in enumerate(labels):
+            name = next(
+                name for n in range(1, len(taken) + 2) if (name := f"{stem}_{n}") not in taken
+            )
+            taken.add(name)
+            changes.append(_addition(samples.take([row]), name, self._presentation.as_read(label)))
+        names = ", ".join(change.edit.name for change in changes)
+        return self._record(
+            [(self._own_path(), change) for change in changes], f"add {names} as {' '.join(labels)}"
+        )
+
+    def recut(self, set_name: str, index: int, glyphs: int) -> str:
+        """Split a glyph into two `glyphs`, or make one of it and the next."""
+        from knn_tui.layout.recutting import correction_for  # imports SciPy
+
+        set_name = self._presentation.home_of(set_name)
+        data = self._now.sets[set_name].whole
+        row = int(data.rows_of(np.array([index]))[0])
+        correction, content = correction_for(data, row, glyphs), data.files[row].digest
+        known = [each for each in self._now.recuts if each[1].content == content]
+        path, edit = (
+            known or [(self._own_path(), Edit(set_name, data.picture_name(row), None, content))]
+        )[-1]
+        change = Change(edit, "cuts", [*(edit.cuts or []), list(correction)])
+        name = data.names[row]
+        return self._record(
+            [(path, change)], f"split {name}" if glyphs > 1 else f"join {name} to the next"
+        )
 
     def undo(self) -> str:
         return "undone: " + self._replay(self._done, self._undone, "undo")
@@ -143,18 +162,19 @@ class Editor:
         return self.path
 
     def _edit_of(self, set_name: str, index: int) -> Edit:
-        known = self.sets[set_name].edits.get(index)
-        return known or self._catalogues[set_name].edit_of(set_name, index)
+        home = self._presentation.home_of(set_name)
+        known = self._now.sets[home].edits.get(index)
+        return known or self._now.catalogues[home].edit_of(home, index)
 
-    def _changes(self, set_name: str, index: int, field: str, value: Any) -> list[_Change]:
+    def _changes(self, set_name: str, index: int, field: str, value: Any) -> _Changes:
         new = [(self._own_path(), self._edit_of(set_name, index))]
-        holders = self._holders.get((set_name, index), new)
-        return [_Change(path, edit, field, value) for path, edit in holders]
+        holders = self._now.holders.get((self._presentation.home_of(set_name), index), new)
+        return [(path, Change(edit, field, value)) for path, edit in holders]
 
-    def _record(self, step: _Step) -> str:
-        self._done.append(self._write(step))
+    def _record(self, changes: _Changes, description: str) -> str:
+        self._done.append(self._write(_Step(changes, description)))
         self._undone.clear()
-        return f"saved: {step.description}"
+        return f"saved: {description}"
 
     def _replay(self, source: list[_Step], target: list[_Step], verb: str) -> str:
         if not source:
@@ -170,123 +190,36 @@ class Editor:
 
     def _write(self, step: _Step, if_unchanged: bool = False) -> _Step:
         """Save a step, and return its opposite."""
-        opposites = []
-        for path, edit, field, value in step.changes:
+        opposites: _Changes = []
+        for path in dict.fromkeys(path for path, _ in step.changes):
 
-            def check(edits: list[Edit], path: Path = path) -> Any:
-                return edits, self._applied(self._stored | {path: edits})
+            def check(edits: list[Edit], path: Path = path) -> tuple[list[Edit], Applied]:
+                return edits, self._checked(self._stored | {path: edits})
 
-            checked, old, new = store.change(path, edit, field, value, check, if_unchanged)
-            self._stored[path], (self._holders, self.sets, self.stale) = checked
-            opposites.append(_Change(path, new, field, getattr(old, field)))
+            changes = [change for where, change in step.changes if where == path]
+            (self._stored[path], applied), undoing = store.change(
+                path, changes, check, if_unchanged
+            )
+            self._take(applied)
+            opposites += [(path, change) for change in undoing]
         return _Step(opposites, step.description)
 
-    def _applied(
-        self, stored: dict[Path, list[Edit]]
-    ) -> tuple[
-        dict[tuple[str, int], list[tuple[Path, Edit]]], dict[str, Edited], dict[Path, list[Edit]]
-    ]:
-        """The edits of each sample, each set as edited, and the edits that match no sample."""
-        holders: dict[tuple[str, int], list[tuple[Path, Edit]]] = {}
-        stale: dict[Path, list[Edit]] = {}
-        for file in reversed(self._files):  # so that the set's own file has the last word
-            for edit in stored[file.path]:
-                sample = self._sample_of(file, edit)
-                if sample and sample[0] in self._editable:
-                    holders.setdefault(sample, []).append((file.path, edit))
-                elif not sample and self._concerns_us(file, edit):
-                    stale.setdefault(file.path, []).append(edit)
-        sets = {
-            name: _edited(
-                catalogue.data,
-                {at: [e for _, e in found] for (key, at), found in holders.items() if key == name},
-            )
-            for name, catalogue in self._catalogues.items()
-        }
-        if not all(len(edited.kept) for edited in sets.values()):
+    def _checked(self, stored: Stored) -> Applied:
+        applied = self._apply(stored)
+        if any(len(each.whole) and not len(each.kept) for each in applied.sets.values()):
             raise DataError(f"{self.path}: excludes every sample; --no-edits ignores it")
-        return holders, sets, stale
+        return applied
 
-    def _concerns_us(self, file: EditsFile, edit: Edit) -> bool:
-        """Not if it was made on another test set, or on samples beside those that are open."""
-        catalogue = self._catalogues.get(edit.set)
-        if catalogue is None or edit.set not in self._editable:
-            return False
-        if edit.origin:
-            return edit.origin == catalogue.data.origin or catalogue.holds(edit.origin, edit)
-        return file is self._files[0] or catalogue.holds(file.origin or "", edit)
-
-    def _sample_of(self, file: EditsFile, edit: Edit) -> tuple[str, int] | None:
-        if edit.drawing:
-            train = self._catalogues["train"]
-            ours = file is self._files[0] or train.holds(file.origin or "")
-            if not (ours and edit.set == "train" and _drawn(edit, train.data)):
-                return None
-            number = NO_INDEX - 1 - len(self._drawing_indexes)
-            return "train", self._drawing_indexes.setdefault(edit.sample, number)
-        if (file, edit.sample) not in self._found:
-            self._found[file, edit.sample] = self._search(file, edit)
-        return self._found[file, edit.sample]
-
-    def _search(self, file: EditsFile, edit: Edit) -> tuple[str, int] | None:
-        """By its place, its name, or its content. What was one set may now be read as two."""
-        own, test = self._catalogues.get(edit.set), self._catalogues.get("test")
-        folder = edit.origin or file.origin
-        if own is None:
-            return None
-        trusted = file is self._files[0] or self._concerns_us(file, edit)
-        if folder and (index := own.at_place(edit, folder)) is not None:
-            return edit.set, index
-        if trusted and (index := own.by_name(edit)) is not None:
-            return edit.set, index
-        was_one_set = test and edit.set == "train" and folder != own.data.origin
-        if was_one_set and test and (index := test.at_place(edit, folder)) is not None:
-            return "test", index
-        if not trusted:
-            return None
-        if not file.origin and (index := own.at_place(edit, None)) is not None:
-            return edit.set, index
-        if (index := own.by_content(edit)) is not None:
-            return edit.set, index
-        if was_one_set and test and folder and Path(test.data.origin).is_relative_to(folder):
-            return None if (index := test.by_content(edit)) is None else ("test", index)
-        return None
+    def _take(self, applied: Applied) -> None:
+        self._now, self.loaded, self.stale = applied, applied.loaded, applied.stale
+        self.sets = presented(applied.sets, self._presentation)
 
 
-def _drawn(edit: Edit, train: Dataset) -> Dataset | None:
-    """An added drawing in the form that the training set now has, if it can take that form."""
-    rows = [[int(value) for value in row.split()] for row in edit.drawing or []]
-    full = edit.depth or 1
-    if len(set(map(len, rows))) != 1 or max(map(max, rows)) > full:
-        return None
-    pixels = np.array([rows], np.uint8)
-    if train.pictures is not None:
-        return conformed(Dataset.of_pictures(pixels, full, [edit.label], [edit.name]), train)
-    if pixels.size != train.features.shape[1]:
-        return None
-    values = pixels.reshape(1, -1) / (full if np.abs(train.features).max() <= 1 else 1)
-    return Dataset.of_features(values.astype(train.features.dtype), [edit.label], [edit.name])
-
-
-def _edited(source: Dataset, found: dict[int, list[Edit]]) -> Edited:
-    if not found:
-        return Edited(source, source, {})
-    added = [
-        replace(drawing, indexes=np.array([index]))
-        for index, edits in found.items()
-        if edits[0].drawing and (drawing := _drawn(edits[0], source))
-    ]
-    whole = source.extended(*added)
-    labels, kept, merged = whole.labels.copy(), np.ones(len(whole), bool), {}
-    for row, (index, edits) in zip(
-        whole.rows_of(np.array(list(found))), found.items(), strict=True
-    ):
-        # Two instances, or two files, can know one sample by different names.
-        relabel = next((edit.relabel for edit in reversed(edits) if edit.relabel), None)
-        exclude = any(edit.exclude for edit in edits)
-        merged[index] = replace(
-            edits[-1], name=whole.names[row], label=labels[row], relabel=relabel, exclude=exclude
+def _addition(sample: Dataset, name: str, label: str) -> Change:
+    if sample.pictures is None:
+        return Change(
+            Edit("train", name, label, digest(sample)), "values", sample.features[0].tolist()
         )
-        labels[row], kept[row] = relabel or labels[row], not exclude
-    whole = replace(whole, labels=labels)
-    return Edited(whole, whole if kept.all() else whole.take(kept), merged)
+    pixels = requantised(sample.ink[0], sample.full, sample.full)
+    rows = [" ".join(map(str, row)) for row in pixels.tolist()]
+    return Change(Edit("train", name, label, digest(sample), depth=sample.full), "drawing", rows)

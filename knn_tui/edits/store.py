@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import MISSING, dataclass, fields, replace
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import platformdirs
 
@@ -17,7 +17,7 @@ from knn_tui.layout.scales import FULLS
 
 T = TypeVar("T")
 SET_NAMES = ("train", "test")
-FORMAT, VERSION = "knn-tui edits", 1
+FORMAT, VERSION = "knn-tui edits", 2
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,30 @@ class Edit:
     exclude: bool = False
     drawing: list[str] | None = None  # the rows of an added sample
     depth: int | None = None  # the value of full ink in `drawing`
+    # Since version 2:
+    keep: bool = False  # its label was reviewed, and is right
+    values: list[float] | None = None  # the features of an added point
+    cuts: list[list[int]] | None = None  # of a whole picture: boxes, and the glyphs in each
 
     @property
     def sample(self) -> "Edit":
         return Edit(self.set, self.name, self.label, self.content)
 
     @property
+    def is_added(self) -> bool:
+        return bool(self.drawing or self.values)
+
+    @property
     def is_empty(self) -> bool:
-        return self.relabel is None and not self.exclude and self.drawing is None
+        return not (self.relabel or self.exclude or self.keep or self.is_added or self.cuts)
+
+
+class Change(NamedTuple):
+    """One field of a sample's edit is to get a value."""
+
+    edit: Edit
+    field: str
+    value: Any
 
 
 class ChangedMeanwhile(Exception):
@@ -73,7 +89,7 @@ def read(path: Path) -> list[Edit]:
         stored = json.loads(content)
         if stored["format"] != FORMAT:
             raise ValueError("it is not an edits file")
-        if stored["version"] != VERSION:
+        if stored["version"] not in (1, VERSION):
             raise DataError(
                 f"{path}: is version {stored['version']} and needs a newer knn-tui; "
                 "--no-edits ignores it"
@@ -84,16 +100,11 @@ def read(path: Path) -> list[Edit]:
 
 
 def change(
-    path: Path,
-    edit: Edit,
-    field: str,
-    value: Any,
-    check: Callable[[list[Edit]], T],
-    if_unchanged: bool = False,
-) -> tuple[T, Edit, Edit]:
-    """Set one field of a sample's edit; `if_unchanged`, only if the file agrees with `edit`.
+    path: Path, changes: list[Change], check: Callable[[list[Edit]], T], if_unchanged: bool = False
+) -> tuple[T, list[Change]]:
+    """Make all the changes or none; `if_unchanged`, only if the file agrees with their edits.
 
-    Return what `check` makes of all the edits before they are written, and the old and new edit.
+    Return what `check` makes of all the edits before they are written, and the opposite changes.
     """
     from filelock import FileLock
 
@@ -101,27 +112,32 @@ def change(
     with blamed_on(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock", timeout=3):
-            edits = read(path)
-            at = next((i for i, old in enumerate(edits) if old.sample == edit.sample), len(edits))
-            old = (
-                edits[at]
-                if at < len(edits)
-                else replace(edit.sample, copy=edit.copy, origin=edit.origin, depth=edit.depth)
-            )
-            # Taking a drawing away would take whatever else was done to it along.
-            watched = ("drawing", "relabel", "exclude") if field == "drawing" else (field,)
-            if if_unchanged and any(getattr(old, name) != getattr(edit, name) for name in watched):
-                raise ChangedMeanwhile
-            new = replace(old, **{field: value})
-            edits[at : at + 1] = [] if new.is_empty else [new]
+            edits, opposites = read(path), []
+            places = {edit.sample: at for at, edit in reversed(list(enumerate(edits)))}
+            for edit, field, value in changes:
+                if (at := places.setdefault(edit.sample, len(edits))) == len(edits):
+                    edits.append(
+                        replace(edit.sample, copy=edit.copy, origin=edit.origin, depth=edit.depth)
+                    )
+                if if_unchanged and not _agree(edits[at], edit, field):
+                    raise ChangedMeanwhile
+                old, edits[at] = edits[at], replace(edits[at], **{field: value})
+                opposites.append(Change(edits[at], field, getattr(old, field)))
+            edits = [edit for edit in edits if not edit.is_empty]
             checked = check(edits)
             _write(path, edits)
-    return checked, old, new
+    return checked, opposites[::-1]
+
+
+def _agree(stored: Edit, known: Edit, field: str) -> bool:
+    # Taking an added sample away would take whatever else was done to it along.
+    watched = (field, "relabel", "exclude") if field in ("drawing", "values") else (field,)
+    return all(getattr(stored, name) == getattr(known, name) for name in watched)
 
 
 def _checked(edit: Edit) -> Edit:
     for field in fields(Edit):
-        allowed: Any = list | None if field.name == "drawing" else field.type
+        allowed: Any = list | None if field.name in ("drawing", "values", "cuts") else field.type
         if not isinstance(getattr(edit, field.name), allowed):
             raise ValueError(f"{field.name} has the wrong type")
     if edit.set not in SET_NAMES or edit.relabel == "":
@@ -131,6 +147,10 @@ def _checked(edit: Edit) -> Edit:
         edit.label and edit.depth in FULLS and all(map(_ROW.fullmatch, rows))
     ):
         raise ValueError(f"the drawing {edit.name} is malformed")
+    if edit.values is not None and not (edit.label and all(abs(v) < 1e100 for v in edit.values)):
+        raise ValueError(f"the point {edit.name} is malformed")
+    if any(list(map(type, cut)) != [int] * 5 for cut in edit.cuts or []):
+        raise ValueError(f"the cuts of {edit.name} are malformed")
     return edit
 
 
@@ -146,8 +166,10 @@ def _write(path: Path, edits: list[Edit]) -> None:
         }
         for edit in edits
     ]
+    # The lowest version that will do, so that an older knn-tui can share the file for longest.
+    version = VERSION if any(edit.keep or edit.values or edit.cuts for edit in edits) else 1
     text = json.dumps(
-        {"format": FORMAT, "version": VERSION, "edits": entries}, indent=1, ensure_ascii=False
+        {"format": FORMAT, "version": version, "edits": entries}, indent=1, ensure_ascii=False
     )
     draft = path.with_name(f"{path.name}.draft")
     try:

@@ -106,6 +106,17 @@ def usual_height(marks: list[Mark]) -> float:
     return float(np.quantile(heights, 0.5, weights=heights**1.2, method="inverted_cdf"))
 
 
+def tilt_of(marks: list[Mark]) -> float:
+    """The usual direction from a mark to its nearest on the right, in degrees below level."""
+    lowest = 0.5 * usual_height(marks)
+    centres = np.array([mark.centre for mark in marks if mark.height >= lowest][:300])
+    down, across = (centres - centres[:, None]).transpose(2, 0, 1)
+    apart = np.where(across > 0.6 * np.abs(down), np.hypot(down, across), np.inf)
+    pairs = np.arange(len(centres)), apart.argmin(axis=1)
+    angles = np.degrees(np.arctan2(down, across))[pairs][np.isfinite(apart[pairs])]
+    return float(np.median(angles)) if len(angles) > 1 else 0
+
+
 def in_lines(marks: list[Mark]) -> list[list[Mark]]:
     """From the top down, each from the left. A line may slant, as it follows mark after mark."""
     if not marks:

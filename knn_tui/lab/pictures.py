@@ -8,6 +8,8 @@ from knn_tui.formats.files import File
 from knn_tui.imaging.normalising import Normaliser
 from knn_tui.lab.stages import Classifier
 from knn_tui.layout.conforming import conformed
+from knn_tui.layout.judging import judge_for
+from knn_tui.layout.page_judging import page_in
 
 PAPER = 0.6  # in a picture of writing, at least this share is near the tone of what surrounds it
 
@@ -15,10 +17,10 @@ PAPER = 0.6  # in a picture of writing, at least this share is near the tone of 
 def picture_subject(
     file: File, train: Dataset, classify: Classifier
 ) -> tuple[Dataset, Classifier | None]:
-    """In grey. Writing is normalised and classified at each stage; any other photo is no digit."""
+    """In grey. One glyph is normalised and classified at each stage; a page or a photo is not."""
     grey = pictures.on_paper(pictures.decode(file)).convert("L")
     subject = Dataset.of_pictures(np.asarray(grey)[None], 255, None, [file.name])
-    if train.pictures is None or not _is_writing(subject):
+    if not train.searches_pixels or not _is_writing(subject) or page_in(grey, judge_for(train)):
         return subject, None
     normalise = Normaliser(train)
     return subject, lambda stage: classify(conformed(normalise.samples(stage), train))

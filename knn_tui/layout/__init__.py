@@ -108,6 +108,7 @@ def _joined(parts: list[ReadSet], train: Dataset) -> ReadSet:
         {start + at: file for start, each in placed for at, file in each.files.items()},
         tuple((start, stored) for start, each in placed for _, stored in each.rows),
         any(each.contested for _, each in placed),
+        {name: text for _, each in placed for name, text in each.texts.items()},
     )
     return ReadSet(data, data, tuple(each for part in parts for each in part.layouts), provenance)
 

@@ -5,7 +5,7 @@ from PIL import Image
 
 from knn_tui.imaging.clutter import are_specks, is_grainy, is_two_toned, tangle, unevenness
 from knn_tui.imaging.cutting import Glyph, glyphs_in
-from knn_tui.imaging.lines import Mark, in_lines, marks_in
+from knn_tui.imaging.lines import Mark, in_lines, marks_in, tilt_of
 from knn_tui.imaging.page_ink import page_ink
 from knn_tui.imaging.pages import Page
 from knn_tui.layout.judging import Judge
@@ -15,6 +15,7 @@ FAMILIAR = 0.88  # marks that are no stranger than this together may well be one
 ROUGH, BUSY = 0.13, 0.3
 SUSPECT = 0.95  # the most that strangeness and unevenness may add up to, on rough paper
 FEW = 8  # marks
+STEEP = 10  # degrees
 
 
 def page_in(picture: Image.Image, judge: Judge) -> Page | None:
@@ -36,7 +37,7 @@ def page_in(picture: Image.Image, judge: Judge) -> Page | None:
         return no_writing
     if len(marks) == 1 and largest.width < largest.height and uneven <= ROUGH:
         return None
-    lines = glyphs_in(in_lines(marks), judge)
+    lines = _read_level(marks, judge)
     page, strangeness = _page(lines), [g.strangeness for line in lines for g in line]
     usual = np.mean(strangeness or [0])
     if (uneven > ROUGH and usual + uneven > SUSPECT) or (usual > SUSPECT and len(strangeness) > 3):
@@ -53,8 +54,21 @@ def page_in(picture: Image.Image, judge: Judge) -> Page | None:
 def written_page(picture: Image.Image, judge: Judge | None) -> Page:
     """Of a picture that is known to be writing. Without a judge, sizes and gaps alone decide."""
     ink, _ = page_ink(picture)
-    lines = glyphs_in(in_lines(marks_in(ink)), judge or (lambda masks: np.full(len(masks), 0.7)))
-    return _page(lines)
+    if judge and (marks := marks_in(ink)):
+        return _page(_read_level(marks, judge))
+    return _page(glyphs_in(in_lines(marks_in(ink)), lambda masks: np.full(len(masks), 0.7)))
+
+
+def _read_level(marks: list[Mark], judge: Judge) -> list[list[Glyph]]:
+    """A steep line may be of upright glyphs, or the whole sheet may be turned: the judge knows."""
+    ways = [marks]
+    if abs(tilt := tilt_of(marks)) > STEEP:
+        ink = Image.fromarray(np.pad(Mark.joined(marks).mask, 4) * np.uint8(255))
+        ways.append(marks_in(np.asarray(ink.rotate(tilt, Image.Resampling.BILINEAR, True)) > 127))
+    return min(
+        (glyphs_in(in_lines(way), judge) for way in ways),
+        key=lambda lines: np.mean([glyph.strangeness for line in lines for glyph in line] or [9]),
+    )
 
 
 def _page(lines: list[list[Glyph]]) -> Page:

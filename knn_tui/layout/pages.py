@@ -43,7 +43,7 @@ def with_pages_cut(
     for row, text in enumerate(texts):
         if row in pages:
             whole = data.take([row])
-            parts.append(_samples(pages[row], whole, text, _manner(data, train), reading))
+            parts.append(glyph_samples(pages[row], whole, text, _manner(data, train), reading))
         elif text and text.declared:
             labels[row] = labels_from(text, [1], data.names[row], reading)[0]
     singles = replace(data, labels=labels).take(np.setdiff1d(range(len(data)), list(pages)))
@@ -72,7 +72,7 @@ def _page(file: File, text: Transcript | None, train: Dataset | None) -> Page | 
     return page if count > 1 and (text.declared or count == len(text.content)) else None
 
 
-def _samples(
+def glyph_samples(
     page: Page, whole: Dataset, text: Transcript | None, manner: Manner, reading: Reading
 ) -> Dataset:
     """A picture that is not writing stays one sample, which its empty page marks."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from knn_tui.dataset import Array, Dataset
 from knn_tui.formats.files import File
@@ -62,6 +62,7 @@ class Provenance:
     files: dict[int, File] = field(default_factory=dict)  # by index, for one sample in each file
     rows: tuple[tuple[int, Callable[[], Array]], ...] = ()  # a first index, and values as stored
     contested: bool = False  # whether the labels had rivals, so that they may once have differed
+    texts: dict[str, Any] = field(default_factory=dict)  # each picture's Transcript, by its name
 
 
 @dataclass(frozen=True)
@@ -72,11 +73,31 @@ class ReadSet:
     provenance: Provenance = field(default_factory=Provenance)
 
 
+@dataclass(frozen=True, eq=False)
+class Presentation:
+    """How the sets are named and parted for this run. Nothing that is stored depends on it."""
+
+    names: dict[str, str] = field(default_factory=dict)  # for labels as they are read
+    held_out: Array | None = None  # the indexes of the training samples that serve as the test set
+    folds: Array | None = None  # by index, the fold that each training sample is judged in
+
+    def shown(self, label: str | None) -> str | None:
+        return label and self.names.get(label, label)
+
+    def as_read(self, shown: str) -> str:
+        return next((label for label, name in self.names.items() if name == shown), shown)
+
+    def home_of(self, set_name: str) -> str:
+        """The set that a presented one was read as."""
+        return set_name if self.held_out is None else "train"
+
+
 @dataclass(frozen=True)
 class Loaded:
     sets: dict[str, ReadSet]  # `train`, and `test` unless that is judged by leave-one-out
     remarks: tuple[str, ...] = ()
     read_test_again: Callable[[], "Loaded"] | None = None  # as its files now are
+    presentation: Presentation = field(default_factory=Presentation)
 
     @classmethod
     def of(cls, train: Dataset, test: Dataset | None = None) -> "Loaded":

@@ -73,6 +73,7 @@ def read(found: Found, reading: Reading) -> ReadSet:
         tuple(sorted(homes | set(map(str, origin.parents)))),
         dict(enumerate(files)),
         contested=chosen.contested,
+        texts={name: text for name, text in zip(names, texts, strict=True) if text},
     )
     return ReadSet(data, unfitted, (layout,), provenance)
 

@@ -35,6 +35,9 @@ class CachedSearch:
         self._indexes = Cache(3)
         self._searches = Cache(3 * len(METRICS))
 
+    def serving(self, source: Dataset) -> "CachedSearch":
+        return self if source is self._source else CachedSearch(source, self._spare)
+
     def metric(self, name: str, means: bool = False) -> Metric:
         """With `means`, it also takes averages of samples, which are not whole numbers."""
         levels = None if means else self._source.levels

@@ -35,6 +35,7 @@ from knn_tui.tui.tabs import VIEWS, view_class
 from knn_tui.tui.widgets.bars import Hints, StatusBar, TopBar
 
 if TYPE_CHECKING:
+    from knn_tui.layout.alphabets import Alphabet
     from knn_tui.tui.session import Session
     from knn_tui.tui.views.view import View
     from knn_tui.tui.watching import Watcher
@@ -146,12 +147,15 @@ class KnnApp(App[BaseException | None]):
         """The data that is open stays open until the new data has been read."""
         settings, first = Settings(**self._chosen), self.session is None
 
-        def work() -> "tuple[Workbench, float]":
+        def work() -> "tuple[Workbench, float, Alphabet | None]":
+            from knn_tui.layout.alphabets import Alphabet
             from knn_tui.tui.session import SPARE_NEIGHBOURS
             from knn_tui.workbench import Workbench
 
-            started = time.time()
-            bench = Workbench.open(source, SPARE_NEIGHBOURS)
+            started, alphabet = time.time(), Alphabet.of(source)
+            bench = Workbench.open(source, SPARE_NEIGHBOURS, alphabet.load() if alphabet else None)
+            if alphabet:
+                return bench, started, alphabet
             if first:
                 bench.check(settings if "k" in self._chosen else replace(settings, k=1))
                 gc.freeze()  # what was imported stays, and need never hold up a key to be collected
@@ -159,7 +163,7 @@ class KnnApp(App[BaseException | None]):
             if first and len(bench.train) <= QUICK and not settings.selection:
                 # Starting the engine now spares the screen a layout without a verdict.
                 bench.classify(replace(settings, k=1), bench.test.take([0]))
-            return bench, started
+            return bench, started, None
 
         self.jobs.drop("open")
         self._opening = self.jobs.get("open", source, work)
@@ -189,7 +193,9 @@ class KnnApp(App[BaseException | None]):
         elif job.error:
             self.tell(str(job.error), "bad")
 
-    async def _start_session(self, source: Source, bench: "Workbench", read_at: float) -> None:
+    async def _start_session(
+        self, source: Source, bench: "Workbench", read_at: float, alphabet: "Alphabet | None"
+    ) -> None:
         from knn_tui.tui.session import Session
         from knn_tui.tui.watching import Watcher, watched_paths
 
@@ -197,18 +203,20 @@ class KnnApp(App[BaseException | None]):
         spare_a_core(0.5)  # for the first screen
         before, place = self.session, memory.recall(source)
         chosen = {} if before else self._chosen
-        settings = replace(Settings(), **before.place()["settings"] if before else chosen)
+        wanted = before.place()["settings"] if before else chosen
+        settings = Settings(**wanted, fit_k="k" not in wanted)
         style = self._given_style or (before.look.style if before else place.get("style"))
         switcher = self.query_one(ContentSwitcher)
         switcher.current = "opening"
         await switcher.remove_children("View")
         self.views.clear()
         self.source = source
-        self.session = Session(bench, settings, self.jobs, self._changed, self.tell)
+        self.session = Session(bench, settings, self.jobs, self._changed, self.tell, alphabet)
         self.session.return_to(place, chosen)
         self.session.look = self._look(style if style in list(STYLES) else "auto")
         self._top.show_data(source.test[0] if source.test else source.data or source.train)
-        await self.action_show(place["view"] if place.get("view") in list(VIEWS) else self.tab)
+        view = place["view"] if place.get("view") in list(VIEWS) else self.tab
+        await self.action_show(view if self.session.can_classify else "draw")
         if notes := bench.notes:
             self.tell(f"{notes[0]}{f' (and {len(notes) - 1} more)' * (len(notes) > 1)}", "note")
         paths = watched_paths(bench.loaded, source)
@@ -237,7 +245,7 @@ class KnnApp(App[BaseException | None]):
         elif job.error:
             self.tell(f"the test files changed, but: {job.error}", "bad")
         elif job.value:
-            self.session.take_test_set(self.session.bench.with_test_set(job.value))
+            self.session.take_reread(self.session.bench.reread(job.value))
             self.tell("the test files changed, and were read again", "accent")
 
     # News
@@ -319,6 +327,8 @@ class KnnApp(App[BaseException | None]):
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if self.session and not self.session.can_classify:
+            return action not in ("k", "dialog", "describe", "undo", "redo")
         return self.session is not None or action == "quit"
 
     # Actions
@@ -330,6 +340,9 @@ class KnnApp(App[BaseException | None]):
 
     async def action_show(self, name: str) -> None:
         assert self.session
+        if name != "draw" and not self.session.can_classify:
+            self.tell("first draw and add two different glyphs", "warn")
+            name = "draw"
         if self.view and name != self.tab:
             self.view.leave()
         self.tab, switcher = name, self.query_one(ContentSwitcher)

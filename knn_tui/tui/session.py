@@ -10,6 +10,7 @@ import numpy as np
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import KnnError, UsageError
+from knn_tui.layout.alphabets import Alphabet
 from knn_tui.render.pictures import Image, Look
 from knn_tui.settings import METRICS, PROTOTYPES, TIES, VOTES, Settings
 from knn_tui.tui.jobs import Job, Jobs
@@ -44,7 +45,9 @@ class Session:
         jobs: Jobs,
         changed: Callable[[], None],
         tell: Callable[[str, str], None],
+        alphabet: Alphabet | None = None,
     ) -> None:
+        self.alphabet, self._fit_k = alphabet, settings.fit_k
         self.bench, self.jobs, self.changed, self._tell = bench, jobs, changed, tell
         self.settings = self._allowed(settings)
         self.look = Look()
@@ -55,6 +58,11 @@ class Session:
 
     def tell(self, text: str, role: str = "good") -> None:
         self._tell(text, role)
+
+    @property
+    def can_classify(self) -> bool:
+        """A new alphabet cannot, until it has two classes."""
+        return not self.alphabet or len(self.bench.loaded.train.classes) > 1
 
     def run(self) -> Job:
         """The whole test set under the current settings."""
@@ -71,35 +79,42 @@ class Session:
         """Apply settings, lowering k to what the data and the metric allow."""
         self.run()  # a result that nobody has looked at still counts as the earlier one
         wanted = replace(self.settings, **changes)
+        self._fit_k &= "k" not in changes
         self.settings = self._allowed(wanted)
         if "k" in changes and wanted.k > self.settings.k:
             self.tell(f"k can be at most {self.settings.k} with this data and metric", "warn")
         self.changed()
 
-    def edit(self, make: Callable[[], str]) -> bool:
-        """Make an edit, and acknowledge it only once it is saved."""
+    def edit(self, make: Callable[[], str], in_folder: bool = False) -> bool:
+        """Make an edit, or a change to an alphabet's folder. Acknowledge it once it is saved."""
         try:
             done = make()
+            reread = self.alphabet.load() if in_folder and self.alphabet else None
         except UsageError as error:
             self.tell(str(error), "warn")
         except KnnError as error:
             self.tell(f"not saved: {error}", "bad")
         else:
-            index, self.bench = self.bench.test.indexes[self.row], self.bench.revised()
-            self._stay_on(self.bench.test.indexes == index)
+            if reread:
+                self.take_reread(self.bench.reread(reread))
+            elif (bench := self.bench.revised()).loaded is not self.bench.loaded:  # by a recut
+                self.take_reread(bench)
+            else:
+                index, self.bench = self.bench.test.indexes[self.row], bench
+                self._stay_on(bench.test.indexes == index)
             self.tell(done)
             return True
         return False
 
-    def take_test_set(self, bench: Workbench) -> None:
-        """The test files have been read again, so an index may now mean another sample."""
-        name, self.bench = self.bench.test.names[self.row], bench
+    def take_reread(self, bench: Workbench) -> None:
+        """The files have been read or cut again, so an index may now mean another sample."""
+        name, self.bench = self._name, bench
         self.visit = self.earlier = self._latest = None
         self._stay_on(bench.test.names == name)
 
     def _stay_on(self, same: Array) -> None:
         """On the same sample or, if it is gone, on the one after it."""
-        self.row = int(same.argmax()) if same.any() else min(self.row, len(same) - 1)
+        self.row = int(same.argmax()) if same.any() else max(min(self.row, len(same) - 1), 0)
         visit = self.visit
         while visit:  # undoing can take away a drawing that is being visited
             if (self.bench.sets[visit.set_name].whole.rows_of(visit.indexes) < 0).any():
@@ -119,15 +134,21 @@ class Session:
         whole = self.bench.sets[sample.set_name].whole
         return whole.take(whole.rows_of(np.array([sample.place])))
 
+    @property
+    def _name(self) -> str | None:
+        return self.bench.test.names[self.row] if len(self.bench.test) else None
+
     def place(self) -> dict[str, Any]:
         """What is worth coming back to."""
         usual = self.bench.resolved(Settings())
         changed = {k: v for k, v in vars(self.settings).items() if v != getattr(usual, k)}
-        return {"sample": self.bench.test.names[self.row], "settings": changed}
+        if self._fit_k:
+            changed.pop("k", None)
+        return {"sample": self._name, "settings": changed}
 
     def return_to(self, place: dict[str, Any], chosen: dict[str, Any]) -> None:
         """As far as it still makes sense. Settings that were `chosen` for this run win."""
-        self.row = int(np.argmax(self.bench.test.names == str(place.get("sample"))))
+        self.row = int(np.argmax([*(self.bench.test.names == str(place.get("sample"))), False]))
         with suppress(KnnError, KeyError, TypeError, ValueError):
             known = {each.name for each in fields(Settings)}
             stored = {k: v for k, v in dict(place["settings"]).items() if k in known}
@@ -135,10 +156,13 @@ class Session:
             settings = Settings(**stored | chosen)
             choices: dict[str, Any] = {"vote": VOTES, "ties": TIES, "prototypes": PROTOTYPES}
             if all(getattr(settings, name) in known for name, known in choices.items()):
+                self._fit_k &= "k" not in stored
                 self.settings = self._allowed(replace(settings, k=int(settings.k)))
 
     def _allowed(self, settings: Settings) -> Settings:
         if settings.metric not in self.bench.metrics and settings.metric in METRICS:
             settings = replace(settings, metric=Settings().metric)
+        if self._fit_k:
+            settings = replace(settings, k=Settings().k, fit_k=True)
         settings = self.bench.resolved(settings)
         return replace(settings, k=max(1, min(settings.k, self.bench.largest_k(settings))))

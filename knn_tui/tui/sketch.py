@@ -1,14 +1,19 @@
 """What is on the Draw view's canvas."""
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset, requantised
+from knn_tui.dataset import Array, Dataset, objects, requantised
 from knn_tui.layout.conforming import conformed
 from knn_tui.render.pictures import scaled
 
-SIDE = 32
+if TYPE_CHECKING:
+    from knn_tui.imaging.fitting import Manner  # which would import SciPy
+
+SIDE, WIDE = 32, 128  # the height of the canvas, and its width for a number
+MARGIN, ZOOM = 4, 4  # with which it is cut as a page is
 Point = tuple[int, int]  # row, column
 
 
@@ -25,19 +30,49 @@ class Sketch:
     def stroked(self, start: Point, end: Point, brush: int, value: float) -> "Sketch":
         """With a round brush dragged along a line."""
         # An even brush is centred on a pixel's corner.
-        offsets = np.indices((SIDE, SIDE)).transpose(1, 2, 0) - start - (brush % 2 == 0) / 2
+        offsets = np.indices(self.ink.shape).transpose(1, 2, 0) - start - (brush % 2 == 0) / 2
         line = np.subtract(end, start)
         along = np.clip(offsets @ line / max(line @ line, 1), 0, 1)
         touched = np.linalg.norm(offsets - along[..., None] * line, axis=2) <= brush / 2
         return Sketch(np.where(touched, value, self.ink), self.base, self.set_name)
 
-    def sample(self, train: Dataset, fit: bool) -> Dataset:
-        """In the training set's form. What was not drawn over stays exactly as it was."""
-        before = _on_canvas(self.base) if self.base else np.zeros((SIDE, SIDE))
-        if fit:
-            from knn_tui.imaging.fitting import Manner, refit
+    @property
+    def is_wide(self) -> bool:
+        return self.ink.shape[1] > SIDE
 
-            pixels = refit(self.ink, Manner.of(train))
+    def with_other_width(self) -> "Sketch":
+        if self.is_wide:
+            return Sketch(self.ink[:, :SIDE])
+        return Sketch(np.pad(self.ink, ((0, 0), (0, WIDE - SIDE))))
+
+    def glyphs(self, train: Dataset, manner: "Manner") -> Dataset:
+        """Normalised: a sample for each glyph of a number, or else the whole drawing."""
+        from PIL import Image
+
+        from knn_tui.imaging.fitting import resized
+        from knn_tui.imaging.pages import Place
+        from knn_tui.layout.judging import fitted, judge_for
+        from knn_tui.layout.page_judging import page_in
+
+        enlarged = resized(
+            np.pad(self.ink, MARGIN), tuple(ZOOM * np.add(self.ink.shape, 2 * MARGIN))
+        )
+        picture = Image.fromarray(requantised(1 - enlarged, 1, 255))
+        page = page_in(picture, judge_for(train)) if len(train.classes) > 1 else None
+        if not (page and page.glyphs):
+            return self.sample(train, manner)
+        drawn = conformed(fitted([glyph.mask for glyph in page.glyphs], manner), train)
+        return replace(drawn, places=objects(Place(page, n) for n in range(len(drawn))))
+
+    def sample(self, train: Dataset, manner: "Manner | None") -> Dataset:
+        """In the training set's form. Without a `manner` to normalise it to, what was not drawn
+        over stays exactly as it was.
+        """
+        before = _on_canvas(self.base) if self.base else np.zeros(self.ink.shape)
+        if manner:
+            from knn_tui.imaging.fitting import refit
+
+            pixels = refit(self.ink, manner)
         elif self.base and np.array_equal(before, self.ink):
             return self.base
         else:
@@ -48,6 +83,14 @@ class Sketch:
             pixels = requantised(ink + change, 1, train.full)
         drawn = conformed(Dataset.of_pictures(pixels[None], train.full), train)
         return replace(self.base, pictures=drawn.pictures) if self.base else drawn
+
+
+def glyph_at(glyphs: Dataset, pen: Point) -> int:
+    """The one that is nearest to the pen."""
+    if len(glyphs) == 1:
+        return 0
+    centres = np.array([place.mark.centre for place in glyphs.places]) / ZOOM - MARGIN
+    return int(np.linalg.norm(centres - pen, axis=1).argmin())
 
 
 def _on_canvas(sample: Dataset) -> Array:

@@ -53,6 +53,8 @@ class StepView(View):
         key("pageup", "step(-100)"),
         key("n", "stages", "how a picture was normalised"),
         key("L", "label_line", "label a whole line of a page, by typing it"),
+        key("S", "recut(2)", "split a glyph in two, or join it to the next", shown="S J"),
+        key("J", "recut(1)"),
         *SAMPLE_KEYS,
     ]
     STATE = ("neighbour", "differences", "stages")
@@ -162,7 +164,11 @@ class StepView(View):
             text = text_of(run, [at for at in rows_of_picture(run.test, row) if at <= row])
         so_far = text.replace("\n", " / ")
         so_far = so_far if len(so_far) <= 20 else f"…{so_far[-19:]}"
-        set_captions(self._page, say("on the page"), say("read: ", "dim") + say(so_far, "strong"))
+        set_captions(
+            self._page,
+            say("on the page") + say(" S split J join", "dim"),
+            say("read: ", "dim") + say(so_far, "strong"),
+        )
 
     def _case(self, result: Evaluation, row: int) -> Case:
         bench = self.session.bench
@@ -379,6 +385,10 @@ class StepView(View):
             session.edit(lambda: session.bench.editor.relabel_all(set_name, labels, said))
 
         self.app.push_screen(Prompt("What does this line say?", f"it has {glyphs}", label))
+
+    def action_recut(self, glyphs: int) -> None:
+        editor, index = self.session.bench.editor, int(self.sample().indexes[0])
+        self.session.edit(lambda: editor.recut(self.set_name, index, glyphs))
 
     def action_neighbour(self, by: int) -> None:
         result = self.verdicts()[0].value

@@ -7,7 +7,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from knn_tui.dataset import Array
+from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
 from knn_tui.layout.labels import label_text
 from knn_tui.render.text import abridged, say
@@ -127,21 +127,28 @@ class View(Vertical, can_focus=True):
     def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
         self.wheel(-1)
 
-    def ask_label(self, title: str, accept: Callable[[str], object], value: str = "") -> None:
-        train, proposed = self.session.bench.train, set[str]()
-        known = {*train.classes, *self.session.bench.test.classes, value}
+    def ask_label(
+        self,
+        title: str,
+        accept: Callable[[str], object],
+        value: str = "",
+        parts_of: Callable[[str], list[str]] = lambda label: [label],
+    ) -> None:
+        """`parts_of` gives the classes that an answer stands for."""
+        bench, proposed = self.session.bench, set[str]()
+        known = {*bench.train.classes, *bench.test.classes, value}
 
         def checked(answer: str) -> None:
             if (label := label_text(answer)) is None:
                 raise UsageError("type a label")
-            if label not in known | proposed:  # more often than not, it is a slip
-                proposed.add(label)
-                raise UsageError(f"{label} would be a new class: press Enter again to make it")
+            if new := set(parts_of(label)) - known - proposed:  # more often than not, a slip
+                proposed.update(new)
+                raise UsageError(
+                    f"{' '.join(sorted(new))} would be a new class: press Enter again to make it"
+                )
             accept(label)
 
-        sizes = zip(train.classes[:20], train.members, strict=False)
-        in_use = "  ".join(f"{label} ({len(rows):,})" for label, rows in sizes)
-        self.app.push_screen(Prompt(title, f"in training: {in_use}", checked, value))
+        self.app.push_screen(Prompt(title, class_sizes(bench.train), checked, value))
 
     def action_step(self, by: int) -> None:
         self.session.move(by)
@@ -167,6 +174,12 @@ class View(Vertical, can_focus=True):
             await self.app.run_action("show('draw')")
             draw: Any = self.screen.query_one("#draw")
             draw.start_from(sample)
+
+
+def class_sizes(train: Dataset) -> str:
+    sizes = zip(train.classes[:40], train.members, strict=False)
+    listed = "  ".join(f"{label} ({len(rows):,})" for label, rows in sizes)
+    return f"in training: {listed or 'nothing yet'}"
 
 
 def clamped(value: int, count: int) -> int:

@@ -37,13 +37,14 @@ class Canvas(Painted):
         look = subject.look._replace(style="auto") if subject.look.style == "grid" else subject.look
         filling = pictures.scaled(subject.ink, 2 * height, width)
         lines = pictures.drawn(Image(filling), look, Size(width, height))
-        y, x = subject.pen[0] * height // SIDE, subject.pen[1] * width // SIDE
+        y, x = subject.pen[0] * height // SIDE, subject.pen[1] * width // subject.ink.shape[1]
         lines[y] = marked(lines[y], x, "●" if subject.down else "+", "cursor")
         return lines
 
     def _point(self, event: events.MouseEvent) -> Point:
         x, y = event.screen_offset - self.content_region.offset
-        return y * SIDE // self.size.height, x * SIDE // self.size.width
+        across = self.subject.ink.shape[1] if self.subject else SIDE
+        return y * SIDE // self.size.height, x * across // self.size.width
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if event.get_content_offset(self) is not None:

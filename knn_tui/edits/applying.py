@@ -1,0 +1,187 @@
+"""The sets as they were read, with the edits of some files applied."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_tui.dataset import NO_INDEX, Dataset
+from knn_tui.edits.matching import Catalogue
+from knn_tui.edits.store import Edit
+from knn_tui.layout.conforming import conformed
+from knn_tui.layout.record import Loaded
+
+Stored = dict[Path, list[Edit]]
+
+
+class EditsFile(NamedTuple):
+    path: Path
+    origin: str | None = None  # of the training set that it was made for, if that is known
+
+
+@dataclass(frozen=True)
+class Edited:
+    """One set with its edits applied."""
+
+    whole: Dataset  # relabelled and with drawings added, but with nothing left out
+    kept: Dataset
+    edits: dict[int, Edit]  # by index, each with the sample's name and label as they are read now
+
+
+class Applied(NamedTuple):
+    loaded: Loaded  # with its pages cut as the edits say
+    catalogues: dict[str, Catalogue]
+    sets: dict[str, Edited]
+    holders: dict[tuple[str, int], list[tuple[Path, Edit]]]  # each sample's edits, by set and index
+    recuts: list[tuple[Path, Edit]]
+    stale: Stored  # those that match no sample
+
+
+class Applier:
+    """It remembers which sample each edit was found to mean."""
+
+    def __init__(
+        self,
+        loaded: Loaded,
+        files: list[EditsFile],
+        editable: Container[str],
+        drawing_indexes: dict[Edit, int],
+    ) -> None:
+        self.files, self.editable, self.drawing_indexes = files, editable, drawing_indexes
+        self._as_read = loaded
+        self._digests = {
+            file.digest for read in loaded.sets.values() for file in read.data.files if file
+        }
+        self._cut({})
+
+    def __call__(self, stored: Stored) -> Applied:
+        # The set's own file comes last, so that it has the last word.
+        edits = [(file, edit) for file in reversed(self.files) for edit in stored[file.path]]
+        recuts = [(file.path, e) for file, e in edits if e.cuts and e.content in self._digests]
+        if (wanted := {edit.content: edit.cuts or [] for _, edit in recuts}) != self._recuts:
+            self._cut(wanted)
+        holders: dict[tuple[str, int], list[tuple[Path, Edit]]] = {}
+        stale: Stored = {}
+        for file, edit in edits:
+            if replace(edit, cuts=None).is_empty:
+                continue
+            sample = self._sample_of(file, edit)
+            if sample and sample[0] in self.editable:
+                holders.setdefault(sample, []).append((file.path, edit))
+            elif not sample and self._concerns_us(file, edit):
+                stale.setdefault(file.path, []).append(edit)
+        sets = {
+            name: _edited(
+                catalogue.data,
+                {at: [e for _, e in found] for (key, at), found in holders.items() if key == name},
+            )
+            for name, catalogue in self._catalogues.items()
+        }
+        return Applied(self._loaded, self._catalogues, sets, holders, recuts, stale)
+
+    def _cut(self, recuts: dict[str, list[list[int]]]) -> None:
+        loaded = self._as_read
+        if recuts:
+            from knn_tui.layout.recutting import with_recuts  # imports SciPy
+
+            loaded = with_recuts(loaded, recuts)
+        self._recuts, self._loaded = recuts, loaded
+        self._catalogues = {name: Catalogue(s, loaded.train) for name, s in loaded.sets.items()}
+        self._found: dict[tuple[EditsFile, Edit], tuple[str, int] | None] = {}
+
+    def _concerns_us(self, file: EditsFile, edit: Edit) -> bool:
+        """Not if it was made on another test set, or on samples beside those that are open."""
+        catalogue = self._catalogues.get(edit.set)
+        if catalogue is None or edit.set not in self.editable:
+            return False
+        if edit.origin:
+            return edit.origin == catalogue.data.origin or catalogue.holds(edit.origin, edit)
+        return file is self.files[0] or catalogue.holds(file.origin or "", edit)
+
+    def _sample_of(self, file: EditsFile, edit: Edit) -> tuple[str, int] | None:
+        if edit.is_added:
+            train = self._catalogues["train"]
+            ours = file is self.files[0] or train.holds(file.origin or "")
+            if not (ours and edit.set == "train" and _drawn(edit, train.data)):
+                return None
+            number = NO_INDEX - 1 - len(self.drawing_indexes)
+            return "train", self.drawing_indexes.setdefault(edit.sample, number)
+        if (file, edit.sample) not in self._found:
+            self._found[file, edit.sample] = self._search(file, edit)
+        return self._found[file, edit.sample]
+
+    def _search(self, file: EditsFile, edit: Edit) -> tuple[str, int] | None:
+        """By its place, its name, or its content. What was one set may now be read as two."""
+        own, test = self._catalogues.get(edit.set), self._catalogues.get("test")
+        folder = edit.origin or file.origin
+        if own is None:
+            return None
+        trusted = file is self.files[0] or self._concerns_us(file, edit)
+        if folder and (index := own.at_place(edit, folder)) is not None:
+            return edit.set, index
+        if trusted and (index := own.by_name(edit)) is not None:
+            return edit.set, index
+        was_one_set = test and edit.set == "train" and folder != own.data.origin
+        if was_one_set and test and (index := test.at_place(edit, folder)) is not None:
+            return "test", index
+        if not trusted:
+            return None
+        if not file.origin and (index := own.at_place(edit, None)) is not None:
+            return edit.set, index
+        if (index := own.by_content(edit)) is not None:
+            return edit.set, index
+        if was_one_set and test and folder and Path(test.data.origin).is_relative_to(folder):
+            return None if (index := test.by_content(edit)) is None else ("test", index)
+        return None
+
+
+def _drawn(edit: Edit, train: Dataset) -> Dataset | None:
+    """An added sample in the form that the training set now has, if it can take that form."""
+    if train.pictures is not None and train.measurements is not None:
+        return None  # only the model knows its features
+    if edit.values:
+        point = np.array([edit.values], train.features.dtype)
+        fits = train.pictures is None and point.size == train.features.shape[1]
+        return Dataset.of_features(point, [edit.label], [edit.name]) if fits else None
+    rows = [[int(value) for value in row.split()] for row in edit.drawing or []]
+    full = edit.depth or 1
+    if len(set(map(len, rows))) != 1 or max(map(max, rows)) > full:
+        return None
+    pixels = np.array([rows], np.uint8)
+    if train.pictures is not None:
+        return conformed(Dataset.of_pictures(pixels, full, [edit.label], [edit.name]), train)
+    if pixels.size != train.features.shape[1]:
+        return None
+    values = pixels.reshape(1, -1) / (full if np.abs(train.features).max() <= 1 else 1)
+    return Dataset.of_features(values.astype(train.features.dtype), [edit.label], [edit.name])
+
+
+def _edited(source: Dataset, found: dict[int, list[Edit]]) -> Edited:
+    if not found:
+        return Edited(source, source, {})
+    added = [
+        replace(drawing, indexes=np.array([index]))
+        for index, edits in found.items()
+        if edits[0].is_added and (drawing := _drawn(edits[0], source))
+    ]
+    whole = source.extended(*added)
+    labels, kept, merged = whole.labels.copy(), np.ones(len(whole), bool), {}
+    for row, (index, edits) in zip(
+        whole.rows_of(np.array(list(found))), found.items(), strict=True
+    ):
+        # Two instances, or two files, can know one sample by different names.
+        relabel = next((edit.relabel for edit in reversed(edits) if edit.relabel), None)
+        exclude = any(edit.exclude for edit in edits)
+        merged[index] = replace(
+            edits[-1],
+            name=whole.names[row],
+            label=labels[row],
+            relabel=relabel,
+            exclude=exclude,
+            keep=any(edit.keep for edit in edits),
+        )
+        labels[row], kept[row] = relabel or labels[row], not exclude
+    whole = replace(whole, labels=labels)
+    return Edited(whole, whole if kept.all() else whole.take(kept), merged)
