@@ -1,52 +1,66 @@
-"""Finding 5 % of the book's training labels after they were flipped, beside cleanlab."""
+"""Finding planted wrong labels, beside cleanlab. Both get the same features and probabilities."""
 
-import time
-from dataclasses import replace
+import warnings
+from pathlib import Path
 
 import numpy as np
 from cleanlab.rank import get_label_quality_scores
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import cross_val_predict
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 
-from benchmarks.common import KNN_TUI, flat, fresh, metered, real
-from knn_tui.dataset import Dataset
-from knn_tui.layout import load
-from knn_tui.settings import Settings, Source
+import knn_tui
+from benchmarks.common import FASHION, real
 
-SEEDS = range(10)
+SHARE = 0.05
+UNTUNED = slice(12_000, None)  # the audit's parameters were chosen on the samples before these
+MODELS = {
+    "logistic": LogisticRegression(max_iter=200),
+    "network": MLPClassifier((128,), max_iter=20, batch_size=256, random_state=0),
+}
 
 
-def ours(data: Dataset) -> list[int]:
-    return [finding.row for finding in fresh(data).audit(Settings())["suspects"]]
+def flips(features: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+    """The wrong label that each sample would get, in each way of going wrong."""
+    chances = MODELS["logistic"].fit(features, labels).predict_proba(features)
+    confusions = confusion_matrix(labels, chances.argmax(axis=1)) * (1 - np.eye(10))
+    chances[np.arange(len(labels)), labels] = -1
+    return {
+        "any other class": (labels + np.random.default_rng(2).integers(1, 10, len(labels))) % 10,
+        "its class's look-alike": confusions.argmax(axis=1)[labels],
+        "its own look-alike": chances.argmax(axis=1),
+    }
 
 
-def cleanlab(model):
-    def ranked(data: Dataset) -> np.ndarray:
-        chances = cross_val_predict(model, flat(data), data.codes, method="predict_proba")
-        return np.argsort(get_label_quality_scores(data.codes, chances))
+def compare(name: str, path: Path) -> None:
+    pictures, labels = (each[UNTUNED] for each in knn_tui.load(path, no_edits=True)[:2])
+    features = PCA(64, random_state=0).fit_transform(pictures.reshape(-1, 784) / np.float32(255))
+    flipped = np.random.default_rng(3).choice(len(labels), round(SHARE * len(labels)), False)
 
-    return ranked
+    def missed(ranked: object) -> int:
+        return len(flipped) - int(np.isin(np.array(ranked)[: len(flipped)], flipped).sum())
+
+    for way, wrong in flips(features, labels).items():
+        noisy = labels.copy()
+        noisy[flipped] = wrong[flipped]
+        for model_name, model in MODELS.items():
+            chances = cross_val_predict(model, features, noisy, method="predict_proba")
+            findings = knn_tui.audit(pictures, noisy, predictions=chances, features=features)
+            ours = missed([each["index"] for each in findings if each["kind"] == "suspects"])
+            theirs = min(
+                missed(np.argsort(get_label_quality_scores(noisy, chances, method=method)))
+                for method in ("self_confidence", "normalized_margin")
+            )
+            print(
+                f"{name}, {way}, {model_name}: of {len(flipped)} knn-tui misses {ours}, "
+                f"cleanlab at its best {theirs}: {ours / theirs:.2f}",
+                flush=True,
+            )
 
 
 def main() -> None:
-    train = load(Source(str(real("book/digits.zip")))).train
-    ours(train)  # loads the kernels
-    rankers = {
-        "knn-tui audit": ours,
-        "cleanlab, logistic regression": cleanlab(LogisticRegression(max_iter=1000)),
-        "cleanlab, 10-NN": cleanlab(KNeighborsClassifier(10)),
-    }
-    for name, rank in rankers.items():
-        shares, start = [], time.perf_counter()
-        for random in map(np.random.default_rng, SEEDS):
-            flipped = random.choice(len(train), round(0.05 * len(train)), replace=False)
-            codes = train.codes.copy()
-            codes[flipped] = (codes[flipped] + random.integers(1, 10, len(flipped))) % 10
-            ranked = rank(replace(train, labels=codes.astype(str).astype(object)))
-            shares.append(np.isin(ranked[: len(flipped)], flipped).sum() / len(flipped))
-        seconds = (time.perf_counter() - start) / len(SEEDS)
-        print(f"{name:<30} mean {np.mean(shares):.1%}, worst {min(shares):.1%}, {seconds:.2f} s")
-    print(
-        "knn-tui audit mnist: {:.0f} s, {:.0f} MB".format(*metered(KNN_TUI, "audit", real("mnist")))
-    )
+    warnings.simplefilter("ignore")  # the small models stop before they converge
+    compare("MNIST", real("mnist"))
+    compare("Fashion-MNIST", FASHION)

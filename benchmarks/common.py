@@ -22,6 +22,7 @@ from knn_tui.settings import Source
 from knn_tui.workbench import Workbench
 
 KNN_TUI = str(Path(sys.executable).with_name("knn-tui"))
+FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
 # A child starts with its parent's peak memory, so a small process in between does the measuring.
 _METER = """
 import resource, subprocess, sys, time

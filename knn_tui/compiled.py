@@ -10,11 +10,12 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 
+from knn_tui import process
 from knn_tui.dataset import Array
 from knn_tui.kernel_cache import KernelCache
 
 _BLAS = "scipy.linalg.cython_blas"
-if _BLAS not in sys.modules:
+if process.is_ours and _BLAS not in sys.modules:
     # Numba probes for this as it starts, which imports much of SciPy. No kernel needs it.
     sys.modules[_BLAS] = None  # type: ignore[assignment]
     try:

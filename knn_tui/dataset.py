@@ -46,6 +46,7 @@ class Dataset:
     files: Array
     places: Array
     columns: tuple[str, ...] = ()  # the name of each measurement, if they have names
+    embedded: bool = False  # whether the measurements are a model's features for the samples
     origin: str = ""  # the full path that the set was read from
 
     def __post_init__(self) -> None:
@@ -210,6 +211,8 @@ class Dataset:
         """What one sample is, in a few words."""
         if self.pictures is None:
             return self.size
+        if self.embedded:
+            return f"{self.size}, searched by {counted(self.features.shape[1], 'feature')}"
         scale = "colour" if self.coloured else "0/1" if self.levels == 1 else f"0..{self.full}"
         return f"{self.size}, {scale}"
 

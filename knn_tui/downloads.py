@@ -5,6 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
+from knn_tui import process
 from knn_tui.errors import DataError
 from knn_tui.progress import report
 
@@ -71,7 +72,7 @@ def fetch(name: str) -> Path:
 
     import pooch
 
-    pooch.get_logger().disabled = True
+    pooch.get_logger().disabled |= process.is_ours
     downloader = pooch.HTTPDownloader(progressbar=_Progress(name), chunk_size=1 << 16, timeout=20)
     try:
         pooch.retrieve(download.url, download.sha256, path.name, path.parent, downloader=downloader)

@@ -28,6 +28,12 @@ class Ambiguous(DataError):
         self.question, self.alternatives = question, list(alternatives)
 
 
+class Found(KnnError):
+    """The audit found what the user asked it to fail on."""
+
+    exit_code = 3
+
+
 class UsageError(KnnError):
     """A setting is impossible, in itself or for this data."""
 

@@ -221,6 +221,15 @@ class Source:
     encoding: str = "utf-8"
     transpose: bool = False
     raw: bool = False
+    predictions: str | None = None  # a file of another model's verdicts
+    features: str | None = None  # a file of its embeddings
+    classes: str | None = None  # a file or a list of names for numbered classes
+    split: float | None = None  # the share of the one set that is held out as a test set
+    folds: int | None = None
     edits: str | None = None
     no_edits: bool = False
     named_files: bool = False  # each test file was asked for, so no edit may leave it out
+
+    @property
+    def is_parted(self) -> bool:
+        return self.split is not None or self.folds is not None

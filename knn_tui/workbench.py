@@ -5,16 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knn_tui.analysis import audit, classes, prototypes, sweep
+from knn_tui.analysis import classes, prototypes, sweep
+from knn_tui.analysis.error_causes import USUAL
 from knn_tui.analysis.evaluation import Count, Evaluation
+from knn_tui.analysis.findings import Finding
 from knn_tui.cache import Cache
 from knn_tui.dataset import Array, Dataset
+from knn_tui.decisions.predictions import Predictions
 from knn_tui.edits.editor import Editor
 from knn_tui.layout import load
-from knn_tui.layout.evidence import suited_metric
+from knn_tui.layout.evidence import some_rows, suited_metric
 from knn_tui.layout.record import Loaded
 from knn_tui.layout.tones import has_paper
 from knn_tui.neighbours.cached_search import CachedSearch
+from knn_tui.neighbours.folds import by_folds
+from knn_tui.neighbours.index import Neighbours
 from knn_tui.neighbours.metric import Metric
 from knn_tui.settings import AUTO, METRICS, PROTOTYPES, VOTES, Settings, Source
 
@@ -56,6 +61,10 @@ class Workbench:
     def revised(self) -> "Workbench":
         return Workbench(self.editor, self.search.serving(self.editor.loaded.train))
 
+    def is_edit_of(self, other: "Workbench") -> bool:
+        """Whether an index means the same sample in both, and the same search finds it."""
+        return self.loaded is other.loaded and self.search is other.search
+
     def reread(self, loaded: Loaded) -> "Workbench":
         """The history of edits carries over and, for the same training set, so do its searches."""
         editor = self.editor.for_sets(loaded)
@@ -69,7 +78,7 @@ class Workbench:
     @property
     def metrics(self) -> list[str]:
         """Those that can take this data."""
-        pictured = self.train.pictures is not None
+        pictured = self.train.searches_pixels
         return [name for name, metric in METRICS.items() if pictured or not metric.needs_pictures]
 
     @property
@@ -107,13 +116,22 @@ class Workbench:
         )
 
     def largest_k(self, settings: Settings) -> int:
-        return self.search.largest_k(self.resolved(settings).metric, self.train, self.leave_one_out)
+        return self._largest_k(self.resolved(settings).metric, self.leave_one_out)
+
+    def _largest_k(self, metric: str, own: bool) -> int:
+        largest, folds = (
+            self.search.largest_k(metric, self.train, own),
+            self.loaded.presentation.folds,
+        )
+        if own and folds is not None:
+            return min(largest, len(self.train) - int(np.bincount(folds + 1)[1:].max()))
+        return largest
 
     def check(self, settings: Settings) -> None:
         """Refuse an impossible k or metric before any work is done."""
         settings = self.resolved(settings)
         if (metric := settings.metric) not in self.metrics:
-            self.train.needed_pictures(f"the {metric} metric")
+            self.search.metric(metric)
         self.search.count_to_keep(
             metric, self.train, len(self.test), settings.voters, self.leave_one_out
         )
@@ -125,11 +143,11 @@ class Workbench:
 
         def run() -> Evaluation:
             train = self.prototypes(settings)
-            found = self.search.neighbours(
-                settings.metric, train, samples, settings.voters, own, settings.selection
-            )
+            found = self._neighbours(settings, train, samples, own)
             strange = None if own else self._strange(samples)
-            return Evaluation(settings, train, samples, found, strange=strange)
+            return self.beside_model(
+                Evaluation(settings, train, samples, found, strange=strange), set_name
+            )
 
         return self._runs.get((settings, set_name), run)
 
@@ -139,14 +157,58 @@ class Workbench:
         """Classify a few samples. Those of the training set do not find themselves."""
         settings, train = self.resolved(settings), self.prototypes(settings)
         own = set_name == "train"
-        found = self.search.ask(settings.metric, train, samples, settings.voters, own)
+        found = self._ask(settings, train, samples, own)
         strange = None if own else self._strange(samples, drawn)
         return Evaluation(settings, train, samples, found, strange=strange)
+
+    def beside_model(self, result: Evaluation, set_name: str) -> Evaluation:
+        """With another model's verdicts on these samples of a set, if there are any."""
+        if (model := self._model(result.test, set_name)) is None:
+            return result
+        far = self._analyses.get(
+            ("far", result.settings.metric), lambda: self._far(result.settings)
+        )
+        return Evaluation(result.settings, result.train, result.test, result.found, model, far=far)
+
+    def _model(self, samples: Dataset, set_name: str) -> Predictions | None:
+        presentation = self.loaded.presentation
+        if (output := self.loaded.models.get(presentation.home_of(set_name))) is None:
+            return None
+        rows, added = np.searchsorted(output.indexes, samples.indexes), samples.indexes < 0
+        return Predictions(
+            [str(presentation.shown(label)) for label in output.classes],
+            output.winners[rows],
+            output.confidence[rows],
+            np.zeros(len(rows), bool),
+            probabilities=None if output.probabilities is None else output.probabilities[rows],
+        ).refusing(added, lambda _: "the model has not seen it")
+
+    def _far(self, settings: Settings) -> float:
+        if len(self.train) < 2:
+            return np.inf
+        some = self.train.take(some_rows(len(self.train), 1000))
+        found = self.search.ask(settings.metric, self.train, some, 1, True)
+        return float(np.quantile(found.distances[:, 0], USUAL))
+
+    def _neighbours(
+        self, settings: Settings, train: Dataset, samples: Dataset, own: bool
+    ) -> Neighbours:
+        """Of a whole set, and remembered."""
+        metric, k = settings.metric, settings.voters
+        if own and self.loaded.presentation.folds is not None:
+            key = "folds", metric, k, settings.selection
+            return self._runs.get(key, lambda: self._ask(settings, train, samples, own))
+        return self.search.neighbours(metric, train, samples, k, own, settings.selection)
+
+    def _ask(self, settings: Settings, train: Dataset, samples: Dataset, own: bool) -> Neighbours:
+        if own and (folds := self.loaded.presentation.folds) is not None:
+            return by_folds(self.search, settings.metric, train, samples, settings.voters, folds)
+        return self.search.ask(settings.metric, train, samples, settings.voters, own)
 
     def _strange(self, samples: Dataset, drawn: bool = False) -> Array | None:
         """Marks in pictures, or just `drawn`, can be anything. A data set's samples cannot."""
         marks = np.flatnonzero([drawn or file is not None for file in samples.files])
-        if not len(marks) or not has_paper(self.train):
+        if not len(marks) or not self.train.searches_pixels or not has_paper(self.train):
             return None
 
         from knn_tui.layout.judging import judge_for  # imports SciPy
@@ -173,7 +235,7 @@ class Workbench:
         """For each metric in turn, one sample's verdicts at k = 1 to `bound`."""
         for metric in self.metrics:
             asked = replace(settings, metric=metric, prototypes="all")
-            largest = min(bound, self.search.largest_k(metric, self.train, set_name == "train"))
+            largest = min(bound, self._largest_k(metric, set_name == "train"))
             found = self.classify(replace(asked, k=largest), sample, set_name).found
             ks = range(1, largest + 1)
             yield [Evaluation(replace(asked, k=k), self.train, sample, found) for k in ks]
@@ -182,7 +244,9 @@ class Workbench:
         """Prototypes are chosen with every training sample's help, so none is truly left out."""
         if not self.leave_one_out:
             return "test"
-        return TRAINING_ERROR if settings.selection else "leave-one-out"
+        folds = self.loaded.presentation.folds
+        how = "leave-one-out" if folds is None else f"{folds.max() + 1}-fold cross-validation"
+        return TRAINING_ERROR if settings.selection else how
 
     def reductions(self, settings: Settings) -> list[Reduction]:
         """What the chosen prototypes cost and achieve, after what all the samples do."""
@@ -194,7 +258,7 @@ class Workbench:
                 result.settings.prototypes,
                 len(result.train),
                 prototypes.memory(result.train),
-                result.count(),
+                result.knn.count(),
                 self.judged_by(result.settings),
             )
             for result in (self.evaluate(everything), self.evaluate(settings))
@@ -202,11 +266,11 @@ class Workbench:
 
     def sweep(self, settings: Settings, metric: str, bound: int) -> sweep.Sweep:
         """The errors for k = 1 to `bound`, or to the largest k that the data and metric allow."""
-        bound = min(bound, max(1, self.search.largest_k(metric, self.train, True)))
+        bound = min(bound, max(1, self._largest_k(metric, True)))
         settings = sweep.swept(settings, metric, bound)
 
         def curve(samples: Dataset, own: bool) -> sweep.Curve:
-            found = self.search.neighbours(metric, self.train, samples, bound, own)
+            found = self._neighbours(settings, self.train, samples, own)
             return sweep.Curve.of(found, self.train, samples, settings)
 
         def run() -> sweep.Sweep:
@@ -228,14 +292,25 @@ class Workbench:
         own = row if self.leave_one_out else -1
         return classes.from_query(self.geometry(settings), self.search, self.test.take([row]), own)
 
-    def audit(self, settings: Settings) -> dict[str, list[audit.Finding]]:
-        witnesses = max(1, min(audit.WITNESSES, len(self.train) - 1))
-        settings = replace(self.resolved(settings), prototypes="all")
+    def audit(self, settings: Settings) -> dict[str, list[Finding]]:
+        from knn_tui.analysis.audit import Audited, audit  # imports SciPy
+        from knn_tui.analysis.label_doubts import VOTERS
 
-        def run() -> dict[str, list[audit.Finding]]:
-            train, metric = self.train, settings.metric
-            among = self.search.neighbours(metric, train, train, witnesses, own=True)
-            self.search.neighbours(metric, train, self.test, witnesses, self.leave_one_out)
-            return audit.audit(train, among, self.evaluate(settings), self.leave_one_out)
+        settings = replace(self.resolved(settings), prototypes="all")
+        voters = max(
+            1, min(VOTERS, len(self.train) - 1, len(self.train) // len(self.train.classes))
+        )
+
+        def audited(name: str) -> Audited:
+            data, edits = self.sets[name].kept, self.sets[name].edits
+            found = self.search.neighbours(
+                settings.metric, self.train, data, voters, name == "train"
+            )
+            reviewed = {index for index, edit in edits.items() if edit.keep or edit.relabel}
+            return Audited(data, found.first(voters), self._model(data, name), reviewed)
+
+        def run() -> dict[str, list[Finding]]:
+            train, test = audited("train"), None if self.leave_one_out else audited("test")
+            return audit(train, test, self.evaluate(settings).knn)
 
         return self._analyses.get(("audit", settings), run)

@@ -263,6 +263,7 @@ async def test_a_lab_stage_opens_in_step(pair):
 @scenario
 async def test_opening_other_data(pair, tmp_path):
     async with running(app_on(pair)) as app:
+        (tmp_path / "letter.docx").touch()
         await app.pick("o", "data")
         text = await app.answer(str(tmp_path))
         assert "1 of 30" in text and "holds no" in " ".join(text.split())
@@ -356,7 +357,7 @@ async def test_random_keys_clicks_and_resizes(seed, pair, tmp_path, monkeypatch,
         options = [
             f"--{name.replace('_', '-')}={value}"
             for name, value in vars(settings).items()
-            if name not in ("k", "priors", "centres")
+            if name not in ("k", "priors", "centres", "fit_k", "scale")
         ]
         options += [f"--centres={settings.centres}"] * (settings.prototypes == "centroids")
         report = knn("evaluate", pair, "-k", settings.k, *options, "--format", "json").json

@@ -80,7 +80,7 @@ def test_prototypes_are_shown_beside_all(knn, pair):
     [
         (["sweep", "-k", 4], "recommended by leave-one-out", "loo_errors"),
         (["classes", "--sample", "3_0"], "longest: the farthest pair", "to_centre"),
-        (["audit"], "likely wrong labels", "suggested"),
+        (["audit"], "likely wrong training labels", "suggested"),
         (["lab"], "wiener, noise-to-signal measured", "rmse"),
         (["evaluate", "--vote", "mean"], "RMSE", "estimate"),
     ],

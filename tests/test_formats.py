@@ -234,7 +234,7 @@ def test_convert_writes_only_what_was_named(tmp_path, knn):
     folder = write_grids(tmp_path / "in", DATA)
     assert knn("convert", "--test", folder, tmp_path / "out.npz").code == 0
     assert same_samples(read(tmp_path / "out.npz"), DATA)
-    assert knn("convert", folder, tmp_path / "out.csv").refused("out.csv", ".npz", code=2)
+    assert knn("convert", folder, tmp_path / "out.mat").refused("out.mat", ".npz", code=2)
 
 
 def test_the_bundled_digits():

@@ -478,7 +478,7 @@ def test_describe_gives_each_decision_with_its_reason(tmp_path, knn):
     assert {each["topic"]: each["option"] for each in layout}["ink"] == "--raw"
 
 
-@pytest.mark.parametrize("name", ["out.parquet", "out.csv", "out.h5", "out.tar.gz"])
+@pytest.mark.parametrize("name", ["out.h5", "out.tar.gz"])
 def test_convert_refuses_what_it_does_not_write(name, tmp_path, knn):
     assert knn("convert", pair(tmp_path / "a.npz"), tmp_path / name).refused(name, code=2)
     assert [path.name for path in tmp_path.iterdir()] == ["a.npz"]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knn_tui.analysis.error_causes import causes_of
 from knn_tui.dataset import Array, Dataset, natural_order, objects
 from knn_tui.decisions.predictions import Predictions
 from knn_tui.decisions.rules import numeric, predict
@@ -50,16 +51,22 @@ class Evaluation:
         found: Neighbours,
         predictions: Predictions | None = None,
         strange: Array | None = None,
+        far: float = np.inf,
     ) -> None:
-        """Without `predictions` from elsewhere, the neighbours decide by the settings' rule.
+        """Without `predictions` from another model, the neighbours decide by the settings' rule.
 
-        `strange` is true for marks that are nothing like any training sample.
+        `strange` is true for marks that are nothing like any training sample. Beyond the distance
+        `far`, a neighbour explains no error of that model.
         """
         self.settings, self.train, self.test, self.found = settings, train, test, found
-        predictions = predictions or predict(found, train, settings)
-        if strange is not None:
-            predictions = predictions.refusing(strange, lambda _: UNLIKE)
-        self.predictions = predictions = predictions.refusing(test.blank, lambda _: NO_INK)
+        self.by_model, self._far = predictions is not None, far
+        self._knn = Evaluation(settings, train, test, found, None, strange) if predictions else None
+        if predictions is None:
+            predictions = predict(found, train, settings)
+            if strange is not None:
+                predictions = predictions.refusing(strange, lambda _: UNLIKE)
+            predictions = predictions.refusing(test.blank, lambda _: NO_INK)
+        self.predictions = predictions
         self.tied, self.estimates = predictions.tied, predictions.estimates
         self._targets = None if self.estimates is None else numeric(test.classes)
         self.rejected, winners = predictions.rejected, predictions.winners
@@ -69,6 +76,22 @@ class Evaluation:
         self.right = labelled & ~self.rejected & ~self.wrong
         everyone = np.ones(len(test), bool)
         self._running = np.cumsum([self.wrong, self.rejected, labelled, everyone], axis=1)
+
+    @property
+    def knn(self) -> "Evaluation":
+        """The neighbours' own verdicts."""
+        return self._knn or self
+
+    @cached_property
+    def disputed(self) -> Array:
+        """Where the neighbours' verdict is not the model's."""
+        return self.predicted != self.knn.predicted
+
+    @cached_property
+    def causes(self) -> Array:
+        """For each error of a model, one of CAUSES."""
+        far = self.found.distances[:, 0] > self._far
+        return causes_of(self.wrong, self.predicted, self.knn.predicted, self.test.labels, far)
 
     def count(self, upto: int = -1) -> Count:
         """Over the samples up to and including one."""

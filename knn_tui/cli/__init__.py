@@ -10,11 +10,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
+from knn_tui import process
 from knn_tui.cli.options import COMMANDS, parser_for
 from knn_tui.errors import KnnError
 
 
 def main() -> None:
+    process.is_ours = True
     # The searches bring their own threads, and a BLAS that adds more only slows them.
     for library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(library, "1")

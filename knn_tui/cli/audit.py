@@ -4,11 +4,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from knn_tui.analysis.audit import KINDS, Finding
+from knn_tui.analysis.findings import KINDS, Finding
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
 from knn_tui.cli.results import identity
-from knn_tui.errors import UsageError
+from knn_tui.errors import Found, UsageError
 from knn_tui.render.text import Line, say, short_name, table
 from knn_tui.render.verdicts import sample_name
 from knn_tui.workbench import Workbench
@@ -18,6 +18,9 @@ def run(options: Namespace) -> None:
     settings = settings_of(options)
     if options.top < 1:
         raise UsageError(f"--top must be at least 1, not {options.top}")
+    fatal = [kind.strip() for kind in (options.fail_on or "").split(",") if kind.strip()]
+    if unknown := [kind for kind in fatal if kind not in KINDS]:
+        raise UsageError(f"--fail-on takes {', '.join(KINDS)}, not {unknown[0]}")
     with workbench(options) as bench:
         findings = bench.audit(settings)
     if options.format == "text":
@@ -40,6 +43,8 @@ def run(options: Namespace) -> None:
             for finding in found
         )
         print_csv(("kind", *head, "related", "index", "id"), rows)
+    if failed := [f"{kind}: {len(findings[kind]):,}" for kind in fatal if findings[kind]]:
+        raise Found(f"--fail-on: the audit found {', '.join(failed)}")
 
 
 def _entry(finding: Finding, bench: Workbench) -> dict[str, Any]:

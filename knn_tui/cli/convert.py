@@ -16,6 +16,8 @@ from knn_tui.layout import load
 from knn_tui.layout.conforming import as_bits
 from knn_tui.layout.record import ReadSet
 
+ONE_FILE = ("npz", "csv", "parquet")
+
 
 def run(options: Namespace) -> None:
     source, target = source_of(options), Path(options.out).expanduser()
@@ -24,14 +26,15 @@ def run(options: Namespace) -> None:
     with progress_bar():
         loaded = load(source, need_labels=False)
         editor = Editor.open(loaded, source)
-        names = {name: name for name in loaded.sets}
+        loaded, names = editor.loaded, {name: name for name in editor.sets}
         if source.test and not (source.data or source.train):
             names = {"": "test"}  # nobody asked for the bundled digits
-        elif not loaded.test:
+        elif "test" not in editor.sets:
             names = {"": "train"}
         sets = {
-            key: _to_write(loaded.sets[name], editor.sets[name].kept, name, form)
+            key: _to_write(loaded.sets[home], editor.sets[name].kept, home, form)
             for key, name in names.items()
+            for home in [loaded.presentation.home_of(name)]
         }
         for text in [*loaded.notes, *editor.notes()]:
             if not text.startswith("test samples are redrawn"):
@@ -48,15 +51,16 @@ def run(options: Namespace) -> None:
 def _form_of(out: str, asked: str | None) -> str:
     """A name with an extension promises a format; one that ends in a slash is a folder."""
     extension = re.search(r"[^/\\]\.([A-Za-z][A-Za-z0-9]{0,8})$", out)
-    is_npz = bool(extension and extension[1].lower() == "npz")
-    if extension and not is_npz:
+    promised = extension[1].lower() if extension else None
+    if promised and promised not in ONE_FILE:
         raise UsageError(
-            f"{out}: convert does not write .{extension[1]}, but an .npz file or a folder of txt "
-            "or png files; for a folder of that name, end it with /"
+            f"{out}: convert does not write .{promised}, but an .npz, .csv or .parquet file, or a "
+            "folder of txt or png files; for a folder of that name, end it with /"
         )
-    if asked and (asked == "npz") != is_npz:
-        raise UsageError(f"{out}: the name must end in .npz exactly when --to is npz")
-    return asked or ("npz" if is_npz else "txt")
+    if asked and promised != (asked if asked in ONE_FILE else None):
+        form = promised or asked
+        raise UsageError(f"{out}: the name must end in .{form} exactly when --to is {form}")
+    return asked or promised or "txt"
 
 
 def _to_write(read: ReadSet, edited: Dataset, name: str, form: str) -> Dataset:

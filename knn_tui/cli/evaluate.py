@@ -10,6 +10,7 @@ from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_lines, workbench
 from knn_tui.cli.results import MAX_MATRIX, print_results
 from knn_tui.render import tables
+from knn_tui.render.models import errors_by_cause
 from knn_tui.render.text import Line, say
 from knn_tui.render.verdicts import listing, totals
 from knn_tui.workbench import Workbench
@@ -22,23 +23,31 @@ def run(options: Namespace) -> None:
         if settings.selection:
             bench.reductions(settings)  # while progress still shows
     if options.format == "text":
-        print_lines(_report(result, bench))
+        print_lines(_report(result, bench, options))
     else:
         print_results(result, bench, options.format)
 
 
-def _report(result: Evaluation, bench: Workbench) -> Iterator[Line]:
+def _report(result: Evaluation, bench: Workbench, options: Namespace) -> Iterator[Line]:
     yield say(f"training  {bench.train.describe()}")
     test = bench.judged_by(result.settings) if bench.leave_one_out else bench.test.describe()
     yield say(f"test      {test}")
     yield say(f"settings  {' · '.join(result.settings.describe())}")
-    sections = [listing(result, np.flatnonzero(~result.right).tolist())]
+    if result.by_model:
+        yield say(f"model     {options.predictions}")
+        sections = errors_by_cause(result)
+    else:
+        sections = [listing(result, np.flatnonzero(~result.right).tolist())]
     confusion = result.confusion
     if confusion.cells and len(confusion.classes) <= MAX_MATRIX:
         matrix = tables.confusion_matrix(confusion)
         sections.append([say("labels down, predictions across", "dim"), *matrix])
     if result.settings.selection:
         sections.append(tables.reductions(bench.reductions(result.settings)))
-    for section in filter(None, [*sections, [totals(result)]]):
+    ending = [totals(result)]
+    if result.by_model:
+        disputed = say(f"  disagrees with the model on {result.disputed.sum():,}")
+        ending = [say("k-NN   ") + totals(result.knn) + disputed, say("model  ") + totals(result)]
+    for section in filter(None, [*sections, ending]):
         yield []
         yield from section

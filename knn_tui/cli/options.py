@@ -29,7 +29,8 @@ COMMANDS = {
     "sweep": ("the error for every k and metric", "--max-k 9"),
     "classes": ("how spread out and how far apart the classes are", "--metric euclidean"),
     "audit": ("wrong labels, duplicates, leaks and outliers", "--format json"),
-    "convert": ("write a set as text grids, PNG files or .npz", "book digits.npz"),
+    "edits": ("your relabellings and exclusions, by index and id", "--format csv"),
+    "convert": ("write a set as grids, PNG, .npz, CSV or Parquet", "book digits.npz"),
     "lab": ("blur, add noise, restore and compress", "--length 9 --variance 0.01 --restore wiener"),
 }
 
@@ -39,6 +40,7 @@ examples:
   knn-tui digits.zip --metric euclidean -k 3  a folder or archive that holds both sets
   knn-tui --test images/                      your own drawings
   knn-tui --train train.csv                   one set, judged by leave-one-out
+  knn-tui mnist --predictions cnn.npy         your model's errors, with the neighbours
   knn-tui evaluate mnist --format json        no screen, just the results
 """
 
@@ -68,7 +70,8 @@ def parser_for(command: str | None) -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"knn-tui {__version__}")
     _add_data(parser, command)
-    if command not in ("convert", "describe"):
+    if command not in ("convert", "describe", "edits"):
+        _add_model(parser, command)
         _add_settings(parser, command)
     if command in (None, "classify"):
         _add_choice(parser, "--style", STYLES, "auto")
@@ -147,8 +150,21 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
         action="store_true",
         help="take pixels as they are: no normalising, inverting or turning",
     )
+    add("--classes", metavar="NAMES", help="for numbered classes: a file, or a list like cat,dog")
+    if command != "classify":
+        add("--split", type=float, metavar="SHARE", help="hold out a test set from the one set")
+    if command not in ("classify", "convert", "describe", "edits"):
+        add("--folds", type=int, metavar="N", help="cross-validate, in place of leave-one-out")
     add("--edits", metavar="FILE", help="keep edits in this file")
     add("--no-edits", action="store_true", help="ignore saved edits")
+
+
+def _add_model(parser: ArgumentParser, command: str | None) -> None:
+    add = parser.add_argument_group("your model").add_argument
+    if command not in ("sweep", "classes", "lab"):
+        add("--predictions", metavar="FILE", help="its labels or probabilities for the test set")
+    if command != "lab":
+        add("--features", metavar="FILE", help="its embeddings, to search in place of the pixels")
 
 
 def _add_settings(parser: ArgumentParser, command: str | None) -> None:
@@ -190,9 +206,18 @@ def _add_own(parser: ArgumentParser, command: str | None) -> None:
             add("--sample", metavar="NAME", help="add this test sample's distance to each class")
         case "audit":
             add("--top", type=int, default=10, metavar="N", help="findings of each kind in text")
+            add(
+                "--fail-on",
+                metavar="KINDS",
+                help="exit with 3 if there are any, like leaks,conflicts",
+            )
         case "convert":
-            add("out", metavar="OUT", help="the new folder or .npz file")
-            add("--to", choices=("txt", "png", "npz"), help="(default: npz for OUT.npz, else txt)")
+            add("out", metavar="OUT", help="the new folder or file")
+            add(
+                "--to",
+                choices=("txt", "png", "npz", "csv", "parquet"),
+                help="(default: as OUT ends, else txt)",
+            )
         case "lab":
             _add_lab(parser)
 

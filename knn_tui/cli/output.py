@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import sys
 import time
 from argparse import Namespace
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
     from knn_tui.workbench import Workbench
 
 _PATIENCE = 0.5  # seconds before a progress bar appears
-_FORMULA = re.compile(r"\s*[=@+-]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def note(text: str) -> None:
@@ -88,8 +85,8 @@ def print_json(
         }
     encode, write = json.JSONEncoder(allow_nan=False).encode, sys.stdout.write
     write(encode(value)[:-1])
-    for key, items in streamed.items():
-        write(f",\n {encode(key)}: [")
+    for number, (key, items) in enumerate(streamed.items()):
+        write(f"{',' * bool(value or number)}\n {encode(key)}: [")
         sys.stdout.writelines(
             f"{',' if at else ''}\n  {encode(item)}" for at, item in enumerate(items)
         )
@@ -98,15 +95,12 @@ def print_json(
 
 
 def print_csv(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from knn_tui.formats.naming import as_cell
+
     stdout: Any = sys.stdout
     stdout.reconfigure(encoding="utf-8")
     writer = csv.writer(stdout, lineterminator="\n")
     writer.writerow(head)
     writer.writerows(
-        [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        [inert(as_cell(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
-
-
-def _as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
-    return ("'" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else "") + inert(cell)

@@ -1,7 +1,9 @@
 """The JSON and CSV that `evaluate` and `classify` share."""
 
+import math
 from typing import Any
 
+from knn_tui.analysis.error_causes import CAUSES
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.readings import readings
 from knn_tui.cli.output import print_csv, print_json
@@ -10,6 +12,7 @@ from knn_tui.render.text import number
 from knn_tui.workbench import Workbench
 
 MAX_MATRIX = 100  # classes; past this, only the confused pairs are listed
+MODEL_FIELDS = ("confidence", "knn_predicted", "cause")
 
 
 def print_results(result: Evaluation, bench: Workbench, form: str) -> None:
@@ -18,7 +21,8 @@ def print_results(result: Evaluation, bench: Workbench, form: str) -> None:
         print_json(_summary(result, bench), bench, results=(_result(result, row) for row in rows))
     else:
         head = ("name", "label", "predicted", "outcome", "votes", "nearest", "distance", "estimate")
-        print_csv((*head, "index", "id"), (_csv_row(result, row) for row in rows))
+        more = MODEL_FIELDS if result.by_model else ()
+        print_csv((*head, "index", "id", *more), (_csv_row(result, row) for row in rows))
 
 
 def identity(data: Dataset, row: int) -> dict[str, Any]:
@@ -67,6 +71,10 @@ def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
         summary["matrix"] = [
             [confusion.cells[a, b] for b in confusion.classes] for a in confusion.classes
         ]
+    if result.by_model:
+        summary["knn_errors"] = result.knn.count().errors
+        summary["disagreements"] = int(result.disputed.sum())
+        summary["causes"] = {cause: int((result.causes == cause).sum()) for cause in CAUSES}
     if fit := result.regression():
         summary["mae"], summary["rmse"] = fit
     if settings.selection:
@@ -91,11 +99,19 @@ def _result(result: Evaluation, row: int) -> dict[str, Any]:
     entry: dict[str, Any] = {
         **identity(result.test, row),
         "predicted": result.predicted[row],
-        "votes": result.votes(row),
+        "votes": result.knn.votes(row),
         "neighbours": [
             identity(train, at) | {"distance": _rounded(distance)} for at, distance in nearest
         ],
     }
+    if result.by_model:
+        sure = float(result.predictions.confidence[row])
+        said = (
+            None if math.isnan(sure) else round(sure, 6),
+            result.knn.predicted[row],
+            result.causes[row],
+        )
+        entry |= zip(MODEL_FIELDS, said, strict=True)
     if result.rejected[row]:
         entry["reason"] = result.refusal(row)
     elif result.estimates is not None:
@@ -122,4 +138,5 @@ def _csv_row(result: Evaluation, row: int) -> list[object]:
         entry.get("estimate"),
         entry["index"],
         entry.get("id"),
+        *(entry[field] for field in MODEL_FIELDS if field in entry),
     ]

@@ -83,7 +83,7 @@ class Applier:
 
     def _cut(self, recuts: dict[str, list[list[int]]]) -> None:
         loaded = self._as_read
-        if recuts:
+        if recuts and not loaded.has_outside_rows:
             from knn_tui.layout.recutting import with_recuts  # imports SciPy
 
             loaded = with_recuts(loaded, recuts)

@@ -136,7 +136,10 @@ class Editor:
         """Split a glyph into two `glyphs`, or make one of it and the next."""
         from knn_tui.layout.recutting import correction_for  # imports SciPy
 
-        set_name = self._presentation.home_of(set_name)
+        if self.loaded.has_outside_rows:
+            raise UsageError(
+                "cuts cannot change under --predictions, --features, --split or --folds"
+            )
         data = self._now.sets[set_name].whole
         row = int(data.rows_of(np.array([index]))[0])
         correction, content = correction_for(data, row, glyphs), data.files[row].digest

@@ -1,8 +1,9 @@
 """What the names of files, folders, arrays and columns say, and names that are safe to write."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -96,3 +97,22 @@ def stems_for(data: Dataset) -> Iterator[str]:
             stem = f"{escaped(label)}_{(spare := spare + 1)}"
         taken.add(stem.casefold())
         yield stem
+
+
+def as_cell(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
+    is_formula = re.match(r"\s*[=@+-]", text) and not re.fullmatch(r"[+-]?\d+(\.\d+)?", text)
+    return "'" + text if is_formula else text
+
+
+def typed(texts: Sequence[str | None]) -> list[Any]:
+    """As whole numbers, or as real ones, if all of them are written just as those would be."""
+    distinct = {text for text in texts if text is not None}
+    whole = r"0|-?[1-9][0-9]{0,17}"
+    for kind, pattern in (
+        (int, whole),
+        (float, r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+(e-?[0-9]+)?)?"),
+    ):
+        if all(re.fullmatch(pattern, text) for text in distinct):
+            return [text and kind(text) for text in texts]
+    return list(texts)

@@ -89,13 +89,17 @@ class Table:
                 parts.append(values[:, at[0] : at[-1] + 1] if in_a_run else values[:, at])
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
+    def place_of(self, row: int) -> str:
+        return f"row {row + 1}" if self.lines is None else f"row {row + 1}, line {self.lines[row]}"
+
+    def headed(self, heads: list[str]) -> "Table":
+        return replace(self, heads=heads)
+
     def blame(self, row: int, column: int) -> NoReturn:
-        place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
         head = f" (it is headed {self.heads[column]})" if self.head(column) else ""
         cell = str(self.cells(column)[row])[:20]
-        raise DataError(
-            f"{self.where}: {place}, column {column + 1} holds {cell!r}, not a number{head}"
-        )
+        place = f"{self.place_of(row)}, column {column + 1}"
+        raise DataError(f"{self.where}: {place} holds {cell!r}, not a number{head}")
 
     def take(self, rows: Array) -> "Table":
         lines = None if self.lines is None else self.lines[rows]

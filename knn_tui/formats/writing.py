@@ -1,6 +1,5 @@
 """Saving sets and single samples. Nothing that exists is ever overwritten."""
 
-import re
 import secrets
 import shutil
 import zipfile
@@ -17,7 +16,8 @@ from knn_tui.dataset import Array, Dataset, requantised
 from knn_tui.errors import DataError, UsageError
 from knn_tui.formats import grids, pictures
 from knn_tui.formats.files import OUR_MARK, blamed_on
-from knn_tui.formats.naming import escaped, stems_for
+from knn_tui.formats.naming import escaped, stems_for, typed
+from knn_tui.formats.table_writing import write_table
 from knn_tui.progress import report
 
 _FOLDERS = {"train": "trainingDigits", "test": "testDigits", "": ""}
@@ -30,16 +30,23 @@ def write_sets(sets: dict[str, Dataset], target: Path, form: str, marked: bool =
     programs that list their files would trip over it.
     """
     for data in sets.values():
-        if form != "npz" and (data.pictures is None or (data.coloured and form == "txt")):
+        if form in ("txt", "png") and (data.pictures is None or (data.coloured and form == "txt")):
             raise UsageError(f"{form} files cannot hold samples of {data.form}; write an .npz")
     with _drafted(target) as draft:
         if form == "npz":
             _write_npz(sets, draft)
+        elif form in ("csv", "parquet"):
+            write_table(sets, draft, form)
         else:
             for name, data in sets.items():
                 _write_folder(data, draft / _FOLDERS[name], form)
             if marked:
                 _mark(draft)
+
+
+def write_file(content: bytes, target: Path) -> None:
+    with _drafted(target) as draft:
+        draft.write_bytes(content)
 
 
 def write_stages(stages: dict[str, Array], target: Path, marked: bool = False) -> None:
@@ -106,9 +113,7 @@ def _write_npz(sets: dict[str, Dataset], path: Path) -> None:
     """Keras's layout for a pair of sets; `images` or `features`, and `labels`, for one."""
     arrays: dict[str, Any] = {}
     for name, data in sets.items():
-        labels = np.array([label or "" for label in data.labels])
-        if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", label) for label in set(labels)):
-            labels = labels.astype(np.int32)
+        labels = np.array(typed([label or "" for label in data.labels]))
         kind, values = (
             ("images", data.pictures) if data.pictures is not None else ("features", data.features)
         )

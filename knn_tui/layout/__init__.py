@@ -57,9 +57,25 @@ def load(source: Source, need_labels: bool = True) -> Loaded:
             _check_ink(sets, source)
         if need_labels and test:
             _remark_on_unknown_classes(train.data, test.data, own)
-        return Loaded(sets, tuple(dict.fromkeys(own.remarks)), with_test_set)
+        return _completed(Loaded(sets, tuple(dict.fromkeys(own.remarks)), with_test_set), source)
 
     return with_test_set(both)
+
+
+def _completed(loaded: Loaded, source: Source) -> Loaded:
+    """With the classes' names, any split, and what another model made of the samples."""
+    if source.classes or source.is_parted or loaded.sets["train"].marked_test is not None:
+        from knn_tui.layout.presentation import presentation_for
+
+        loaded = replace(loaded, presentation=presentation_for(loaded, source))
+    if source.features or source.predictions:
+        from knn_tui.layout.model_files import with_features, with_predictions
+
+        if source.features:
+            loaded = with_features(loaded, source.features, source.encoding)
+        if source.predictions:
+            loaded = with_predictions(loaded, source.predictions, source.encoding)
+    return loaded
 
 
 def _find(name: str, reading: Reading) -> dict[str, "Found"]:
@@ -84,7 +100,7 @@ def _test_set(both: dict[str, "Found"], train: Dataset, reading: Reading) -> Rea
     if not tests and ("test" in both or (both and source.train)):
         tests = [_pick(both, "test")]
     if not tests:
-        return None if source.data or source.train else bundled_set("test")
+        return None if source.data or source.train or source.is_parted else bundled_set("test")
     if len(tests) > 1 and all(each.per_sample and len(each.files) == 1 for each in tests):
         files, texts = [each.files[0] for each in tests], [t for each in tests for t in each.texts]
         tests = [replace(tests[0], files=files, reason=EACH_NAMED, texts=texts)]
@@ -144,7 +160,7 @@ def _fit_to_learn_from(read: ReadSet, reading: Reading) -> ReadSet:
             f"the first being {train.names[missing.argmax()]}"
         )
         labelled = train.take(~missing)
-        return replace(read, data=labelled, unfitted=labelled)
+        return replace(read, data=labelled, unfitted=labelled, left_out=int(missing.sum()))
     return read
 
 

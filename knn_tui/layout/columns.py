@@ -69,6 +69,7 @@ class Columns:
             return False
         cells = table.cells(column)
         if ID_HEADS.fullmatch(head) or (table.heads and not head and column == 0):
+            cells = cells[np.not_equal(label_texts(cells), np.array(None))]  # some may have none
             if table.is_numeric(column):
                 return not (table.glimpse([column]) % 1).any() and not repeats(cells)
             return not repeats(cells)  # names may name the classes, as in some copies of iris
@@ -212,7 +213,7 @@ class Columns:
         texts = (
             label_texts(cells)
             if cells.dtype != object
-            else np.array([str(c).strip() for c in cells], object)
+            else np.array([str("" if c is None else c).strip() or None for c in cells], object)
         )
         place = f"the column {head}" if head else f"column {column + 1}"
         if ID_HEADS.fullmatch(head):

@@ -124,7 +124,9 @@ def brings_nearer(train: Dataset, samples: Dataset, changed: Dataset) -> Array:
 
 def suited_metric(train: Dataset) -> str:
     """Shapes for pictures, and plain distance for features. Colour may matter more than shape."""
+    if not train.searches_pixels:
+        return "euclidean"
     if train.coloured:
         by_shape, by_colour = (support_within(train, [train.labels], by)[0] for by in (True, False))
         return "elastic" if by_shape.share >= by_colour.share else "euclidean"
-    return "euclidean" if train.pictures is None else "elastic"
+    return "elastic"

@@ -71,6 +71,22 @@ class ReadSet:
     unfitted: Dataset
     layouts: tuple[SetLayout, ...] = ()
     provenance: Provenance = field(default_factory=Provenance)
+    left_out: int = 0  # samples of the source that are not in `data`
+    marked_test: Array | None = None  # the indexes of those that a column assigns to a test set
+
+    @property
+    def rows(self) -> int:
+        return len(self.data) + self.left_out
+
+
+class ModelOutput(NamedTuple):
+    """Another model's verdicts on a set, with a row for each of `indexes`."""
+
+    indexes: Array
+    classes: list[str]
+    winners: Array
+    confidence: Array  # NaN where it is not known
+    probabilities: Array | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +114,7 @@ class Loaded:
     remarks: tuple[str, ...] = ()
     read_test_again: Callable[[], "Loaded"] | None = None  # as its files now are
     presentation: Presentation = field(default_factory=Presentation)
+    models: dict[str, ModelOutput] = field(default_factory=dict)  # by set
 
     @classmethod
     def of(cls, train: Dataset, test: Dataset | None = None) -> "Loaded":
@@ -111,6 +128,12 @@ class Loaded:
     @property
     def test(self) -> Dataset | None:
         return self.sets["test"].data if "test" in self.sets else None
+
+    @property
+    def has_outside_rows(self) -> bool:
+        """Whether anything besides edits counts on the samples staying in their rows."""
+        parted = self.presentation.held_out is not None or self.presentation.folds is not None
+        return bool(self.models) or self.train.embedded or parted
 
     def surrounds(self, path: Path) -> bool:
         """Whether a path is within a folder that was read."""

@@ -69,7 +69,15 @@ def read(found: Found, reading: Reading) -> ReadSet:
     assert shape
     layout = SetLayout(where, found.decision, samples.chosen.decision, shape, **decisions)
     fitted = conformed(data, reading.train, where) if reading.train else data
-    return ReadSet(fitted, data, (layout,), provenance)
+    return ReadSet(fitted, data, (layout,), provenance, marked_test=_marked_test(table))
+
+
+def _marked_test(table: Table) -> Array | None:
+    """By a column headed `set` that says `train` or `test`, as `convert` writes it."""
+    if "set" not in table.heads:
+        return None
+    cells = label_texts(table.cells(table.heads.index("set")))
+    return np.flatnonzero(cells == "test") if set(cells) == {"train", "test"} else None
 
 
 def _place(found: Found, stored: Stored) -> str:
@@ -231,6 +239,7 @@ def _from_table(
     left_out = [
         c for c in columns.remarks + columns.declared[1:] if columns.option_for(c) != option
     ]
+    left_out = [c for c in left_out if table.head(c) != "set" or _marked_test(table) is None]
     if left_out and not reading.ignoring_labels:
         listed = ", ".join(table.head(c) or f"column {c + 1}" for c in left_out[:4])
         reading.remarks.append(f"{where}: not used: {listed}{' …' * (len(left_out) > 4)}")

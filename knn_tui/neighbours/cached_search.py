@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,10 @@ class CachedSearch:
         self._indexes = Cache(3)
         self._searches = Cache(3 * len(METRICS))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds none of what is remembered."""
+        return CachedSearch, (self._source, self._spare)
+
     def serving(self, source: Dataset) -> "CachedSearch":
         return self if source is self._source else CachedSearch(source, self._spare)
 
@@ -46,6 +51,8 @@ class CachedSearch:
             report("starting the search engine")
             if METRICS[name].needs_pictures:
                 self._source.needed_pictures(f"the {name} metric")
+                if self._source.embedded:
+                    raise UsageError(f"the {name} metric compares pictures, not --features")
             return METRICS[name].load()(self._source, levels)
 
         return self._metrics.get((name, levels), build)

@@ -34,6 +34,9 @@ class Neighbours:
     def count(self) -> int:
         return self.rows.shape[1]
 
+    def first(self, count: int) -> "Neighbours":
+        return Neighbours(self.rows[:, :count], self.distances[:, :count], self.reach)
+
     def __getitem__(self, which: Array | slice) -> "Neighbours":
         return Neighbours(self.rows[which], self.distances[which], self.reach[which])
 

@@ -53,7 +53,7 @@ class Manhattan(Euclidean):
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         differing = np.count_nonzero(query.features != neighbour.features)
-        said = f"{differing:,} {'values' if query.pictures is None else 'pixels'} differ"
+        said = f"{differing:,} {'pixels' if query.searches_pixels else 'values'} differ"
         return said if differing == distance else f"{said}, by {figure(distance)} in all"
 
 
@@ -70,7 +70,7 @@ class Hamming(Manhattan):
         return Reals(reals.UNEQUAL)
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
-        return f"{distance:,.0f} {'values' if query.pictures is None else 'pixels'} differ"
+        return f"{distance:,.0f} {'pixels' if query.searches_pixels else 'values'} differ"
 
     def encode(self, samples: Dataset) -> Rows:
         if self.levels and not samples.levels:

@@ -13,7 +13,7 @@ from knn_tui.workbench import Reduction
 if TYPE_CHECKING:
     from knn_tui.lab.stages import Stage  # which would import SciPy
 
-LABEL_CELLS = 7
+LABEL_CELLS = 10
 
 
 def confusion_cell(confusion: Confusion, y: int, x: int) -> Line:
@@ -46,10 +46,23 @@ def class_matrix(geometry: Geometry, linkage: str) -> Block:
     return _matrix(geometry.train.classes, rows)
 
 
+def matrix_heads(classes: list[str]) -> tuple[list[str], list[str]]:
+    """Down and across. Many long names would not fit across, so they are numbered."""
+    if len(classes) <= 5 or max(map(len, classes)) <= 4:
+        return classes, classes
+    numbers = [f"#{number}" for number in range(1, len(classes) + 1)]
+    return [f"{number} {name}" for number, name in zip(numbers, classes, strict=True)], numbers
+
+
 def _matrix(classes: list[str], rows: list[list[Line]], *more: str) -> Block:
-    heads = [say(abridged(label, LABEL_CELLS), "strong") for label in classes]
-    body = [[head, *row] for head, row in zip(heads, rows, strict=True)]
-    return table([[[], *heads, *headings(*more)], *body], ">", space=2 - (len(classes) > 10))
+    down, across = matrix_heads(classes)
+    heads = [say(abridged(label, LABEL_CELLS), "strong") for label in across]
+    body = [[say(abridged(head, 18), "strong"), *row] for head, row in zip(down, rows, strict=True)]
+    return table(
+        [[[], *heads, *headings(*more)], *body],
+        "<>",
+        space=2 - (len(classes) > 10 or down != across),
+    )
 
 
 def reductions(rows: Sequence[Reduction]) -> Block:

@@ -13,7 +13,7 @@ def verdict(result: Evaluation, row: int, brief: bool = False) -> Line:
     """A brief one shortens long labels, and leaves out why a sample was rejected."""
     label, predicted = result.test.labels[row], result.predicted[row]
     if brief:
-        label, predicted = (each and abridged(each, 12) for each in (label, predicted))
+        label, predicted = (each and abridged(each, 14) for each in (label, predicted))
     labelled = "" if label is None else f", labelled {label}"
     if refusal := result.refusal(row):
         why = NO_INK if refusal == NO_INK else "rejected" if brief else f"rejected: {refusal}"
@@ -21,7 +21,9 @@ def verdict(result: Evaluation, row: int, brief: bool = False) -> Line:
     mark, role = mark_of(result, row)
     if result.estimates is not None:
         return say(f"{mark} mean {number(result.estimates[row])}, so {predicted}{labelled}", role)
-    return say(f"{mark} predicted {predicted}{labelled}", role)
+    return say(
+        f"{mark} {'model says' if result.by_model else 'predicted'} {predicted}{labelled}", role
+    )
 
 
 def mark_of(result: Evaluation, row: int) -> tuple[str, str]:
@@ -58,7 +60,7 @@ def last_place_notice(result: Evaluation, row: int) -> str:
 
 def _shares(result: Evaluation, row: int) -> list[tuple[str, float, str]]:
     """Each class that got votes, with its share of them and that share in words."""
-    votes = result.votes(row)
+    votes = result.knn.votes(row)
     total = sum(votes.values())
     weighted = VOTES[result.settings.vote].weighted
     return [
@@ -114,7 +116,7 @@ def neighbour_captions(result: Evaluation, row: int, rank: int, width: int) -> t
     if not votes:
         last = "no vote" if len(name) + 9 > width else f"{name}, no vote"
     elif VOTES[result.settings.vote].weighted:
-        last = f"weight {number(result.ballots(row)[rank][1])}"
+        last = f"weight {number(result.knn.ballots(row)[rank][1])}"
         last = last if len(name + last) + 2 > width else f"{name}, {last}"
     else:
         last = f"sample {name}" if len(name) + 7 < width else abridged(name, width - 1)

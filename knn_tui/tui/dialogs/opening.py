@@ -99,15 +99,18 @@ def _completions(typed: str) -> list[str]:
 def opener(source: Source, open_source: Callable[[Source], object]) -> Picker:
     """Ask what to open, then where it is."""
 
+    # What a model made of the old sets, and how they were parted, says nothing about new ones.
+    alone = replace(source, predictions=None, features=None, split=None, folds=None)
+
     def accept(part: str, name: str) -> None:
         if name:
             locate(name)
         if part == "data set":
             open_source(Source(name or None, no_edits=source.no_edits))
         elif part == "test set":
-            open_source(replace(source, test=(name,) if name else ()))
+            open_source(replace(alone, test=(name,) if name else ()))
         else:
-            open_source(replace(source, train=name or None, edits=None))
+            open_source(replace(alone, train=name or None, edits=None))
 
     def chosen(part: str) -> None:
         hint = "{}; empty for {}".format(*_PARTS[part])

@@ -9,8 +9,11 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.reactive import var
 
-from knn_tui.analysis.audit import KINDS, Finding
 from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.analysis.findings import KINDS, Finding
+from knn_tui.errors import UsageError
+from knn_tui.formats.table import number_in
+from knn_tui.render.models import both_verdicts
 from knn_tui.render.text import Block, abridged, say, spread
 from knn_tui.render.verdicts import verdict, vote_summary
 from knn_tui.tui.dialogs.basic import Picker, Prompt
@@ -18,8 +21,9 @@ from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import ends, key, moves
 from knn_tui.tui.session import Sample, Session
 from knn_tui.tui.styling import content
+from knn_tui.tui.views import review
 from knn_tui.tui.views.captions import captions
-from knn_tui.tui.views.listing import SHOWN, Filter, Item, Listing
+from knn_tui.tui.views.listing import OF_A_MODEL, SHOWN, Filter, Item, Listing
 from knn_tui.tui.views.view import SAMPLE_KEYS, View, clamped
 from knn_tui.tui.widgets.gallery import Gallery, Pages
 from knn_tui.tui.widgets.lines import Lines
@@ -28,18 +32,25 @@ from knn_tui.tui.widgets.painted import Figure, Picture
 _RELATED = {
     "harmful": "the test samples it misled",
     "suspects": "its nearest neighbours",
+    "test_suspects": "its nearest neighbours",
     "outliers": "its nearest neighbours",
 }
-_FILTERING = ("sets", "shown", "label", "name")
+_FILTERING = ("review", "sets", "shown", "label", "name")
 
 
 class BrowseView(View):
     ABOUT = (
         "Every sample, with its label. The filters also list what an audit finds, such as labels "
-        "that their neighbours disagree with. Edits are kept apart, and never change your files."
+        "that their neighbours disagree with: R reviews those, with y, n, x or → for each. "
+        "Edits are kept apart, and never change your files."
     )
     BINDINGS = [
         *moves("move through the gallery"),
+        key("y", "accept", "accept a finding's suggested label, and go on", "accept"),
+        key("n", "keep", "keep its label, so that it is not asked about again", "keep"),
+        key("A", "accept_all", "accept every suggestion above a score", "all"),
+        key("u", "undo"),
+        key("R", "review", "review the likely wrong labels, or list them anew", "review"),
         key("t", "sets", "switch between the test and training sets", "other set"),
         key("f", "shown", "filter by outcome, or by what an audit finds", "filter"),
         key("enter", "open", "open the sample in Step", "open", "Enter"),
@@ -61,6 +72,8 @@ class BrowseView(View):
         self._headline, self._facts = Lines(classes="headline"), Lines(id="facts")
         self._gallery, self._related = Gallery(id="samples"), Gallery(id="related")
         self._preview = Picture(id="preview")
+        self._audited = session.bench  # findings stay as they were listed while they are reviewed
+        self._history: list[int] = []  # their places, for undo
 
     def parts(self) -> ComposeResult:
         yield self._headline
@@ -70,7 +83,19 @@ class BrowseView(View):
 
     def listing(self) -> Job:
         bench, settings, wanted = self.session.bench, self.session.settings, self.wanted
-        return self.job("listing", (settings, wanted), lambda: Listing(bench, settings, wanted))
+        if wanted.shown not in KINDS or not bench.is_edit_of(self._audited):
+            self._audited = bench
+        bench = self._audited
+        return self.session.jobs.get(
+            f"{self.id} listing",
+            (bench, settings, wanted),
+            lambda: Listing(bench, settings, wanted),
+        )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("accept", "accept_all", "keep"):
+            return self.wanted.shown in ("suspects", "test_suspects")
+        return True
 
     def item(self) -> Item | None:
         listing = self.listing().value
@@ -81,19 +106,28 @@ class BrowseView(View):
         listing = job.value
         cursor = clamped(self.cursor, len(listing or ()))
         place = say(f"{cursor + 1:,} of {len(listing):,}", "dim") if item else []
-        self._headline.show(spread(self.wanted.describe(), place, self.screen.size.width - 2))
+        if item and item.finding:
+            place = review.progress(session, listing) + place
+        title = self.wanted.describe()
+        if item and item.finding and item.finding.suggested:
+            title += say(f" · score {item.finding.score:.2f}", "warn")
+        self._headline.show(spread(title, place, self.screen.size.width - 2))
         if item is None:
             return (
                 self.status(job) if listing is None else "There are none. Esc clears the filters."
             )
 
-        result = listing.result or session.run().value
+        result = None if item.finding else listing.result or session.run().value
         self.set_class(session.look.style == "grid" and item.data.pictures is not None, "-grid")
         self.set_class(bool(item.finding and item.finding.related), "-related")
 
         def figure(at: int, width: int) -> Figure:
-            _, data, row, finding = listing[at]
-            below = captions(data, row, width, result, finding and finding.suggested, at == cursor)
+            each = listing[at]
+            data, row, finding = each.data, each.row, each.finding
+            decision = review.decision_on(session, each) if finding else ""
+            below = captions(
+                data, row, width, result, finding and finding.suggested, at == cursor, decision
+            )
             return Figure(session.image(data, row), session.look, below=below)
 
         self._gallery.show(Pages(len(listing), figure, 2, 18, 14, cursor, lambda _: []))
@@ -116,11 +150,22 @@ class BrowseView(View):
         label = data.labels[row]
         self._preview.border_subtitle = content(say(f"label {label}" if label else "no label"))
         facts: Block = []
-        if edit := session.bench.sets[item.set_name].edits.get(int(data.indexes[row])):
-            change = "added" if edit.drawing else f"was labelled {edit.label}"
-            facts.append(say("excluded" if edit.exclude else change, "warn"))
+        if item.finding and (decision := review.decision_on(session, item)):
+            facts.append(say(decision, "good"))
+        elif edit := review.edit_of(session, item):
+            was = f"was labelled {edit.label}" if edit.relabel else "its label was kept"
+            facts.append(
+                say("excluded" if edit.exclude else "added" if edit.is_added else was, "warn")
+            )
         if item.finding:
+            if suggested := item.finding.suggested:
+                doubt = say(f"{abridged(label, 11)}, or ") + say(
+                    f"{abridged(suggested, 11)}?", "warn"
+                )
+                self._preview.border_subtitle = content(doubt)
             facts.append(say(item.finding.reason, "warn"))
+        elif result and result.test is data and result.by_model:
+            facts += both_verdicts(result, row)
         elif result and result.test is data:
             facts += [verdict(result, row, brief=True), say(vote_summary(result, row))]
         place = f"id {data.ids[row]}" if data.ids[row] else f"index {data.indexes[row]}"
@@ -147,7 +192,7 @@ class BrowseView(View):
 
     def chosen(self) -> Sample | None:
         item = self.item()
-        return item and Sample(item.set_name, int(item.data.indexes[item.row]))
+        return Sample(item.set_name, item.index) if item else None
 
     def suggestion(self) -> str:
         item = self.item()
@@ -165,6 +210,9 @@ class BrowseView(View):
 
     def _filter(self, **changes: Any) -> None:
         self.wanted, self.cursor = replace(self.wanted, **changes), 0
+        self._audited, self._history = self.session.bench, []
+        self.refresh_bindings()
+        self.invalidate()
 
     def go(self, at: int) -> None:
         if listing := self.listing().value:
@@ -190,6 +238,50 @@ class BrowseView(View):
                 f"to do with {item.data.names[item.row]}", set_name, indexes, event.place
             )
 
+    def decided(self, saved: bool) -> None:
+        if saved and self.wanted.shown in KINDS:
+            self._history.append(self.cursor)
+            self.go(self.cursor + 1)
+
+    def action_accept(self) -> None:
+        if item := self.item():
+            self.decided(review.accept(self.session, [item]))
+
+    def action_keep(self) -> None:
+        if sample := self.chosen():
+            self.decided(self.session.edit(lambda: self.session.bench.editor.keep(*sample)))
+
+    def action_undo(self) -> None:
+        if self.session.edit(self.session.bench.editor.undo) and self._history:
+            self.go(self._history.pop())
+
+    def action_accept_all(self) -> None:
+        if not ((item := self.item()) and item.finding):
+            return
+        listing = self.listing().value
+
+        def accept(answer: str) -> None:
+            if not 0 <= (least := number_in(answer)) <= 1:
+                raise UsageError("type a score from 0 to 1")
+            if not (items := review.undecided(self.session, listing, least)):
+                raise UsageError("no undecided sample has so high a score")
+            if review.accept(self.session, items):
+                self._history.append(self.cursor)
+                self.go(listing.findings.index(items[-1]) + 1)
+
+        counts = (
+            f"{len(review.undecided(self.session, listing, s)):,} from {s}"
+            for s in (0.99, 0.9, 0.5)
+        )
+        hint = f"it is the chance of a wrong label: {', '.join(counts)}"
+        self.app.push_screen(
+            Prompt("Accept every suggestion with a score from", hint, accept, "0.9")
+        )
+
+    def action_review(self) -> None:
+        tested = self.wanted.set_name == "test" and bool(self.session.bench.test.classes)
+        self._filter(shown="test_suspects" if tested else "suspects")
+
     def action_move(self, across: int, down: int) -> None:
         now = clamped(self.cursor, len(self.listing().value or ()))
         self.go(now + across + down * self._gallery.across)
@@ -210,7 +302,12 @@ class BrowseView(View):
             )
 
     def action_shown(self) -> None:
-        choices = {name: say(text) for name, text in SHOWN.items()}
+        bench = self.session.bench
+        hidden = [*OF_A_MODEL] * (not bench.loaded.models) + [
+            "test_suspects",
+            "leaks",
+        ] * bench.leave_one_out
+        choices = {name: say(text) for name, text in SHOWN.items() if name not in hidden}
         self.app.push_screen(
             Picker("Show", choices, self.wanted.shown, lambda name: self._filter(shown=name))
         )

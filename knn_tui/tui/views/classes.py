@@ -127,7 +127,9 @@ class ClassesView(View):
             return [span._replace(text=re.sub(r"^0\.", ".", span.text)) if narrow else span]
 
         key = id(geometry), self.linkage, job, job.value is None
-        self._matrix.show(Cells(key, classes, classes, cell, "", heads, facts), self.cursor())
+        self._matrix.show(
+            Cells(key, *tables.matrix_heads(classes), cell, "", heads, facts), self.cursor()
+        )
         self._matrix.border_title = f"between two classes: {LINKAGES[self.linkage]}"
         self._matrix.border_subtitle = content(
             say("spread: within a class · ") + say("* nearest to the query", "query")

@@ -11,14 +11,16 @@ from textual.widgets import OptionList
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.dataset import Array, counted
 from knn_tui.render import tables
+from knn_tui.render.models import cause_counts, groups_of
 from knn_tui.render.text import Block, Line, abridged, first_fitting, say, short_name, spread
 from knn_tui.render.verdicts import totals
+from knn_tui.tui.dialogs.basic import Picker
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import key, moves
 from knn_tui.tui.session import Session
 from knn_tui.tui.styling import content
 from knn_tui.tui.views.captions import captions
-from knn_tui.tui.views.view import View, clamped
+from knn_tui.tui.views.view import DISPUTES_KEY, View, clamped
 from knn_tui.tui.widgets.gallery import Gallery, Pages
 from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.matrix import Cells, Matrix
@@ -43,6 +45,8 @@ class ErrorsView(View):
         key("e", "pair(1)", "next or previous confused pair", "next pair", "e E"),
         key("E", "pair(-1)"),
         key("enter", "open", "step through the cell's samples", "open", "Enter"),
+        key("c", "causes", "step through your model's errors of one cause", "causes"),
+        DISPUTES_KEY,
         key("f", "changed(0)", "step through what the last change fixed", "fixed"),
         key("b", "changed(1)", "step through what the last change broke", "broke"),
     ]
@@ -96,12 +100,14 @@ class ErrorsView(View):
                 self.screen.size.width - 2,
             )
         )
-        self._reductions.display = bool(result.settings.selection)
-        self._reductions.show(*self._reduced(result), layout=True)
+        more = (
+            [cause_counts(result, "focused.causes")] if result.by_model else self._reduced(result)
+        )
+        self._reductions.display = bool(more)
+        self._reductions.show(*more, layout=True)
         cells = Cells(
             result,
-            confusion.classes,
-            confusion.classes,
+            *tables.matrix_heads(confusion.classes),
             partial(tables.confusion_cell, confusion),
             fact_heads=("recall", "precis." if self.screen.has_class("-narrow") else "precision"),
             facts=partial(tables.confusion_facts, confusion),
@@ -116,10 +122,17 @@ class ErrorsView(View):
         pairs = result.confusion.pairs[:MOST_PAIRS]
         if self._listed is not result:
             few = len(result.confusion.classes) <= 5  # which leaves room beside the matrix
-            self._listed, room = result, 12 if few or self.screen.has_class("-vast") else 4
-            self._pairs.set_class(few and any(len(a + b) > 8 for a, b, _ in pairs), "-wordy")
+            self._listed, room = result, 12 if few or not self.screen.has_class("-narrow") else 4
+            wordy = room > 4 and any(len(a + b) > 8 for a, b, _ in pairs)
+            self._pairs.set_class(wordy, "-wordy")
+            names = result.confusion.classes
+            shown = dict(
+                zip(names, names if room > 4 else tables.matrix_heads(names)[1], strict=True)
+            )
             self._pairs.set_options(
-                content(say(f"{count:>3}× {abridged(a, room)} as {abridged(b, room)}"))
+                content(
+                    say(f"{count:>3}× {abridged(shown[a], room)} as {abridged(shown[b], room)}")
+                )
                 for a, b, count in pairs
             )
         places = (at for at, pair in enumerate(pairs) if pair[:2] == self.pair(result))
@@ -141,6 +154,13 @@ class ErrorsView(View):
 
     def _changes(self, result: Evaluation, width: int) -> Line:
         earlier = self.session.earlier
+        if result.by_model:
+            ours = f"k-NN makes {result.knn.count().errors:,}"
+            return first_fitting(
+                width,
+                say(f"by your model; {ours}, and disagrees on {result.disputed.sum():,}", "dim"),
+                say(f"by your model; {ours}", "dim"),
+            )
         if earlier is None:
             return first_fitting(
                 width, say("change a setting to see what it fixes and breaks", "dim"), []
@@ -212,6 +232,17 @@ class ErrorsView(View):
             await self.visit(
                 CELL_TITLE.format(*pair), self.session.bench.tested_set, indexes, position
             )
+
+    def action_causes(self) -> None:
+        if not (result := self.result()):
+            return
+        groups = groups_of(result)
+
+        def chosen(title: str) -> None:
+            self.call_later(self.visit_rows, title, result, groups[title])
+
+        counts = {title: say(f"{len(rows):,}") for title, rows in groups.items()}
+        self.app.push_screen(Picker("Step through the samples where", counts, None, chosen))
 
     async def action_changed(self, which: int) -> None:
         result, earlier, verb = self.result(), self.session.earlier, ("fixed", "broke")[which]

@@ -1,12 +1,13 @@
 """Which samples the Browse view lists, and in what order."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.analysis.audit import KINDS, Finding
+from knn_tui.analysis.error_causes import CAUSES
+from knn_tui.analysis.findings import KINDS, Finding
 from knn_tui.dataset import Array, Dataset
+from knn_tui.render.models import DISPUTED
 from knn_tui.render.text import Line, joined, say
 from knn_tui.settings import Settings
 from knn_tui.workbench import Workbench
@@ -16,14 +17,26 @@ OUTCOMES = {
     "wrong": "classified wrongly",
     "rejected": "not given a verdict",
 }
-SHOWN = {"all": "every sample", **OUTCOMES, "edited": "relabelled, excluded or added", **KINDS}
+OF_A_MODEL = {"disputed": DISPUTED} | {f"cause {cause}": text for cause, text in CAUSES.items()}
+SHOWN = {
+    "all": "every sample",
+    **OUTCOMES,
+    "edited": "relabelled, excluded or added",
+    **KINDS,
+    **OF_A_MODEL,
+}
 
 
-class Item(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Item:
     set_name: str
     data: Dataset
     row: int
     finding: Finding | None = None
+
+    @property
+    def index(self) -> int:
+        return int(self.data.indexes[self.row])
 
 
 @dataclass(frozen=True)
@@ -51,12 +64,12 @@ class Listing:
     """The samples that pass a filter, in order."""
 
     def __init__(self, bench: Workbench, settings: Settings, wanted: Filter) -> None:
-        self._set_name, self._findings, self.result = wanted.set_name, None, None
+        self._set_name, self.findings, self.result = wanted.set_name, None, None
         edited = bench.sets[wanted.set_name]
         self._data = data = edited.whole if wanted.shown == "edited" else edited.kept
         if wanted.shown in KINDS:
             found = bench.audit(settings)[wanted.shown]
-            self._findings = [
+            self.findings = [
                 Item(bench.set_name_of(f.data), f.data, f.row, f)
                 for f in found
                 if wanted.label in (None, f.data.labels[f.row])
@@ -67,6 +80,10 @@ class Listing:
         if wanted.shown in OUTCOMES:
             self.result = bench.evaluate(settings, wanted.set_name)
             passing &= getattr(self.result, wanted.shown)
+        if wanted.shown in OF_A_MODEL:
+            self.result = result = bench.evaluate(settings, wanted.set_name)
+            cause = wanted.shown.partition(" ")[2]
+            passing &= result.by_model & (result.causes == cause if cause else result.disputed)
         if wanted.shown == "edited":
             passing &= np.isin(data.indexes, list(edited.edits))
         if wanted.label is not None:
@@ -76,16 +93,16 @@ class Listing:
         self._rows = np.flatnonzero(passing)
 
     def __len__(self) -> int:
-        return len(self._rows if self._findings is None else self._findings)
+        return len(self._rows if self.findings is None else self.findings)
 
     def __getitem__(self, at: int) -> Item:
-        if self._findings is None:
+        if self.findings is None:
             return Item(self._set_name, self._data, int(self._rows[at]))
-        return self._findings[at]
+        return self.findings[at]
 
     def indexes_around(self, at: int) -> tuple[Array, int]:
         """The indexes of the listed samples that share a set with one, and its place among them."""
-        if self._findings is None:
+        if self.findings is None:
             return self._data.indexes[self._rows], at
-        alike = [item for item in self._findings if item.set_name == self[at].set_name]
-        return np.array([item.data.indexes[item.row] for item in alike]), alike.index(self[at])
+        alike = [item for item in self.findings if item.set_name == self[at].set_name]
+        return np.array([item.index for item in alike]), alike.index(self[at])

@@ -22,7 +22,7 @@ from knn_tui.tui.keys import ends, key, steps
 from knn_tui.tui.session import Sample, Session
 from knn_tui.tui.styling import set_captions
 from knn_tui.tui.views.normalising import stage_pages, stages_of
-from knn_tui.tui.views.view import SAMPLE_KEYS, View, clamped
+from knn_tui.tui.views.view import DISPUTES_KEY, SAMPLE_KEYS, View, clamped
 from knn_tui.tui.widgets.evidence import Case, Evidence
 from knn_tui.tui.widgets.gallery import Gallery
 from knn_tui.tui.widgets.lines import Lines
@@ -41,6 +41,7 @@ class StepView(View):
         *steps(),
         key("e", "error(1)", "next or previous error", "error", "e E"),
         key("E", "error(-1)"),
+        DISPUTES_KEY,
         key("d", "differences", "show the differences", "differences"),
         key("space", "play", "play or pause", "play", "Space"),
         key("down,j", "neighbour(1)", "choose a neighbour, to open or edit it", "neighbour", "↑↓"),
@@ -111,10 +112,14 @@ class StepView(View):
     def _batch(self, number: int, ahead: bool = False) -> Job:
         bench, settings, set_name = self.session.bench, self.session.settings, self.set_name
         batch = self.samples(slice(number * BATCH, (number + 1) * BATCH))
-        key = settings, self.session.visit, number
-        return self.job(
-            f"batch {number % 3}", key, lambda: bench.classify(settings, batch, set_name), ahead
-        )
+        visit = self.session.visit
+
+        def work() -> Evaluation:
+            result = bench.classify(settings, batch, set_name)
+            altered = visit is not None and visit.altered is not None
+            return result if altered else bench.beside_model(result, set_name)
+
+        return self.job(f"batch {number % 3}", (settings, visit, number), work, ahead)
 
     def _prepare_next_batch(self) -> None:
         if self.display and (number := self.position // BATCH + 1) * BATCH < self.count:
@@ -255,7 +260,7 @@ class StepView(View):
         return row if row >= 0 else None
 
     def needed_by(self, action: str) -> Job | None:
-        if action == "error":
+        if action in ("error", "disputes"):
             return self.session.run()
         on_a_neighbour = self.neighbour is not None and action in (
             "open",

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Hashable
 from typing import Any, ClassVar
 
+import numpy as np
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
 from knn_tui.layout.labels import label_text
+from knn_tui.render.models import DISPUTED
 from knn_tui.render.text import abridged, say
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
@@ -22,6 +25,9 @@ SAMPLE_KEYS = [
     key("x", "exclude", "exclude the sample, or restore it", "exclude"),
     key("w", "sketch", "draw on a copy of the sample"),
 ]
+
+
+DISPUTES_KEY = key("D", "disputes", "step through where your model and k-NN disagree", "disagree")
 
 
 class View(Vertical, can_focus=True):
@@ -61,6 +67,9 @@ class View(Vertical, can_focus=True):
     def suggestion(self) -> str:
         """A label for it."""
         return ""
+
+    def decided(self, saved: bool) -> None:
+        """The chosen sample was to be relabelled or excluded."""
 
     async def back(self) -> bool:
         """Undo one level of drilling down, if there is one."""
@@ -153,13 +162,26 @@ class View(Vertical, can_focus=True):
     def action_step(self, by: int) -> None:
         self.session.move(by)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action not in ("disputes", "causes") or bool(self.session.bench.loaded.models)
+
+    async def visit_rows(self, title: str, result: Evaluation, rows: Array) -> None:
+        if len(rows):
+            await self.visit(title, self.session.bench.tested_set, result.test.indexes[rows])
+        else:
+            self.session.tell(f"there is no sample where {title}", "accent")
+
+    async def action_disputes(self) -> None:
+        if result := self.session.run().value:
+            await self.visit_rows(DISPUTED, result, np.flatnonzero(result.disputed))
+
     def action_relabel(self) -> None:
         if sample := self.chosen():
             session, data = self.session, self.session.data_of(sample)
             name, now = abridged(data.names[0], 30), data.labels[0] or "unlabelled"
 
             def relabel(label: str) -> None:
-                session.edit(lambda: session.bench.editor.relabel(*sample, label))
+                self.decided(session.edit(lambda: session.bench.editor.relabel(*sample, label)))
 
             self.ask_label(
                 f"Relabel {sample.set_name} sample {name}, now {now}", relabel, self.suggestion()
@@ -167,7 +189,8 @@ class View(Vertical, can_focus=True):
 
     def action_exclude(self) -> None:
         if sample := self.chosen():
-            self.session.edit(lambda: self.session.bench.editor.toggle_exclusion(*sample))
+            editor = self.session.bench.editor
+            self.decided(self.session.edit(lambda: editor.toggle_exclusion(*sample)))
 
     async def action_sketch(self) -> None:
         if sample := self.chosen():

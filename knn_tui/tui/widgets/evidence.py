@@ -10,8 +10,9 @@ from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.dataset import Dataset
 from knn_tui.neighbours.metric import Metric
 from knn_tui.render import pictures, verdicts
+from knn_tui.render.models import both_verdicts
 from knn_tui.render.pictures import Image, Look
-from knn_tui.render.text import Block, Line, highlighted, ordinal, say
+from knn_tui.render.text import Block, Line, highlighted, ordinal, say, width_of
 from knn_tui.settings import METRICS
 from knn_tui.tui.styling import set_captions
 from knn_tui.tui.widgets.gallery import Gallery, Pages
@@ -96,7 +97,12 @@ class Why(Lines):
         self.show(*(self._explanation(case) if isinstance(case, Case) else [say(case, "dim")]))
 
     def _explanation(self, case: Case) -> Block:
-        result, row, (width, height) = case.result, case.row, self.content_size
+        width, height = self.content_size
+        model = both_verdicts(case.result, case.row) if case.result.by_model else []
+        return model + self._vote(case, width, height - _height(model, width))
+
+    def _vote(self, case: Case, width: int, height: int) -> Block:
+        result, row = case.result.knn, case.row
         if result.test.blank[row]:
             return [say("There is no ink here, so there is nothing to compare.", "warn")]
         refusal, rank = result.refusal(row), case.chosen or 0
@@ -111,14 +117,19 @@ class Why(Lines):
         sums = case.metric.arithmetic(*case.pair(rank), result.found.distances[row, rank])
         lines.append(say(f"{ordinal(rank + 1)}: ", "dim") + say(sums))
         lines += [say(case.own_class)] * bool(case.own_class)
-        used = sum(-(-sum(len(span.text) for span in line) // max(width, 1)) for line in lines)
+        used = _height(lines, width)
         if height - used < min(len(result.votes(row)), 3):
             return [say(verdicts.vote_summary(result, row), "strong"), *lines]
         lines = verdicts.vote_bars(result, row, width, max(height - used, 3)) + lines
         metric = result.settings.metric
         about = say(f"{metric}: {METRICS[metric].summary}", "dim")
-        fits = height - used - len(result.votes(row)) >= -(-len(about[0].text) // max(width, 1))
+        fits = height - used - len(result.votes(row)) >= _height([about], width)
         return lines + [about] * fits
+
+
+def _height(lines: Block, width: int) -> int:
+    """Once they are wrapped."""
+    return sum(-(-width_of(line) // max(width, 1)) for line in lines)
 
 
 class Evidence(Grid):

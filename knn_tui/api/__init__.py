@@ -1,0 +1,1 @@
+"""What `import knn_tui` offers to scripts and notebooks."""

@@ -1,0 +1,34 @@
+"""Cross-validation: a training sample meets only those of the other folds."""
+
+import numpy as np
+
+from knn_tui.dataset import Array, Dataset
+from knn_tui.errors import UsageError
+from knn_tui.neighbours.cached_search import CachedSearch
+from knn_tui.neighbours.index import Neighbours
+from knn_tui.progress import report, silenced
+
+
+def by_folds(
+    search: CachedSearch, metric: str, train: Dataset, queries: Dataset, k: int, folds: Array
+) -> Neighbours:
+    """`folds` is by index. Added samples and centres are in none, and so serve all."""
+
+    def folds_of(data: Dataset) -> Array:
+        return np.where(data.indexes >= 0, folds[np.maximum(data.indexes, 0)], -1)
+
+    theirs, ours = folds_of(train), folds_of(queries)
+    parts: list[tuple[Array, Neighbours]] = []
+    for fold in np.unique(ours):
+        report("searching each fold", sum(len(asked) for asked, _ in parts), len(queries))
+        asked, others = np.flatnonzero(ours == fold), np.flatnonzero((theirs != fold) | (fold < 0))
+        if len(others) < k:
+            raise UsageError(f"k is {k}, but only {len(others):,} samples are in the other folds")
+        with silenced():
+            found = search.ask(metric, train.take(others), queries.take(asked), k, own=True)
+        found.rows[:] = others[found.rows]
+        parts.append((asked, found))
+    result = Neighbours.room_for(len(queries), min(found.count for _, found in parts))
+    for asked, found in parts:
+        result[asked] = found.first(result.count)
+    return result
