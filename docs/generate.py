@@ -1,4 +1,4 @@
-"""Write `keys.md` from the bindings, and `step.svg` from the running app."""
+"""Write `keys.md` from the bindings, and the README's pictures from the running app."""
 
 import asyncio
 import os
@@ -13,12 +13,12 @@ from knn_tui.tui.dialogs.pages import key_reference
 DOCS = Path(__file__).parent
 
 
-async def screenshot() -> str:
-    app = KnnApp(Source(no_edits=True), {"k": 5, "metric": "euclidean"}, theme="tokyo-night")
-    async with app.run_test(size=(120, 40)) as pilot:
+async def screenshot(data: str | None, keys: str, size: tuple[int, int]) -> str:
+    app = KnnApp(Source(data, no_edits=True), {"k": 5, "metric": "euclidean"}, theme="tokyo-night")
+    async with app.run_test(size=size) as pilot:
         while not (app.view and app.session.run().value):
             await pilot.pause(0.1)
-        await pilot.press("e", "e")
+        await pilot.press(*keys)
         await pilot.pause(0.5)
         # The viewer's own monospace font will do: the picture fetches nothing.
         return re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.S)
@@ -27,4 +27,5 @@ async def screenshot() -> str:
 if __name__ == "__main__":
     os.environ |= {"XDG_CACHE_HOME": tempfile.mkdtemp(), "COLORTERM": "truecolor"}  # a fresh start
     (DOCS / "keys.md").write_text(key_reference(KnnApp), "utf-8")
-    (DOCS / "step.svg").write_text(asyncio.run(screenshot()), "utf-8")
+    (DOCS / "step.svg").write_text(asyncio.run(screenshot(None, "ee", (120, 40))), "utf-8")
+    (DOCS / "plane.svg").write_text(asyncio.run(screenshot("points", "++ll", (100, 30))), "utf-8")

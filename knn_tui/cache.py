@@ -18,6 +18,9 @@ class Cache:
         self._locks: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
         self._guard = Lock()
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._values
+
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         return self.renew(key, lambda known: compute() if known is None else known)
 

@@ -12,6 +12,7 @@ from natsort import natsorted
 from numpy.typing import ArrayLike, NDArray
 
 from knn_tui.errors import UsageError
+from knn_tui.scaling import Scaling
 
 Array = NDArray[Any]
 Texts = Sequence[str | None] | Array
@@ -47,6 +48,7 @@ class Dataset:
     places: Array
     columns: tuple[str, ...] = ()  # the name of each measurement, if they have names
     embedded: bool = False  # whether the measurements are a model's features for the samples
+    scaling: Scaling | None = None  # from the measurements to what is searched
     origin: str = ""  # the full path that the set was read from
 
     def __post_init__(self) -> None:
@@ -80,12 +82,17 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.names)
 
-    @property
+    @cached_property
     def features(self) -> Array:
         """What is searched: (count, length)."""
-        if self.measurements is not None:
-            return self.measurements
-        return flattened(self.needed_pictures())
+        if self.measurements is None:
+            return flattened(self.needed_pictures())
+        return self.scaling.applied(self.measurements) if self.scaling else self.measurements
+
+    @cached_property
+    def column_names(self) -> tuple[str, ...]:
+        count = 0 if self.measurements is None else self.measurements.shape[1]
+        return self.columns or tuple(f"feature {number + 1}" for number in range(count))
 
     @property
     def searches_pixels(self) -> bool:

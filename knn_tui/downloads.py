@@ -1,5 +1,9 @@
-"""Where data is: at a path, or known by name and downloaded once."""
+"""Where data is: at a path, or known by name and downloaded or generated once."""
 
+import math
+import os
+import random
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +21,27 @@ class Download:
     sha256: str
 
 
-NAMED = {
+@dataclass(frozen=True)
+class Generated:
+    file: str
+    text: Callable[[], str]
+
+
+def _points() -> str:
+    """Two noisy arcs and a blob, which no straight line parts."""
+    chance, lines = random.Random(8), ["x,y,label"]
+    for number in range(90):
+        label, turn = "ABC"[number % 3], math.pi * chance.random()
+        arcs = (
+            (3 + 2 * math.cos(turn), 2.6 + 2 * math.sin(turn)),
+            (5 - 2 * math.cos(turn), 3.4 - 2 * math.sin(turn)),
+        )
+        (x, y), spread = (arcs[number % 3], 0.5) if label != "C" else ((7.4, 4.5), 0.7)
+        lines.append(f"{chance.gauss(x, spread):.2f},{chance.gauss(y, spread):.2f},{label}")
+    return "\n".join(lines) + "\n"
+
+
+NAMED: dict[str, Download | Generated] = {
     "book": Download(
         "digits.zip",
         "https://raw.githubusercontent.com/pbharrin/machinelearninginaction/"
@@ -29,10 +53,11 @@ NAMED = {
         "https://storage.googleapis.com/tensorflow/tf-keras-datasets/mnist.npz",
         "731c5ac602752760c8e48fbffcf8c3b850d9dc2a2aedcf2cc48468fc17b673d1",
     ),
+    "points": Generated("points.csv", _points),
 }
 
 
-def locate(name: str) -> Path | Download:
+def locate(name: str) -> Path | Download | Generated:
     """A file or folder of the same name comes before a named set."""
     try:
         path = Path(name).expanduser()
@@ -69,6 +94,14 @@ def fetch(name: str) -> Path:
     path = platformdirs.user_cache_path("knn-tui") / download.file
     if path.exists():  # pooch moves a file into place only once its checksum is right
         return path
+    if isinstance(download, Generated):
+        draft = path.with_suffix(f".{os.getpid()}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_text(download.text(), "ascii")
+            return draft.replace(path)
+        except OSError as error:
+            raise DataError(f"cannot write {path}: {error.strerror}") from None
 
     import pooch
 

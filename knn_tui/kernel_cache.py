@@ -16,7 +16,7 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
-_FRONT_ENDS = {"api", "cli", "render", "tui"}  # layers that no kernel can import
+_FRONT_ENDS = {"api", "cli", "render", "report", "tui"}  # layers that no kernel can import
 _DIGEST_BYTES = 32
 
 

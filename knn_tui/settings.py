@@ -4,7 +4,7 @@ This module loads before the first frame, so it names implementations without im
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
@@ -13,7 +13,7 @@ from knn_tui.errors import UsageError
 SHORTLIST = 64  # samples that the elastic metric re-ranks, and so its largest k
 SWEEP_BOUND = 15  # the largest k that a sweep tries, unless told otherwise
 
-AUTO = "auto"  # the metric that suits the data
+AUTO = "auto"  # the metric, rule or scale that suits the data
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,14 @@ PROTOTYPES = {
     ),
 }
 
+SCALES = {
+    "none": Choice("the columns as they are"),
+    "minmax": Choice("each column from 0 to 1 in the training set"),
+    "standard": Choice("each column with a mean of 0 and a deviation of 1 there"),
+}
+
+FIGURES = ("confusion", "k", "learning", "map")  # of a report
+
 STYLES = {
     "auto": Choice("half-blocks; a preview shows the 0/1 grid where it fits"),
     "grid": Choice("0 and 1, one character for each pixel"),
@@ -159,6 +167,7 @@ class Settings:
     max_distance: float = math.inf
     prototypes: str = "all"
     centres: int = 1
+    scale: str = AUTO  # empty once it is known that there are no features to scale
     fit_k: bool = False  # whether k is only the default, which gives way to very small classes
 
     def __post_init__(self) -> None:
@@ -175,6 +184,11 @@ class Settings:
             listed = ", ".join(f"{share:g}" for share in shares)
             raise UsageError(f"priors must be above 0 and add up to at most 1, not {listed}")
 
+    @classmethod
+    def chosen(cls, given: dict[str, Any]) -> "Settings":
+        """A user's choices, with the rest left to suit the data."""
+        return replace(cls(vote=AUTO, fit_k="k" not in given), **given)
+
     @property
     def voters(self) -> int:
         """How many neighbours vote."""
@@ -190,6 +204,7 @@ class Settings:
         """The main settings in a few words each, and any other that is not the default."""
         several = self.centres > 1 and "centres" in PROTOTYPES[self.prototypes].depends_on
         optional = {
+            f"scale {self.scale}": self.scale in SCALES,
             "ties by label": self.ties == "label",
             "priors": self.priors and VOTES[self.vote].uses_priors,
             f"share ≥ {self.min_share:g}": self.min_share,

@@ -9,10 +9,13 @@ from knn_tui.analysis import classes, prototypes, sweep
 from knn_tui.analysis.error_causes import USUAL
 from knn_tui.analysis.evaluation import Count, Evaluation
 from knn_tui.analysis.findings import Finding
+from knn_tui.analysis.learning import Lesson, learning_curve
 from knn_tui.cache import Cache
 from knn_tui.dataset import Array, Dataset
 from knn_tui.decisions.predictions import Predictions
+from knn_tui.decisions.rules import is_measured
 from knn_tui.edits.editor import Editor
+from knn_tui.errors import UsageError
 from knn_tui.layout import load
 from knn_tui.layout.evidence import some_rows, suited_metric
 from knn_tui.layout.record import Loaded
@@ -21,7 +24,8 @@ from knn_tui.neighbours.cached_search import CachedSearch
 from knn_tui.neighbours.folds import by_folds
 from knn_tui.neighbours.index import Neighbours
 from knn_tui.neighbours.metric import Metric
-from knn_tui.settings import AUTO, METRICS, PROTOTYPES, VOTES, Settings, Source
+from knn_tui.scaling import Scaling, suited_scale
+from knn_tui.settings import AUTO, METRICS, PROTOTYPES, SCALES, VOTES, Settings, Source
 
 TRAINING_ERROR = "training error (optimistic)"
 
@@ -38,9 +42,18 @@ class Reduction:
 class Workbench:
     """The data as one set of edits leaves it. After an edit, `revised` gives the next one."""
 
-    def __init__(self, editor: Editor, search: CachedSearch) -> None:
-        self.loaded, self.editor, self.search = editor.loaded, editor, search
-        self.sets = editor.sets
+    def __init__(
+        self,
+        editor: Editor,
+        search: CachedSearch,
+        scale: str = "none",
+        columns: tuple[int, ...] = (),
+    ) -> None:
+        """Features are brought to a `scale`; with `columns`, only those are searched."""
+        self.loaded, self.editor, self.scale = editor.loaded, editor, scale
+        scaling = Scaling.fitted(editor.sets["train"].kept.measurements, scale, columns)
+        self.sets = {name: edited.scaled(scaling) for name, edited in editor.sets.items()}
+        self.search = search.serving(self.loaded.train, scaling)
         self.leave_one_out = "test" not in self.sets
         self.tested_set = "train" if self.leave_one_out else "test"
         self.train, self.test = self.sets["train"].kept, self.sets[self.tested_set].kept
@@ -51,7 +64,7 @@ class Workbench:
     def open(cls, source: Source, spare: int = 1, loaded: Loaded | None = None) -> "Workbench":
         """From files. `spare` neighbours are kept past k, so that raising it needs no search."""
         editor = Editor.open(loaded or load(source), source)
-        return cls(editor, CachedSearch(editor.loaded.train, spare))
+        return cls(editor, CachedSearch(editor.loaded.train, spare)).under(AUTO)
 
     @classmethod
     def of(cls, train: Dataset, test: Dataset | None = None, spare: int = 1) -> "Workbench":
@@ -59,16 +72,36 @@ class Workbench:
         return cls(Editor(Loaded.of(train, test), []), CachedSearch(train, spare))
 
     def revised(self) -> "Workbench":
-        return Workbench(self.editor, self.search.serving(self.editor.loaded.train))
+        return Workbench(self.editor, self.search, self.scale)
 
     def is_edit_of(self, other: "Workbench") -> bool:
-        """Whether an index means the same sample in both, and the same search finds it."""
-        return self.loaded is other.loaded and self.search is other.search
+        """Whether an index means the same sample in both, on the same scale."""
+        return self.loaded is other.loaded and self.scale == other.scale
+
+    def under(self, scale: str, columns: tuple[int, ...] = ()) -> "Workbench":
+        """The same data on another scale. A workbench judges by its own, whatever settings say."""
+        train = self.loaded.train
+        if not self.scales:
+            if scale not in (AUTO, "", "none"):
+                raise UsageError("--scale is for features, and these samples are pictures")
+            return self
+        if scale == AUTO:
+            scale = (
+                "none" if train.embedded else suited_scale(self.train.measurements, train.columns)
+            )
+        if scale == self.scale and not columns:
+            return self
+        return self._analyses.get(
+            (scale, columns), lambda: Workbench(self.editor, self.search, scale, columns)
+        )
+
+    @property
+    def scales(self) -> list[str]:
+        return [] if self.train.searches_pixels else list(SCALES)
 
     def reread(self, loaded: Loaded) -> "Workbench":
         """The history of edits carries over and, for the same training set, so do its searches."""
-        editor = self.editor.for_sets(loaded)
-        return Workbench(editor, self.search.serving(editor.loaded.train))
+        return Workbench(self.editor.for_sets(loaded), self.search, self.scale)
 
     @property
     def notes(self) -> list[str]:
@@ -91,7 +124,11 @@ class Workbench:
         return groups
 
     def resolved(self, settings: Settings) -> Settings:
-        """With the metric and the k that suit the data, unless they were chosen."""
+        """With the metric, the rule and the k that suit the data, unless they were chosen."""
+        if settings.scale != (scale := self.scale if self.scales else ""):
+            settings = replace(settings, scale=scale)
+        if settings.vote == AUTO:
+            settings = replace(settings, vote="mean" if is_measured(self.train) else "majority")
         if settings.fit_k:
             settings = replace(settings, k=self._fitting_k(settings), fit_k=False)
         if settings.metric != AUTO:
@@ -267,7 +304,7 @@ class Workbench:
     def sweep(self, settings: Settings, metric: str, bound: int) -> sweep.Sweep:
         """The errors for k = 1 to `bound`, or to the largest k that the data and metric allow."""
         bound = min(bound, max(1, self._largest_k(metric, True)))
-        settings = sweep.swept(settings, metric, bound)
+        settings = sweep.swept(self.resolved(settings), metric, bound)
 
         def curve(samples: Dataset, own: bool) -> sweep.Curve:
             found = self._neighbours(settings, self.train, samples, own)
@@ -280,6 +317,23 @@ class Workbench:
             )
 
         return self._analyses.get(("sweep", settings), run)
+
+    def learning_curve(self, settings: Settings) -> list[Lesson]:
+        """On the test set if that has labels, or else on training samples that are left out."""
+        settings = self.resolved(settings)
+        settings, own = (
+            sweep.swept(settings, settings.metric, settings.k),
+            self.leave_one_out or not self.test.classes,
+        )
+
+        def classify(train: Dataset, samples: Dataset) -> Evaluation:
+            found = self.search.ask(settings.metric, train, samples, settings.k, own)
+            return Evaluation(settings, train, samples, found)
+
+        tested = self.train if own else self.test
+        return self._analyses.get(
+            ("learning", settings), lambda: learning_curve(self.train, tested, settings.k, classify)
+        )
 
     def geometry(self, settings: Settings) -> classes.Geometry:
         metric = classes.pairwise_metric(self.resolved(settings).metric)

@@ -79,8 +79,8 @@ async def running(app, size=(80, 24)):
 
 
 MONKEY_KEYS = [
-    *"1234567" * 2,
-    *"hjkleEgGdnrxwtfcbaiuUsSTmvp,+-[]/?0",
+    *"12345678" * 2,
+    *"hjkleEgGdnrxwtfcbaiuUsSTmvpyRAWJzZD,+-[]/?0",
     *["left", "right", "up", "down", "enter", "escape"] * 3,
     *["space", "home", "end", "pageup", "pagedown", "tab"],
 ]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from driving import SIZES, Driver, app_on, settled
 from sample_data import greys, write_npz, write_pair
@@ -64,6 +65,30 @@ def test_greys(keys, theme, size, snap_compare, tmp_path):
     path = write_npz(tmp_path / "greys.npz", x=data.pictures, y=data.codes)
     app = KnnApp(Source(str(path)), {"metric": "euclidean"}, theme=theme)
     assert snap_compare(app, terminal_size=size, run_before=pressing(keys))
+
+
+@sizes
+@pytest.mark.parametrize(
+    "keys", ["", "++++lll", "1d", "4c"], ids=["plane", "k 7", "shares", "learning"]
+)
+def test_points(keys, size, snap_compare):
+    assert snap_compare(app_on("points"), terminal_size=size, run_before=pressing(keys))
+
+
+@sizes
+def test_map(size, pair, snap_compare, monkeypatch):
+    """Of the rough layout, since t-SNE's last digits differ between processors."""
+    monkeypatch.setattr("knn_tui.spaces.atlas", lambda train, rough, search: rough)
+    assert snap_compare(app_on(pair), terminal_size=size, run_before=pressing("8"))
+
+
+@sizes
+@pytest.mark.parametrize("keys", ["e", "3", "2Ry"], ids=["step", "errors", "review"])
+def test_model(keys, size, pair, snap_compare, tmp_path):
+    np.save(tmp_path / "p.npy", np.eye(10)[np.roll(np.arange(100) // 10, 1)] + 0.02)
+    names = "zero,one,two,three,four,five,six,seven,eight,nine"
+    source = Source(str(pair), predictions=str(tmp_path / "p.npy"), classes=names)
+    assert snap_compare(app_on(source=source), terminal_size=size, run_before=pressing(keys))
 
 
 @sizes

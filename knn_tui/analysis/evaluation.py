@@ -10,12 +10,13 @@ import numpy as np
 from knn_tui.analysis.error_causes import causes_of
 from knn_tui.dataset import Array, Dataset, natural_order, objects
 from knn_tui.decisions.predictions import Predictions
-from knn_tui.decisions.rules import numeric, predict
+from knn_tui.decisions.rules import is_measured, numeric, predict
 from knn_tui.neighbours.index import Neighbours
 from knn_tui.settings import Settings
 
 NO_INK, UNLIKE = "no ink", "unlike every training sample"
 NEARLY_ALL = 0.9
+LARGE_MISS = 2  # times the root mean squared error
 
 
 class Count(NamedTuple):
@@ -73,6 +74,12 @@ class Evaluation:
         self.predicted = objects([*predictions.classes, None])[np.where(self.rejected, -1, winners)]
         labelled = test.codes >= 0
         self.wrong = labelled & ~self.rejected & (winners != test.codes_in(predictions.classes))
+        # An estimate of an amount is hardly ever just right, so only a large miss is an error.
+        self.is_measured = self.estimates is not None and is_measured(train)
+        if self.is_measured and (judged := labelled & ~self.rejected).any():
+            self.wrong = judged & (
+                self.misses**2 > LARGE_MISS**2 * np.mean(self.misses[judged] ** 2)
+            )
         self.right = labelled & ~self.rejected & ~self.wrong
         everyone = np.ones(len(test), bool)
         self._running = np.cumsum([self.wrong, self.rejected, labelled, everyone], axis=1)
@@ -129,6 +136,12 @@ class Evaluation:
         """Why a sample was rejected."""
         return self.predictions.reason(row)
 
+    @cached_property
+    def misses(self) -> Array:
+        """Each estimate less its label, under the mean rule."""
+        assert self.estimates is not None and self._targets is not None
+        return self.estimates - np.append(self._targets, np.nan)[self.test.codes]
+
     def regression(self, upto: int = -1) -> tuple[float, float] | None:
         """The mean absolute error and the root mean squared error, under the mean rule."""
         if self.estimates is None or self._targets is None:
@@ -136,12 +149,12 @@ class Evaluation:
         judged = np.flatnonzero((self.right | self.wrong)[: upto + 1 or None])
         if not len(judged):
             return None
-        misses = self.estimates[judged] - self._targets[self.test.codes[judged]]
+        misses = self.misses[judged]
         return float(np.abs(misses).mean()), float(np.sqrt((misses**2).mean()))
 
     @cached_property
     def confusion(self) -> "Confusion":
-        judged = self.right | self.wrong
+        judged = (self.right | self.wrong) & (not self.is_measured)
         cells = Counter(zip(self.test.labels[judged], self.predicted[judged], strict=True))
         return Confusion(natural_order({*self.predictions.classes, *self.test.classes}), cells)
 

@@ -1,7 +1,7 @@
 """The error for every k under one metric, and what follows from it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -55,10 +55,7 @@ class Curve:
         return (len(self.wrong) - self.errors(k)) / max(self.total, 1)
 
     def interval(self, k: int) -> tuple[float, float]:
-        """Wilson's 95 % interval for the error rate."""
-        z, n, p = 1.959963984540054, max(self.total, 1), self.rate(k)
-        middle, half = p + z * z / (2 * n), z * math.sqrt(p * (1 - p) / n + z * z / (4 * n * n))
-        return max(0, (middle - half) / (1 + z * z / n)), min(1, (middle + half) / (1 + z * z / n))
+        return wilson(self.errors(k), self.total)
 
     def by_share(self, k: int) -> list[Tradeoff]:
         """What each minimum vote share would cost and gain."""
@@ -84,8 +81,20 @@ class Sweep:
     test: Curve | None
 
     @property
+    def title(self) -> str:
+        return f"{self.settings.metric} {self.settings.scale}".strip()
+
+    @property
     def best_k(self) -> int:
         return min(range(1, len(self.training) + 1), key=self.training.errors)
+
+
+def wilson(errors: int, total: int) -> tuple[float, float]:
+    """Wilson's 95 % interval for an error rate."""
+    z, n = 1.959963984540054, max(total, 1)
+    p = errors / n
+    middle, half = p + z * z / (2 * n), z * math.sqrt(p * (1 - p) / n + z * z / (4 * n * n))
+    return max(0, (middle - half) / (1 + z * z / n)), min(1, (middle + half) / (1 + z * z / n))
 
 
 def swept(settings: Settings, metric: str, bound: int) -> Settings:
@@ -94,7 +103,7 @@ def swept(settings: Settings, metric: str, bound: int) -> Settings:
     if rule.regresses:
         raise UsageError(f"a sweep counts errors, so it needs a rule other than {settings.vote}")
     vote = rule.without_rejection or settings.vote
-    return replace(Settings(bound, metric, vote), ties=settings.ties, priors=settings.priors)
+    return Settings(bound, metric, vote, settings.ties, settings.priors, scale=settings.scale)
 
 
 def recommended(sweeps: list[Sweep]) -> Sweep:

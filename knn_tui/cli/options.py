@@ -9,9 +9,11 @@ from knn_tui import __version__
 from knn_tui.errors import UsageError
 from knn_tui.lab.settings import PARAMETERS, STAGES, LabSettings, shown
 from knn_tui.settings import (
+    FIGURES,
     LABEL_PLACES,
     METRICS,
     PROTOTYPES,
+    SCALES,
     STYLES,
     SWEEP_BOUND,
     TIES,
@@ -29,6 +31,8 @@ COMMANDS = {
     "sweep": ("the error for every k and metric", "--max-k 9"),
     "classes": ("how spread out and how far apart the classes are", "--metric euclidean"),
     "audit": ("wrong labels, duplicates, leaks and outliers", "--format json"),
+    "map": ("the plane of two features, or a map of the samples", "points --save regions.svg"),
+    "report": ("the results and figures, as HTML or Markdown", "report.html"),
     "edits": ("your relabellings and exclusions, by index and id", "--format csv"),
     "convert": ("write a set as grids, PNG, .npz, CSV or Parquet", "book digits.npz"),
     "lab": ("blur, add noise, restore and compress", "--length 9 --variance 0.01 --restore wiener"),
@@ -38,6 +42,7 @@ _EXAMPLES = """
 examples:
   knn-tui                                     the bundled digits
   knn-tui digits.zip --metric euclidean -k 3  a folder or archive that holds both sets
+  knn-tui points                              decision regions in a plane
   knn-tui --test images/                      your own drawings
   knn-tui --train train.csv                   one set, judged by leave-one-out
   knn-tui mnist --predictions cnn.npy         your model's errors, with the neighbours
@@ -61,7 +66,9 @@ def parser_for(command: str | None) -> ArgumentParser:
     parser = _Parser(
         f"knn-tui {command}" if command else "knn-tui",
         usage="%(prog)s "
-        + {"classify": "FILE...", "convert": "[DATA] OUT"}.get(command or "", "[DATA]")
+        + {"classify": "FILE...", "convert": "[DATA] OUT", "report": "[DATA] OUT"}.get(
+            command or "", "[DATA]"
+        )
         + " [options]",
         description=description,
         epilog=epilog,
@@ -75,7 +82,7 @@ def parser_for(command: str | None) -> ArgumentParser:
         _add_settings(parser, command)
     if command in (None, "classify"):
         _add_choice(parser, "--style", STYLES, "auto")
-    if command not in (None, "convert"):
+    if command not in (None, "convert", "report"):
         parser.add_argument("--format", choices=("text", "json", "csv"), default="text")
     _add_own(parser, command)
     return parser
@@ -86,8 +93,7 @@ def source_of(options: Namespace) -> Source:
 
 
 def settings_of(options: Namespace) -> Settings:
-    chosen = chosen_settings(options)
-    return Settings(**chosen, fit_k="k" not in chosen)
+    return Settings.chosen(chosen_settings(options))
 
 
 def chosen_settings(options: Namespace) -> dict[str, Any]:
@@ -137,7 +143,12 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
         add("test", nargs="+", metavar="FILE", help="pictures or grids, or folders of them")
         parser.set_defaults(named_files=True)
     else:
-        add("data", nargs="?", metavar="DATA", help="book, mnist, or a folder, archive or file")
+        add(
+            "data",
+            nargs="?",
+            metavar="DATA",
+            help="book, mnist, points, or a folder, archive or file",
+        )
         add("--test", action="append", metavar="PATH", help="the test set")
     add("--train", metavar="PATH", help="the training set (default: the bundled digits)")
     add("--labels", metavar="WHERE", help=_listed(LABEL_PLACES))
@@ -161,7 +172,7 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
 
 def _add_model(parser: ArgumentParser, command: str | None) -> None:
     add = parser.add_argument_group("your model").add_argument
-    if command not in ("sweep", "classes", "lab"):
+    if command not in ("sweep", "classes", "lab", "map"):
         add("--predictions", metavar="FILE", help="its labels or probabilities for the test set")
     if command != "lab":
         add("--features", metavar="FILE", help="its embeddings, to search in place of the pixels")
@@ -183,7 +194,8 @@ def _add_settings(parser: ArgumentParser, command: str | None) -> None:
     else:
         add("-k", type=int, metavar="N", help=f"how many neighbours vote (default: {usual.k})")
         _add_choice(group, "--metric", METRICS, "elastic for pictures, euclidean for features")
-    _add_choice(group, "--vote", VOTES, usual.vote)
+    _add_choice(group, "--scale", SCALES, "minmax if one column is far wider than the others")
+    _add_choice(group, "--vote", VOTES, "majority, or mean for a measured target")
     _add_choice(group, "--ties", TIES, usual.ties)
     add("--priors", type=parse_priors, metavar="LIST", help="for --vote balanced, like 0=0.5,1=0.2")
     if command not in ("sweep", "classes", "audit"):
@@ -218,6 +230,12 @@ def _add_own(parser: ArgumentParser, command: str | None) -> None:
                 choices=("txt", "png", "npz", "csv", "parquet"),
                 help="(default: as OUT ends, else txt)",
             )
+        case "map":
+            add("--columns", metavar="A,B", help="the two features of the plane, by name or number")
+            add("--save", metavar="FILE", help="as a figure: FILE.svg or FILE.png")
+        case "report":
+            add("out", metavar="OUT", help="the new file: OUT.html or OUT.md")
+            add("--figure", choices=FIGURES, help="write just this one, as OUT.svg or OUT.png")
         case "lab":
             _add_lab(parser)
 

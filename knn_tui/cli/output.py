@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from knn_tui.cli.options import source_of
 from knn_tui.progress import watched
 from knn_tui.render.text import Line, encodable, inert, rich_style
+from knn_tui.settings import AUTO
 from knn_tui.terminal import has_colour
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def workbench(options: Namespace) -> Iterator["Workbench"]:
     from knn_tui.workbench import Workbench
 
     with progress_bar():
-        bench = Workbench.open(source_of(options))
+        bench = Workbench.open(source_of(options)).under(getattr(options, "scale", None) or AUTO)
         for text in bench.notes:
             note(text)
         yield bench

@@ -52,6 +52,7 @@ def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
         "k": settings.voters,
         "metric": settings.metric,
         "vote": settings.vote,
+        "scale": settings.scale or "none",
         "ties": settings.ties,
         "judged_by": bench.judged_by(settings),
         "classes": [

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from knn_tui.analysis.sweep import Sweep, least_possible_error, recommended
@@ -14,8 +15,12 @@ from knn_tui.render.text import Line, headings, number, percent, say, table
 def run(options: Namespace) -> None:
     settings, sweeps = settings_of(options), []
     with workbench(options) as bench:
-        for metric in dict.fromkeys(options.metrics or bench.metrics):
-            sweeps.append(bench.sweep(settings, metric, options.max_k))
+        # A metric that was named is swept as `evaluate` would use it.
+        scales = (
+            [bench.scale] if options.scale or options.metrics else bench.scales or [bench.scale]
+        )
+        for metric, scale in product(dict.fromkeys(options.metrics or bench.metrics), scales):
+            sweeps.append(bench.under(scale).sweep(settings, metric, options.max_k))
             if options.format == "text":
                 print_lines(_table(sweeps[-1]))
     best, classes = recommended(sweeps), len(bench.train.classes)
@@ -49,6 +54,7 @@ def _cell(sweep: Sweep, k: int) -> dict[str, Any]:
         "test_error_rate": test and test.rate(k),
         "test_low": low,
         "test_high": high,
+        "scale": sweep.settings.scale or "none",
     }
 
 
@@ -63,7 +69,7 @@ def _table(sweep: Sweep) -> Iterator[Line]:
             interval = f"{100 * low:.2f} to {100 * high:.2f}"
             cells += [test.errors(k), percent(test.rate(k)), interval, percent(test.right(k))]
         rows.append([say(cell, "strong" if k == sweep.best_k else "") for cell in cells])
-    yield say(sweep.settings.metric, "title")
+    yield say(sweep.title, "title")
     yield from table(rows, ">")
     yield []
 
@@ -82,5 +88,8 @@ def _advice(sweeps: list[Sweep], classes: int) -> Iterator[Line]:
         yield from table([headings(option, "rejected", "error in the rest"), *rows], ">")
         yield []
     yield say(tables.bayes_error(sweeps, classes))
-    yield say(f"recommended by leave-one-out: --metric {best.settings.metric} -k {k}", "strong")
+    scale = f" --scale {best.settings.scale}" * bool(best.settings.scale)
+    yield say(
+        f"recommended by leave-one-out: --metric {best.settings.metric} -k {k}{scale}", "strong"
+    )
     yield say(f"leave-one-out {percent(training.rate(k))}; {tables.tested_error(best, k)}")

@@ -25,6 +25,18 @@ def predict(found: Neighbours, train: Dataset, settings: Settings) -> Prediction
     )
 
 
+def is_measured(train: Dataset) -> bool:
+    """Whether a table's labels are amounts, which seldom repeat, rather than classes."""
+    if train.pictures is not None or len(train.classes) <= max(20, len(train) / 20):
+        return False
+    try:
+        values = numeric(train.classes)
+    except UsageError:
+        return False
+    are_class_numbers = not (values % 1).any() and np.ptp(values) < len(values)
+    return not are_class_numbers
+
+
 def majority(found: Neighbours, train: Dataset, settings: Settings) -> Predictions:
     return _voted(found, train, settings, np.ones((len(found.rows), settings.voters)))
 

@@ -12,6 +12,7 @@ from knn_tui.edits.matching import Catalogue
 from knn_tui.edits.store import Edit
 from knn_tui.layout.conforming import conformed
 from knn_tui.layout.record import Loaded
+from knn_tui.scaling import Scaling
 
 Stored = dict[Path, list[Edit]]
 
@@ -28,6 +29,13 @@ class Edited:
     whole: Dataset  # relabelled and with drawings added, but with nothing left out
     kept: Dataset
     edits: dict[int, Edit]  # by index, each with the sample's name and label as they are read now
+
+    def scaled(self, scaling: Scaling | None) -> "Edited":
+        if scaling is None:
+            return self
+        return Edited(
+            replace(self.whole, scaling=scaling), replace(self.kept, scaling=scaling), self.edits
+        )
 
 
 class Applied(NamedTuple):

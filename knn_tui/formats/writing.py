@@ -1,5 +1,6 @@
 """Saving sets and single samples. Nothing that exists is ever overwritten."""
 
+import io
 import secrets
 import shutil
 import zipfile
@@ -49,14 +50,23 @@ def write_file(content: bytes, target: Path) -> None:
         draft.write_bytes(content)
 
 
-def write_stages(stages: dict[str, Array], target: Path, marked: bool = False) -> None:
-    """Save grey images that run from 0 (black) to 1 (white), numbered in their order."""
+def write_files(contents: dict[str, bytes], target: Path, marked: bool = False) -> None:
+    """A new folder, with a file of each name."""
     with _drafted(target) as draft:
         draft.mkdir()
         if marked:
             _mark(draft)
-        for number, (name, image) in enumerate(stages.items()):
-            Image.fromarray(requantised(image, 1, 255)).save(draft / f"{number}-{name}.png")
+        for name, content in contents.items():
+            (draft / name).write_bytes(content)
+
+
+def write_stages(stages: dict[str, Array], target: Path, marked: bool = False) -> None:
+    """Save grey images that run from 0 (black) to 1 (white), numbered in their order."""
+    contents = {}
+    for number, (name, image) in enumerate(stages.items()):
+        Image.fromarray(requantised(image, 1, 255)).save(stream := io.BytesIO(), "png")
+        contents[f"{number}-{name}.png"] = stream.getvalue()
+    write_files(contents, target, marked)
 
 
 def write_sample(sample: Dataset, label: str, folder: Path, form: str) -> Path:

@@ -1,7 +1,7 @@
 """Searches that remember their results, and redo only what an edit has changed."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from knn_tui.errors import UsageError
 from knn_tui.neighbours.index import Index, Neighbours
 from knn_tui.neighbours.metric import Metric, Rows
 from knn_tui.progress import chunks, report
+from knn_tui.scaling import Scaling
 from knn_tui.settings import METRICS
 
 MAX_NEIGHBOURS = 250_000_000  # queries × k, at 12 bytes each
@@ -27,9 +28,11 @@ class _Search:
 class CachedSearch:
     """Serves one training set as it was read, and any edit of it or selection from it."""
 
-    def __init__(self, source: Dataset, spare: int = 0) -> None:
+    def __init__(self, source: Dataset, spare: int = 0, scaling: Scaling | None = None) -> None:
         """`spare` more neighbours than asked for are kept, so that raising k needs no search."""
-        self._source = source
+        self._unscaled = source
+        self.source = replace(source, scaling=scaling) if scaling else source
+        self.derived = Cache(6)  # for what follows from the source alone, and so outlasts edits
         self._spare = spare
         self._metrics = Cache(2 * len(METRICS))
         self._encoded = Cache(2)
@@ -38,22 +41,23 @@ class CachedSearch:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds none of what is remembered."""
-        return CachedSearch, (self._source, self._spare)
+        return CachedSearch, (self.source, self._spare)
 
-    def serving(self, source: Dataset) -> "CachedSearch":
-        return self if source is self._source else CachedSearch(source, self._spare)
+    def serving(self, source: Dataset, scaling: Scaling | None) -> "CachedSearch":
+        same = source is self._unscaled and scaling == self.source.scaling
+        return self if same else CachedSearch(source, self._spare, scaling)
 
     def metric(self, name: str, means: bool = False) -> Metric:
         """With `means`, it also takes averages of samples, which are not whole numbers."""
-        levels = None if means else self._source.levels
+        levels = None if means else self.source.levels
 
         def build() -> Metric:
             report("starting the search engine")
             if METRICS[name].needs_pictures:
-                self._source.needed_pictures(f"the {name} metric")
-                if self._source.embedded:
+                self.source.needed_pictures(f"the {name} metric")
+                if self.source.embedded:
                     raise UsageError(f"the {name} metric compares pictures, not --features")
-            return METRICS[name].load()(self._source, levels)
+            return METRICS[name].load()(self.source, levels)
 
         return self._metrics.get((name, levels), build)
 
@@ -119,8 +123,10 @@ class CachedSearch:
 
     def _index(self, name: str, train: Dataset) -> Index:
         """Rows of the source are encoded once. Any others, such as drawings, come last."""
-        metric, source = self.metric(name, train.levels != self._source.levels), self._source
+        metric, source = self.metric(name, train.levels != self.source.levels), self.source
         at, parts = source.rows_of(train.indexes), []
+        if len(train) * 8 < len(source) and name not in self._encoded:
+            at[:] = -1  # a few are quicker to encode by themselves
         if (at >= 0).any():
             rows = self._encoded.get(name, lambda: metric.encode_all(source))
             parts.append(rows if np.array_equal(at, range(len(source))) else rows[at[at >= 0]])

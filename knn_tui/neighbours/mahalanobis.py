@@ -66,6 +66,10 @@ class _Whitened(Euclidean):
         centred = samples.features - self.origin
         return reals.encoded(reals.sums(reals.PRODUCT, centred, self.whitening))
 
+    def terms(self, first: Array, second: Array) -> Array:
+        """Columns that vary together make up for each other, so a term can be negative."""
+        return (first - second) * (self.whitening @ ((first - second) @ self.whitening))
+
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         return _weighted(distance)
 

@@ -90,6 +90,10 @@ class Metric(ABC):
         """Where on the query the distance arises, from 0 to 1, if the pixels do not show that."""
         return None
 
+    def terms(self, first: Array, second: Array) -> Array:
+        """What each of two samples' features adds to their distance, up to a common factor."""
+        return (first - second) ** 2
+
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         """How the distance between two samples comes about, in a line."""
         return f"the distance is {distance:.4g}"

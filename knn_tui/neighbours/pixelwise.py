@@ -51,6 +51,9 @@ class Manhattan(Euclidean):
     def distances(self, keys: Array) -> Array:
         return keys.astype(np.float64)
 
+    def terms(self, first: Array, second: Array) -> Array:
+        return np.abs(first - second)
+
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         differing = np.count_nonzero(query.features != neighbour.features)
         said = f"{differing:,} {'pixels' if query.searches_pixels else 'values'} differ"
@@ -68,6 +71,9 @@ class Hamming(Manhattan):
 
     def for_reals(self) -> Form:
         return Reals(reals.UNEQUAL)
+
+    def terms(self, first: Array, second: Array) -> Array:
+        return (first != second) / 1
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         return f"{distance:,.0f} {'pixels' if query.searches_pixels else 'values'} differ"

@@ -162,6 +162,9 @@ class Cosine(Products):
     def distances(self, keys: Array) -> Array:
         return np.maximum(1 + np.sign(keys) * np.sqrt(np.abs(keys)), 0)
 
+    def terms(self, first: Array, second: Array) -> Array:
+        return (first / (np.linalg.norm(first) or 1) - second / (np.linalg.norm(second) or 1)) ** 2
+
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         shared, own, other = map(figure, _products(query, neighbour))
         return f"1 − {shared} shared / √({own} × {other}) = {distance:.3f}"

@@ -53,7 +53,7 @@ class Image:
     def of(cls, data: Dataset, row: int, among: Dataset | None = None) -> "Image":
         """`among` is the set that says whether such pictures are photos."""
         if data.pictures is None:
-            return cls(values=_named(data, data.features[row], "{:.4g}"))
+            return cls(values=_named(data, [f"{value:.4g}" for value in _values(data, row)]))
         return cls(data.picture(row), among is not None and not has_paper(among))
 
 
@@ -64,15 +64,31 @@ _ROLES = {"+": "query", "-": "other", "0": "dim", "x": "warn", "X": "bad"}
 _RUNS = re.compile(r"\+[+ ]*|-[- ]*|0+|x[x ]*|X[X ]*|[^-+0xX]+")
 
 
-def _named(data: Dataset, values: Array, form: str) -> tuple[tuple[str, str], ...]:
-    names = data.columns or [f"feature {number}" for number in range(1, min(len(values), 99) + 1)]
-    return tuple(zip(names, map(form.format, values[:99].tolist()), strict=False))
+def _values(data: Dataset, row: int) -> Array:
+    """In their own units, and no more than any screen has lines for."""
+    assert data.measurements is not None
+    return data.measurements[row, :99]
+
+
+def _named(data: Dataset, texts: list[str]) -> tuple[tuple[str, str], ...]:
+    return tuple(zip(data.column_names, texts, strict=False))
+
+
+def shares(data: Dataset, terms: Array, ranked: bool) -> Image:
+    """What each column adds to a distance. `ranked` puts the largest first, with bars."""
+    parts = terms / (terms.sum() or 1)
+    order = (np.argsort(-parts, kind="stable") if ranked else np.arange(len(parts)))[:99]
+    bars = ["▆" * round(8 * min(parts[at], 1)) + " " if ranked else "" for at in order]
+    texts = (f"{bar}{100 * parts[at]:3.0f} %" for bar, at in zip(bars, order, strict=True))
+    return Image(values=tuple(zip((data.column_names[at] for at in order), texts, strict=True)))
 
 
 def difference(first: Dataset, second: Dataset, costs: Array | None = None) -> Image:
     """What two samples have in common, tinted where they differ or where `costs` lie."""
     if first.pictures is None:
-        return Image(values=_named(first, second.features[0] - first.features[0], "{:+.3g}"))
+        return Image(
+            values=_named(first, [f"{v:+.3g}" for v in _values(second, 0) - _values(first, 0)])
+        )
     own, other = first.ink[0] / first.full, second.ink[0] / second.full
     if costs is not None:
         amount = np.minimum(1.3 * costs, 1) * (0.4 + 0.6 * own)

@@ -19,6 +19,8 @@ def verdict(result: Evaluation, row: int, brief: bool = False) -> Line:
         why = NO_INK if refusal == NO_INK else "rejected" if brief else f"rejected: {refusal}"
         return say(f"? {why}{labelled}", "warn")
     mark, role = mark_of(result, row)
+    if result.estimates is not None and result.is_measured:
+        return say(f"{mark} estimate {number(result.estimates[row])}{labelled}", role)
     if result.estimates is not None:
         return say(f"{mark} mean {number(result.estimates[row])}, so {predicted}{labelled}", role)
     return say(
@@ -76,6 +78,8 @@ def _whole(result: Evaluation) -> str:
 
 def vote_summary(result: Evaluation, row: int) -> str:
     """Like `2 of 3 votes for 7, 1 for 9`."""
+    if result.is_measured:
+        return f"the mean of {', '.join(label for label, _ in result.ballots(row))}"
     return ", ".join(
         f"{amount}{'' if at else f' {_whole(result)}'} for {label}"
         for at, (label, _, amount) in enumerate(_shares(result, row))
@@ -148,6 +152,9 @@ def listing(result: Evaluation, rows: Sequence[int]) -> Block:
 
 def totals(result: Evaluation, upto: int = -1) -> Line:
     fit = result.regression(upto)
-    return say(
-        f"{'MAE {:.4g}  RMSE {:.4g}  '.format(*fit) if fit else ''}{result.count(upto)}", "strong"
+    count = (
+        f"large misses {result.count(upto).errors}"
+        if fit and result.is_measured
+        else result.count(upto)
     )
+    return say(f"{'MAE {:.4g}  RMSE {:.4g}  '.format(*fit) if fit else ''}{count}", "strong")

@@ -4,13 +4,10 @@ Until the first frame is out, nothing here imports NumPy, a view or a dialog.
 """
 
 import gc
-import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual import events
@@ -21,11 +18,11 @@ from textual.filter import LineFilter
 from textual.message import Message
 from textual.widgets import ContentSwitcher, Static, Tabs
 
-from knn_tui.errors import Ambiguous, UsageError
+from knn_tui.errors import Ambiguous, KnnError, UsageError
 from knn_tui.progress import spare_a_core
 from knn_tui.settings import PROTOTYPES, STYLES, Settings, Source
 from knn_tui.terminal import has_colour, has_many_colours, is_unicode
-from knn_tui.tui import memory
+from knn_tui.tui import memory, saving
 from knn_tui.tui.commands import Command, provider_of
 from knn_tui.tui.jobs import Job, Jobs, raise_if_bug
 from knn_tui.tui.key_queue import KeyQueue
@@ -69,11 +66,14 @@ class KnnApp(App[BaseException | None]):
         key("m", "dialog('metric')", "choose the metric", "metric"),
         key("v", "dialog('vote')", "choose the decision rule", "vote"),
         key("p", "dialog('prototypes')", "choose the prototypes", "prototypes"),
-        key("comma", "dialog('more')", "set k, ties, rejection, priors or centres", shown=","),
+        key(
+            "comma", "dialog('more')", "set k, scale, ties, rejection, priors or centres", shown=","
+        ),
         key("i", "describe", "how the data was understood", "data"),
         key("o", "open", "open another data set", "open"),
         key("s", "style", "next drawing style", "style"),
         key("C", "capture", "save the screen as an SVG file"),
+        key("X", "report", "write a report, as one HTML file"),
         key("u", "undo", "undo or redo an edit", shown="u U"),
         key("U", "redo"),
         key("escape", "back", "go back; cancel or resume running work", shown="Esc"),
@@ -157,6 +157,7 @@ class KnnApp(App[BaseException | None]):
             if alphabet:
                 return bench, started, alphabet
             if first:
+                bench.under(settings.scale)  # which refuses to scale pictures
                 bench.check(settings if "k" in self._chosen else replace(settings, k=1))
                 gc.freeze()  # what was imported stays, and need never hold up a key to be collected
             view_class("step")
@@ -203,8 +204,7 @@ class KnnApp(App[BaseException | None]):
         spare_a_core(0.5)  # for the first screen
         before, place = self.session, memory.recall(source)
         chosen = {} if before else self._chosen
-        wanted = before.place()["settings"] if before else chosen
-        settings = Settings(**wanted, fit_k="k" not in wanted)
+        settings = Settings.chosen(before.place()["settings"] if before else chosen)
         style = self._given_style or (before.look.style if before else place.get("style"))
         switcher = self.query_one(ContentSwitcher)
         switcher.current = "opening"
@@ -215,7 +215,8 @@ class KnnApp(App[BaseException | None]):
         self.session.return_to(place, chosen)
         self.session.look = self._look(style if style in list(STYLES) else "auto")
         self._top.show_data(source.test[0] if source.test else source.data or source.train)
-        view = place["view"] if place.get("view") in list(VIEWS) else self.tab
+        usual = "map" if len(bench.train.column_names) == 2 and not before else self.tab
+        view = place["view"] if place.get("view") in list(VIEWS) else usual
         await self.action_show(view if self.session.can_classify else "draw")
         if notes := bench.notes:
             self.tell(f"{notes[0]}{f' (and {len(notes) - 1} more)' * (len(notes) > 1)}", "note")
@@ -259,6 +260,14 @@ class KnnApp(App[BaseException | None]):
                 await self._opened(job)
             elif job is self.jobs.named("reread"):
                 self._reread(job)
+            elif job is self.jobs.named("report") and not job.cancelled:
+                self.tell(
+                    *(
+                        (f"saved {job.value}", "good")
+                        if job.value
+                        else (f"not saved: {job.error}", "bad")
+                    )
+                )
         if job.ahead:
             return
         if job.finished.is_set() or job.value or (self.view and self.view.awaited is job):
@@ -328,7 +337,7 @@ class KnnApp(App[BaseException | None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if self.session and not self.session.can_classify:
-            return action not in ("k", "dialog", "describe", "undo", "redo")
+            return action not in ("k", "dialog", "describe", "report", "undo", "redo")
         return self.session is not None or action == "quit"
 
     # Actions
@@ -390,16 +399,15 @@ class KnnApp(App[BaseException | None]):
         self.tell(f"style {style}: {STYLES[style].summary}", "accent")
 
     def action_capture(self) -> None:
-        # The viewer's own monospace font will do, so that the file fetches nothing.
-        picture = re.sub(r"@font-face \{.*?\}", "", self.export_screenshot(), flags=re.S)
-        path = next(p for n in count(1) if not (p := Path(f"knn-tui-{self.tab}-{n}.svg")).exists())
         try:
-            with path.open("x", encoding="utf-8", errors="replace") as stream:
-                stream.write(picture)
-        except OSError as error:
-            self.tell(f"not saved: {path}: {error.strerror}", "bad")
-        else:
-            self.tell(f"saved {path}")
+            self.tell(f"saved {saving.save_screen(self.export_screenshot(), self.tab)}")
+        except KnnError as error:
+            self.tell(f"not saved: {error}", "bad")
+
+    def action_report(self) -> None:
+        assert self.session
+        work = partial(saving.save_report, self.session.bench, self.session.settings, self.source)
+        self.jobs.get("report", time.monotonic(), work)
 
     def action_undo(self) -> None:
         assert self.session

@@ -12,7 +12,7 @@ from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import KnnError, UsageError
 from knn_tui.layout.alphabets import Alphabet
 from knn_tui.render.pictures import Image, Look
-from knn_tui.settings import METRICS, PROTOTYPES, TIES, VOTES, Settings
+from knn_tui.settings import AUTO, METRICS, PROTOTYPES, TIES, VOTES, Settings
 from knn_tui.tui.jobs import Job, Jobs
 from knn_tui.workbench import Workbench
 
@@ -49,7 +49,7 @@ class Session:
     ) -> None:
         self.alphabet, self._fit_k = alphabet, settings.fit_k
         self.bench, self.jobs, self.changed, self._tell = bench, jobs, changed, tell
-        self.settings = self._allowed(settings)
+        self._adopt(settings)
         self.look = Look()
         self.row = 0  # in the test set
         self.visit: Visit | None = None
@@ -80,7 +80,7 @@ class Session:
         self.run()  # a result that nobody has looked at still counts as the earlier one
         wanted = replace(self.settings, **changes)
         self._fit_k &= "k" not in changes
-        self.settings = self._allowed(wanted)
+        self._adopt(wanted)
         if "k" in changes and wanted.k > self.settings.k:
             self.tell(f"k can be at most {self.settings.k} with this data and metric", "warn")
         self.changed()
@@ -120,7 +120,7 @@ class Session:
             if (self.bench.sets[visit.set_name].whole.rows_of(visit.indexes) < 0).any():
                 self.visit = None
             visit = visit.outer
-        self.settings = self._allowed(self.settings)
+        self._adopt(self.settings)
         self.changed()
 
     def move(self, by: int) -> None:
@@ -140,7 +140,7 @@ class Session:
 
     def place(self) -> dict[str, Any]:
         """What is worth coming back to."""
-        usual = self.bench.resolved(Settings())
+        usual = self.bench.under(AUTO).resolved(Settings(vote=AUTO))
         changed = {k: v for k, v in vars(self.settings).items() if v != getattr(usual, k)}
         if self._fit_k:
             changed.pop("k", None)
@@ -153,16 +153,21 @@ class Session:
             known = {each.name for each in fields(Settings)}
             stored = {k: v for k, v in dict(place["settings"]).items() if k in known}
             stored["priors"] = tuple(map(tuple, stored.get("priors", ())))
-            settings = Settings(**stored | chosen)
+            settings = self.bench.resolved(Settings.chosen(stored | chosen))
+            scale = (stored | chosen).get("scale", AUTO)
             choices: dict[str, Any] = {"vote": VOTES, "ties": TIES, "prototypes": PROTOTYPES}
             if all(getattr(settings, name) in known for name, known in choices.items()):
                 self._fit_k &= "k" not in stored
-                self.settings = self._allowed(replace(settings, k=int(settings.k)))
+                self._adopt(replace(settings, k=int(settings.k), scale=scale))
 
-    def _allowed(self, settings: Settings) -> Settings:
+    def _adopt(self, settings: Settings) -> None:
+        """As far as the data allows."""
+        self.bench = self.bench.under(
+            settings.scale if settings.scale in self.bench.scales else AUTO
+        )
         if settings.metric not in self.bench.metrics and settings.metric in METRICS:
             settings = replace(settings, metric=Settings().metric)
         if self._fit_k:
             settings = replace(settings, k=Settings().k, fit_k=True)
         settings = self.bench.resolved(settings)
-        return replace(settings, k=max(1, min(settings.k, self.bench.largest_k(settings))))
+        self.settings = replace(settings, k=max(1, min(settings.k, self.bench.largest_k(settings))))

@@ -11,6 +11,7 @@ VIEWS = {
     "classes": "how spread out and how far apart the classes are",
     "draw": "sketch a digit and watch the verdict",
     "lab": "blur, noise, restoration and compression",
+    "map": "the samples as points, with decision regions",
 }
 
 

@@ -10,6 +10,7 @@ from knn_tui.settings import (
     METRICS,
     METRICS_NOTE,
     PROTOTYPES,
+    SCALES,
     TIES,
     VOTES,
     Choice,
@@ -30,6 +31,7 @@ _PICKED: dict[str, tuple[str, Mapping[str, Choice], str]] = {
     "metric": ("Metric: how distance is measured", METRICS, METRICS_NOTE),
     "vote": ("Decision rule", VOTES, "the , key sets priors, ties and rejection"),
     "prototypes": ("Prototypes: which samples are kept", PROTOTYPES, ""),
+    "scale": ("Scale of the features", SCALES, "it is fitted on the training set"),
     "ties": ("Tied votes", TIES, ""),
 }
 _TYPED = {
@@ -79,6 +81,8 @@ def _prompt(setting: str, session: Session) -> Prompt:
 def _more(session: Session) -> Picker:
     meanings = {name: typed.meaning for name, typed in _TYPED.items()}
     meanings["ties"] = "who wins a tied vote"
+    if session.bench.scales:
+        meanings["scale"] = "how the features are brought to like sizes"
     lines = {
         _title(name): fitted(say(_shown(getattr(session.settings, name)), "accent"), 8)
         + say(f" {meaning}")

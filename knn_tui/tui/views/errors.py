@@ -91,6 +91,8 @@ class ErrorsView(View):
         if result is None:
             self._headline.show([])
             empty = "No sample has both a label and a verdict, so there is nothing to compare."
+            if run.value and run.value.is_measured:
+                empty = "Amounts have no classes to confuse. In Step, e goes to the large misses."
             return empty if run.value else self.status(run)
         confusion, count = result.confusion, totals(result)
         self._headline.show(

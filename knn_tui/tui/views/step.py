@@ -145,11 +145,10 @@ class StepView(View):
         case = result and self._case(result, row)
         self._evidence.show(case or self.status(job))
         image, title = session.image(sample, 0), "query"
-        if case and self.differences and case.chosen is not None and not sample.blank[0]:
-            image, title = (
-                case.difference(case.chosen),
-                f"query against the {ordinal(case.chosen + 1)}",
-            )
+        is_compared = self.neighbour is not None or sample.pictures is None
+        if case and self.differences and is_compared and not sample.blank[0]:
+            rank = case.chosen or 0
+            image, title = case.difference(rank, True), f"query against the {ordinal(rank + 1)}"
         self._query.subject = Figure(image, session.look)
         set_captions(
             self._query, say(title), say("n shows the original") if sample.files[0] else []

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.reactive import var
 
+from knn_tui.analysis.learning import Lesson
 from knn_tui.analysis.sweep import Sweep, recommended
 from knn_tui.errors import UsageError
 from knn_tui.render import tables
@@ -14,7 +15,7 @@ from knn_tui.render.text import Block, Line, percent, say
 from knn_tui.settings import SWEEP_BOUND, VOTES
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
-from knn_tui.tui.keys import key, moves
+from knn_tui.tui.keys import cycled, key, moves
 from knn_tui.tui.session import Session
 from knn_tui.tui.views.view import View, clamped
 from knn_tui.tui.widgets.lines import Lines
@@ -22,6 +23,8 @@ from knn_tui.tui.widgets.matrix import Cells, Matrix
 from knn_tui.tui.widgets.painted import Chart, Plot
 
 MAX_BOUND = 200
+CHARTS = ("k", "training size", "rejection")
+Row = tuple[str, str]  # a metric and a scale
 
 
 class TuneView(View):
@@ -33,33 +36,31 @@ class TuneView(View):
         *moves("move through the table", "cell"),
         key("enter", "adopt", "adopt the cell's k and metric", "adopt", "Enter"),
         key("b", "best", "go to the recommended cell", "best"),
-        key("c", "chart", "chart error against k, or against rejection", "other chart"),
+        key("c", "chart", "chart error against k, rejection or training size", "other chart"),
         key("n", "bound", "set the largest k", "largest k"),
     ]
-    STATE = ("metric", "k", "bound", "rejection")
+    STATE = ("metric", "scale", "k", "bound", "chart")
 
     metric = var("")
     k = var(1)
     bound = var(SWEEP_BOUND)
-    rejection = var(False, toggle_class="-rejection")
+    scale = var("")
+    chart = var(CHARTS[0])
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
         self.set_reactive(TuneView.metric, session.settings.metric)
+        self.set_reactive(TuneView.scale, session.settings.scale)
         self.set_reactive(TuneView.k, min(session.settings.k, SWEEP_BOUND))
         self._headline, self._details = Lines(classes="headline"), Lines(id="details")
-        self._matrix, self._by_k, self._by_rejection = (
-            Matrix(),
-            Chart(id="by-k"),
-            Chart(id="by-rejection"),
-        )
+        self._matrix, self._charts = Matrix(), (Chart(), Chart(id="next-chart"))
 
     def parts(self) -> ComposeResult:
         self._matrix.border_title = (
             "% of training samples wrong when left out, for each metric and k"
         )
         yield from (self._headline, self._matrix, self._details)
-        yield Horizontal(self._by_k, self._by_rejection, classes="body")
+        yield Horizontal(*self._charts, classes="body")
 
     def groups(self) -> dict[str, list[str]]:
         """Metrics that rank alike give the same errors, unless the distances weigh the votes."""
@@ -68,33 +69,41 @@ class TuneView(View):
             return {metric: [metric] for metric in bench.metrics}
         return bench.distinct_metrics
 
-    def row(self) -> str:
-        """The metric that stands for the cursor's."""
-        groups = self.groups()
-        return next((name for name in groups if self.metric in groups[name]), next(iter(groups)))
+    def rows(self) -> list[Row]:
+        return [
+            (name, scale) for name in self.groups() for scale in self.session.bench.scales or [""]
+        ]
 
-    def sweeps(self) -> tuple[Job, dict[str, Sweep]]:
+    def row(self) -> Row:
+        """With the metric that stands for the cursor's."""
+        groups = self.groups()
+        return next(
+            (name for name in groups if self.metric in groups[name]), next(iter(groups))
+        ), self.scale
+
+    def sweeps(self) -> tuple[Job, dict[Row, Sweep]]:
         bench, settings, bound = self.session.bench, self.session.settings, self.bound
-        order = sorted(self.groups(), key=lambda metric: metric != self.row())
-        rule = settings.vote, settings.ties, settings.priors
+        order = sorted(self.rows(), key=lambda row: row != self.row())
         job = self.job(
-            "sweeps", (rule, bound), lambda: (bench.sweep(settings, m, bound) for m in order)
+            "sweeps",
+            (settings.vote, settings.ties, settings.priors, bound),
+            lambda: (bench.under(scale).sweep(settings, metric, bound) for metric, scale in order),
         )
-        done = {sweep.settings.metric: sweep for sweep in job.value or []}
-        return job, {metric: done[metric] for metric in self.groups() if metric in done}
+        done = {(sweep.settings.metric, sweep.settings.scale): sweep for sweep in job.value or []}
+        return job, {row: done[row] for row in self.rows() if row in done}
 
     def sync(self) -> str | None:
-        (job, sweeps), groups = self.sweeps(), self.groups()
+        (job, sweeps), groups, rows = self.sweeps(), self.groups(), self.rows()
         if job.error and not sweeps:
             self._headline.show([])
             return job.status()
         best = recommended(list(sweeps.values())) if sweeps else None
         self._headline.show(
-            self._advice(best, len(sweeps) < len(groups)) if best else say(self.status(job), "dim")
+            self._advice(best, len(sweeps) < len(rows)) if best else say(self.status(job), "dim")
         )
 
         def cell(y: int, x: int) -> Line:
-            sweep, k = sweeps.get(list(groups)[y]), x + 1
+            sweep, k = sweeps.get(rows[y]), x + 1
             if sweep is None or k > sweep.settings.k:
                 return say("   …" if sweep is None else "", "dim")
             figure = _figure(100 * sweep.training.rate(k))
@@ -102,28 +111,41 @@ class TuneView(View):
                 return say(f"*{figure}", "good")
             return say(figure, "strong" if k == sweep.best_k else "")
 
-        names = [name + "¹" * (len(alike) > 1) for name, alike in groups.items()]
+        names = [f"{name}{'¹' * (len(groups[name]) > 1)} {scale}".strip() for name, scale in rows]
         ks = [f"k={k}" for k in range(1, self.bound + 1)]
         cells = Cells((job, len(sweeps)), names, ks, cell)
-        self._matrix.show(cells, (list(groups).index(self.row()), self.k - 1))
+        self._matrix.show(cells, (rows.index(self.row()), self.k - 1))
         alike = [" and ".join(each[1:]) for each in groups.values() if len(each) > 1]
         footnotes = [say(f"¹ {names} give the same results on 0/1 data", "dim") for names in alike]
 
         sweep = sweeps.get(self.row())
-        usable = sweep if sweep and self.k <= sweep.settings.k else None
         self._details.show(*self._details_of(job, sweeps, sweep), *footnotes, layout=True)
-        self._by_k.subject = sweep and _by_k(sweep)
-        self._by_rejection.subject = usable and _by_rejection(usable, self.k)
+        shown = [self.chart] + [cycled(CHARTS, self.chart)] * (not self.screen.has_class("-narrow"))
+        for chart, against in zip(self._charts, shown, strict=False):
+            chart.subject = (
+                self._plot(against, sweep) if sweep and self.k <= sweep.settings.k else None
+            )
+            if not chart.subject:
+                chart.border_title = f"% wrong, by {against}…"
         return None
+
+    def _plot(self, against: str, sweep: Sweep) -> Plot | None:
+        if against != "training size":
+            return _by_k(sweep) if against == "k" else _by_rejection(sweep, self.k)
+        bench, settings = self.session.bench, replace(sweep.settings, k=self.k)
+        job = self.job(
+            "learning", settings, lambda: bench.under(settings.scale).learning_curve(settings)
+        )
+        return _by_size(job.value) if job.value else None
 
     def _advice(self, best: Sweep, unfinished: bool) -> Line:
         k, so_far = best.best_k, " so far" * unfinished
         tested = f", test {percent(best.test.rate(k))}" if best.test else ""
-        advice = say(f"* best{so_far}: {best.settings.metric}, k {k}", "good", "focused.best")
+        advice = say(f"* best{so_far}: {best.title}, k {k}", "good", "focused.best")
         return advice + say(f"  left out {percent(best.training.rate(k))}{tested}", "dim")
 
-    def _details_of(self, job: Job, sweeps: dict[str, Sweep], sweep: Sweep | None) -> Block:
-        title = say(f"{self.row()}, k {self.k}: ", "title")
+    def _details_of(self, job: Job, sweeps: dict[Row, Sweep], sweep: Sweep | None) -> Block:
+        title = say(f"{' '.join(self.row()).strip()}, k {self.k}: ", "title")
         if sweep is None:
             return [title + say(self.status(job), "dim")]
         if self.k > sweep.settings.k:
@@ -131,7 +153,13 @@ class TuneView(View):
         errors = (
             f"left out {percent(sweep.training.rate(self.k))}, {tables.tested_error(sweep, self.k)}"
         )
-        asked = replace(self.session.settings, k=sweep.settings.k, metric=self.row(), centres=1)
+        asked = replace(
+            self.session.settings,
+            k=sweep.settings.k,
+            metric=self.row()[0],
+            scale=self.scale,
+            centres=1,
+        )
         if job.error or job.cancelled:
             remark = say(job.status(), "warn")
         elif asked != sweep.settings:
@@ -150,29 +178,30 @@ class TuneView(View):
         self.action_move(0, by)
 
     def go(self, y: int, k: int) -> None:
-        metrics = list(self.groups())
-        self.metric, self.k = metrics[clamped(y, len(metrics))], clamped(k - 1, self.bound) + 1
+        rows = self.rows()
+        self.metric, self.scale = rows[clamped(y, len(rows))]
+        self.k = clamped(k - 1, self.bound) + 1
 
     def on_matrix_picked(self, event: Matrix.Picked) -> None:
         self.go(event.row, event.column + 1)
 
     def action_move(self, across: int, down: int) -> None:
-        self.go(list(self.groups()).index(self.row()) + down, self.k + across)
+        self.go(self.rows().index(self.row()) + down, self.k + across)
 
     def action_best(self) -> None:
         if sweeps := self.sweeps()[1]:
             best = recommended(list(sweeps.values()))
-            self.metric, self.k = best.settings.metric, best.best_k
+            self.metric, self.scale, self.k = best.settings.metric, best.settings.scale, best.best_k
 
     def action_adopt(self) -> None:
         """Adopt all that the cell's figure rests on, so that Step gives the same."""
         if sweep := self.sweeps()[1].get(self.row()):
             self.session.change(**vars(replace(sweep.settings, k=self.k)))
         else:
-            self.session.change(metric=self.row(), k=self.k)
+            self.session.change(metric=self.row()[0], scale=self.scale, k=self.k)
 
     def action_chart(self) -> None:
-        self.rejection = not self.rejection
+        self.chart = cycled(CHARTS, self.chart)
 
     def action_bound(self) -> None:
         def accept(answer: str) -> None:
@@ -192,6 +221,17 @@ def _by_k(sweep: Sweep) -> Plot:
         if curve
     ]
     return Plot("% wrong, by k", series, [(k, str(k)) for k in ks])
+
+
+def _by_size(lessons: list[Lesson]) -> Plot:
+    """Each size is twice the last."""
+    points = [(at, 100 * lesson.rate) for at, lesson in enumerate(lessons)]
+    series = Series(f"of {lessons[0].judged:,}", "●", "accent", points)
+    return Plot(
+        "% wrong, by training size",
+        [series],
+        [(at, f"{each.size:,}") for at, each in enumerate(lessons)],
+    )
 
 
 def _by_rejection(sweep: Sweep, k: int) -> Plot:

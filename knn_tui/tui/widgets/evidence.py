@@ -37,12 +37,15 @@ class Case:
         result = self.result
         return result.test.take([self.row]), result.train.take([result.found.rows[self.row, rank]])
 
-    def difference(self, rank: int) -> Image:
+    def difference(self, rank: int, ranked: bool = False) -> Image:
+        if self.source.pictures is None:
+            terms = self.metric.terms(*(each.features[0] / 1 for each in self.pair(rank)))
+            return pictures.shares(self.source, terms, ranked)
         return pictures.difference(*self.pair(rank), self.metric.cost_map(*self.pair(rank)))
 
     def legend(self) -> Line:
         if self.source.pictures is None:
-            return say("each neighbour's values minus the query's")
+            return say("each column's share of the distance")
         if METRICS[self.result.settings.metric].reranks:
             return pictures.cost_legend(self.look)
         return pictures.difference_legend(self.look, "query", "neighbour")
@@ -118,7 +121,7 @@ class Why(Lines):
         lines.append(say(f"{ordinal(rank + 1)}: ", "dim") + say(sums))
         lines += [say(case.own_class)] * bool(case.own_class)
         used = _height(lines, width)
-        if height - used < min(len(result.votes(row)), 3):
+        if result.is_measured or height - used < min(len(result.votes(row)), 3):
             return [say(verdicts.vote_summary(result, row), "strong"), *lines]
         lines = verdicts.vote_bars(result, row, width, max(height - used, 3)) + lines
         metric = result.settings.metric

@@ -67,7 +67,7 @@ class Matrix(DataTable[Any], can_focus=False):
         lines = [[say(head, "strong") for head in (cells.corner, *names)]]
         lines[0] += [say(head, "dim") for head in cells.fact_heads]
         for y in rows:
-            name = say(abridged(cells.rows[y], max(cells.widest_head, 15)), "strong")
+            name = say(abridged(cells.rows[y], 20), "strong")
             lines.append([name, *(cells.cell(y, x) for x in columns), *cells.facts(y)])
         widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
         if (even := max(widths[1 : len(columns) + 1])) <= 4:  # so that the diagonal is straight

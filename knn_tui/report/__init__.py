@@ -1,0 +1,1 @@
+"""A report of one evaluation, as HTML or Markdown, and its figures."""
