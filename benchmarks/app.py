@@ -30,8 +30,8 @@ RIGHT = b"\x1b[C"
 class Timed(Terminal):
     """Reads raw bytes, since emulating the screen would take longer than drawing it."""
 
-    def __init__(self, *command: object, **env: str) -> None:
-        home = tempfile.mkdtemp(dir=scratch())  # so that no run returns to the last one's place
+    def __init__(self, *command: object, home: str = "", **env: str) -> None:
+        home = home or tempfile.mkdtemp(dir=scratch())  # so that no run returns to another's place
         homes = {"XDG_DATA_HOME": home, "XDG_CACHE_HOME": home}
         super().__init__(*command, COLORTERM="truecolor", **homes, **env)
         self.started = time.perf_counter()
@@ -52,13 +52,15 @@ class Timed(Terminal):
             pass
         self.received = b""
 
-    def latency(self, marker: str, presses: int = 100) -> tuple[float, int]:
+    def latency(
+        self, marker: str, presses: int = 100, keys: tuple[bytes, ...] = (RIGHT,)
+    ) -> tuple[float, int]:
         """The 95th percentile from a key to the end of its frame, and the largest frame."""
         times, sizes = [], []
         for press in range(1, presses + 1):
             self.rest(0.03)
             self.started = time.perf_counter()
-            self.send(RIGHT)
+            self.send(keys[press % len(keys)])
             seconds = self.until(marker.format(press, press + 1).encode())
             while more := self.take(0.002):
                 self.received += more
@@ -79,16 +81,22 @@ def cpu_ticks(terminal: Timed) -> int:
 
 def main() -> None:
     bare_app, markers = (sys.executable, "-c", BARE), [b"Browse", b"predicted"]
+    home = str(scratch() / "returning")
+    starts(KNN_TUI, markers=[b"errors"], home=home)
     rounds = [
-        starts(*bare_app, markers=[b"count"]) + starts(KNN_TUI, markers=markers) for _ in range(7)
+        starts(*bare_app, markers=[b"count"])
+        + starts(KNN_TUI, markers=markers)
+        + starts(KNN_TUI, markers=markers[1:], home=home)
+        for _ in range(7)
     ]
-    bare, frame, verdict = np.median(rounds, axis=0)
+    bare, frame, verdict, again = np.median(rounds, axis=0)
     caches = [str(scratch() / f"cold{number}") for number in range(5)]
     cold = np.median([starts(KNN_TUI, markers=markers[1:], NUMBA_CACHE_DIR=c) for c in caches])
     print(f"bare app's first frame {bare:.3f} s")
     for name, seconds in (
         ("first frame", frame),
-        ("first verdict", verdict),
+        ("a returning user's first verdict", again),
+        ("first verdict on new data", verdict),
         ("on the very first run", cold),
     ):
         print(f"{name:<34} {seconds:6.3f} s  {seconds / bare:5.2f}x bare")
@@ -108,6 +116,14 @@ def main() -> None:
         with Timed(KNN_TUI, *arguments) as terminal:
             terminal.until(ready), terminal.until(b"predicted")
             seconds, size = terminal.latency(" {1} of ")
+            print(
+                f"{name:<34} {1000 * seconds:6.1f} ms {seconds / bare:5.2f}x bare, {size:,} bytes"
+            )
+
+    for name, keys in (("plane, moving", (RIGHT, b"\x1b[D")), ("plane, changing k", (b"-", b"+"))):
+        with Timed(KNN_TUI, "points") as terminal:
+            terminal.until(b"predicted")
+            seconds, size = terminal.latency("+", keys=keys)
             print(
                 f"{name:<34} {1000 * seconds:6.1f} ms {seconds / bare:5.2f}x bare, {size:,} bytes"
             )

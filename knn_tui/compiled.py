@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -14,6 +15,7 @@ from knn_tui import process
 from knn_tui.dataset import Array
 from knn_tui.kernel_cache import KernelCache
 
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _BLAS = "scipy.linalg.cython_blas"
 if process.is_ours and _BLAS not in sys.modules:
     # Numba probes for this as it starts, which imports much of SciPy. No kernel needs it.
@@ -24,14 +26,31 @@ if process.is_ours and _BLAS not in sys.modules:
         del sys.modules[_BLAS]
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    """A kernel allocates nothing: without reference counting it compiles and runs faster."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(
-        function
+def kernel(function: Callable[..., Any], name: str = "", any_order: bool = False) -> Any:
+    """A kernel allocates nothing: without reference counting it compiles and runs faster.
+
+    A `name` tells apart those made from one function. With `any_order`, sums may be rearranged.
+    """
+    variant = FunctionType(
+        function.__code__, function.__globals__, None, None, function.__closure__
     )
+    variant.__qualname__ = function.__qualname__ + name.replace(" ", "_")
+    compiled = numba.njit(**_OPTIONS, fastmath={"reassoc"} if any_order else False)(variant)
     with suppress(RuntimeError):  # with nowhere to write at all, it compiles on every run
-        compiled._cache = KernelCache(function)
+        compiled._cache = KernelCache(variant)
     return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A part of other kernels."""
+    return numba.njit(**_OPTIONS, forceinline=True)(function)
+
+
+def read_only(array: Array) -> Array:
+    """Numba compiles anew for read-only arrays, so kernels are given just that kind."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def aligned(shape: tuple[int, ...], dtype: Any, fill: Any = None) -> Array:

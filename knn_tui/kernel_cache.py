@@ -16,19 +16,16 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
-_FRONT_ENDS = {"api", "cli", "render", "report", "tui"}  # layers that no kernel can import
+from knn_tui.fingerprint import source_digest
+
 _DIGEST_BYTES = 32
 
 
 @cache
 def _build() -> bytes:
     """A digest of all that a kernel can depend on: our source, and the compiler."""
-    package = Path(__file__).parent
-    digest = sha256(f"{numba.__version__} {llvmlite.__version__} {np.__version__}".encode())
-    for path in sorted(package.rglob("*.py")):
-        if path.parent == package or path.relative_to(package).parts[0] not in _FRONT_ENDS:
-            digest.update(path.read_bytes())
-    return digest.digest()
+    versions = f"{numba.__version__} {llvmlite.__version__} {np.__version__}"
+    return source_digest() + versions.encode()
 
 
 class _Entries:

@@ -22,8 +22,9 @@ from knn_tui.layout.record import Loaded
 from knn_tui.layout.tones import has_paper
 from knn_tui.neighbours.cached_search import CachedSearch
 from knn_tui.neighbours.folds import by_folds
-from knn_tui.neighbours.index import Neighbours
+from knn_tui.neighbours.found import Neighbours
 from knn_tui.neighbours.metric import Metric
+from knn_tui.progress import chunks, report, silenced
 from knn_tui.scaling import Scaling, suited_scale
 from knn_tui.settings import AUTO, METRICS, PROTOTYPES, SCALES, VOTES, Settings, Source
 
@@ -61,10 +62,12 @@ class Workbench:
         self._analyses = Cache(32)
 
     @classmethod
-    def open(cls, source: Source, spare: int = 1, loaded: Loaded | None = None) -> "Workbench":
+    def open(
+        cls, source: Source, spare: int = 1, loaded: Loaded | None = None, saving: bool = False
+    ) -> "Workbench":
         """From files. `spare` neighbours are kept past k, so that raising it needs no search."""
         editor = Editor.open(loaded or load(source), source)
-        return cls(editor, CachedSearch(editor.loaded.train, spare)).under(AUTO)
+        return cls(editor, CachedSearch(editor.loaded.train, spare, saving=saving)).under(AUTO)
 
     @classmethod
     def of(cls, train: Dataset, test: Dataset | None = None, spare: int = 1) -> "Workbench":
@@ -307,8 +310,21 @@ class Workbench:
         settings = sweep.swept(self.resolved(settings), metric, bound)
 
         def curve(samples: Dataset, own: bool) -> sweep.Curve:
-            found = self._neighbours(settings, self.train, samples, own)
-            return sweep.Curve.of(found, self.train, samples, settings)
+            train = self.train
+            if len(samples) * bound <= sweep.MOST_AT_ONCE:
+                return sweep.Curve.of(
+                    self._neighbours(settings, train, samples, own), train, samples, settings
+                )
+            self.search.count_to_keep(metric, train, len(samples), bound, own)
+            curves = []
+            for part in chunks(len(samples), sweep.MOST_AT_ONCE // bound // 4 + 1):
+                report("sweeping", part.start, len(samples))
+                with silenced():
+                    some = samples.take(part)
+                    curves.append(
+                        sweep.Curve.of(self._ask(settings, train, some, own), train, some, settings)
+                    )
+            return sweep.Curve.joined(curves)
 
         def run() -> sweep.Sweep:
             tested = not self.leave_one_out and self.test.classes

@@ -88,7 +88,7 @@ def test_iris_makes_six_errors(text, tmp_path, knn):
 def test_wine_and_a_table_with_periodic_columns_are_features(tmp_path, knn):
     wine, cancer = load_wine(), load_breast_cancer()
     np.savetxt(tmp_path / "wine.data", np.c_[wine.target + 1, wine.data], "%g", ",")
-    assert knn("evaluate", tmp_path / "wine.data", "-k", 1, "--format", "json").json["errors"] == 41
+    assert knn("evaluate", tmp_path / "wine.data", "-k", 1, "--format", "json").json["errors"] == 9
     assert read(write_npz(tmp_path / "a.npz", X=cancer.data, y=cancer.target)).size == "30 features"
 
 

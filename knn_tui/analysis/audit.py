@@ -12,7 +12,7 @@ from knn_tui.analysis.findings import WITNESSES, Finding
 from knn_tui.analysis.label_doubts import Doubts, certain, doubts
 from knn_tui.dataset import Array, Dataset, natural_order
 from knn_tui.decisions.predictions import Predictions
-from knn_tui.neighbours.index import Neighbours
+from knn_tui.neighbours.found import Neighbours
 
 
 class Audited(NamedTuple):

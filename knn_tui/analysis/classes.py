@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from knn_tui.analysis.prototypes import centroids, means_of
-from knn_tui.compiled import kernel
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
 from knn_tui.neighbours.cached_search import CachedSearch
@@ -111,30 +110,13 @@ def from_query(
 
 def _from_each(whole: Index, sources: Array, targets: Index, same: bool) -> Array:
     """For each source: least distance and where, greatest and where, sum, and sum of squares."""
+    from knn_tui.analysis.pair_summaries import summarise  # imports Numba
 
     def work(part: slice) -> Array:
         seen = np.tile([np.inf, 0, -1, 0, 0, 0], (part.stop - part.start, 1))
         for start, keys in targets.tiles(whole.rows[sources[part]]):
             own = part.start if same else -len(seen)
-            _summarise(whole.metric.distances(keys), start, own, seen)
+            summarise(whole.metric.distances(keys), start, own, seen)
         return seen
 
     return np.concatenate(in_parallel("", len(sources), QUERIES_PER_TILE, work))
-
-
-@kernel
-def _summarise(tile: Array, start: int, own: int, seen: Array) -> None:
-    for q in range(len(tile)):
-        least, most, total, squares = seen[q, 0], seen[q, 2], 0.0, 0.0
-        for j in range(tile.shape[1]):
-            distance = tile[q, j]
-            if start + j != own + q:
-                total += distance
-                squares += distance * distance
-                if distance < least:
-                    least, seen[q, 1] = distance, start + j
-                if distance > most:
-                    most, seen[q, 3] = distance, start + j
-        seen[q, 0], seen[q, 2] = least, most
-        seen[q, 4] += total
-        seen[q, 5] += squares

@@ -7,7 +7,7 @@ import numpy as np
 
 from knn_tui.analysis.findings import WITNESSES, Finding
 from knn_tui.dataset import Array, Dataset
-from knn_tui.neighbours.index import Neighbours
+from knn_tui.neighbours.found import Neighbours
 from knn_tui.progress import in_parallel
 
 NEAR_PIXELS = 0.06  # a near duplicate's squared difference, as a share of its own squared ink

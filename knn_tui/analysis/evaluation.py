@@ -11,7 +11,7 @@ from knn_tui.analysis.error_causes import causes_of
 from knn_tui.dataset import Array, Dataset, natural_order, objects
 from knn_tui.decisions.predictions import Predictions
 from knn_tui.decisions.rules import is_measured, numeric, predict
-from knn_tui.neighbours.index import Neighbours
+from knn_tui.neighbours.found import Neighbours
 from knn_tui.settings import Settings
 
 NO_INK, UNLIKE = "no ink", "unlike every training sample"

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from knn_tui.dataset import Array
-from knn_tui.neighbours.index import Neighbours
+from knn_tui.neighbours.found import Neighbours
 from knn_tui.progress import report
 
 VOTERS = 20

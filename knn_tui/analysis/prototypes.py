@@ -10,9 +10,8 @@ from knn_tui.decisions.rules import majority
 from knn_tui.errors import UsageError
 from knn_tui.neighbours.cached_search import CachedSearch
 from knn_tui.neighbours.index import Index
-from knn_tui.neighbours.products import Euclidean
 from knn_tui.progress import report, silenced
-from knn_tui.settings import Settings
+from knn_tui.settings import METRICS, Settings
 
 WILSON_K = 3
 LLOYD_ROUNDS = 20
@@ -105,7 +104,7 @@ def _k_means(members: Dataset, count: int) -> Dataset:
     """Lloyd's algorithm, from evenly spaced members. Empty clusters are dropped."""
     if count == 1:
         return means_of(members, [np.arange(len(members))])
-    metric = Euclidean(members, None)
+    metric = METRICS["euclidean"].load()(members, None)
     points = metric.encode_all(members)
     means = members.take(np.linspace(0, len(members) - 1, min(count, len(members))).astype(int))
     for _ in range(LLOYD_ROUNDS):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from knn_tui.dataset import Array, Dataset
 from knn_tui.decisions.rules import predict
 from knn_tui.decisions.tally import tally
 from knn_tui.errors import UsageError
-from knn_tui.neighbours.index import Neighbours
+from knn_tui.neighbours.found import Neighbours
 from knn_tui.settings import VOTES, Settings
+
+MOST_AT_ONCE = 12_000_000  # neighbours; a longer sweep keeps only their verdicts
 
 
 class Tradeoff(NamedTuple):
@@ -25,7 +28,7 @@ class Curve:
     """One row for each labelled sample with ink, and one column for each k from 1."""
 
     wrong: Array
-    shares: Array
+    shares: Array  # the winner's, in whole twentieths
     nearest: Array  # each sample's distance to its first neighbour
     total: int  # the labelled samples, with ink or not, as `evaluate` counts them
 
@@ -36,16 +39,25 @@ class Curve:
         voters = train.codes[found.rows[:, : settings.k]]
         votes = tally(voters, weights, settings.ties, every_k=True)
         wrong = votes.winners != test.codes_in(train.classes)[:, None]
-        labelled = test.codes >= 0
-        judged = labelled & ~test.blank
-        rows = slice(None) if judged.all() else judged
-        return cls(wrong[rows], votes.shares[rows], found.distances[rows, 0], int(labelled.sum()))
+        shares, labelled = (votes.shares * 20 + 1e-8).astype(np.uint8), test.codes >= 0
+        rows = labelled & ~test.blank
+        return cls(wrong[rows], shares[rows], found.distances[rows, 0], int(labelled.sum()))
+
+    @classmethod
+    def joined(cls, parts: list["Curve"]) -> "Curve":
+        columns = zip(*((part.wrong, part.shares, part.nearest) for part in parts), strict=True)
+        wrong, shares, nearest = map(np.concatenate, columns)
+        return cls(wrong, shares, nearest, sum(part.total for part in parts))
+
+    @cached_property
+    def _errors(self) -> list[int]:
+        return np.count_nonzero(self.wrong, axis=0).tolist()
 
     def __len__(self) -> int:
         return self.wrong.shape[1]
 
     def errors(self, k: int) -> int:
-        return int(np.count_nonzero(self.wrong[:, k - 1]))
+        return self._errors[k - 1]
 
     def rate(self, k: int) -> float:
         return self.errors(k) / max(self.total, 1)
@@ -59,9 +71,8 @@ class Curve:
 
     def by_share(self, k: int) -> list[Tradeoff]:
         """What each minimum vote share would cost and gain."""
-        shares = self.shares[:, k - 1] + 1e-9
-        limits = np.unique(np.floor(shares * 20) / 20)
-        return [self._tradeoff(k, limit, shares >= limit) for limit in limits]
+        shares = self.shares[:, k - 1]
+        return [self._tradeoff(k, limit / 20, shares >= limit) for limit in np.unique(shares)]
 
     def by_distance(self, k: int) -> list[Tradeoff]:
         """Likewise for maximum distances."""
@@ -84,7 +95,7 @@ class Sweep:
     def title(self) -> str:
         return f"{self.settings.metric} {self.settings.scale}".strip()
 
-    @property
+    @cached_property
     def best_k(self) -> int:
         return min(range(1, len(self.training) + 1), key=self.training.errors)
 

@@ -18,7 +18,7 @@ from knn_tui.layout.scales import scale_of
 from knn_tui.layout.shapes import as_pictures
 from knn_tui.layout.tones import AS_STORED, tone_for
 from knn_tui.neighbours.cached_search import CachedSearch
-from knn_tui.neighbours.index import Neighbours
+from knn_tui.neighbours.found import Neighbours
 from knn_tui.settings import AUTO, METRICS, TIES, Settings
 
 _VOTES = {"uniform": "majority", "distance": "distance", "balanced": "balanced"}

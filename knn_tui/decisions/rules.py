@@ -8,7 +8,7 @@ from knn_tui.dataset import Array, Dataset
 from knn_tui.decisions.predictions import Predictions
 from knn_tui.decisions.tally import CLOSE, tally
 from knn_tui.errors import UsageError
-from knn_tui.neighbours.index import Neighbours
+from knn_tui.neighbours.found import Neighbours
 from knn_tui.settings import VOTES, Settings
 
 

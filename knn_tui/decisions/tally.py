@@ -1,11 +1,13 @@
 """Counting votes. One pass gives the verdict for every k up to the largest."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from knn_tui.compiled import kernel
 from knn_tui.dataset import Array
+from knn_tui.progress import chunks
 
 CLOSE = 1e-12  # totals within this share of each other are tied, whatever their rounding
 
@@ -23,43 +25,35 @@ def tally(codes: Array, weights: Array, ties: str, every_k: bool = False) -> Tal
     """`codes` and `weights` hold the class and the weight of each voter, nearest first."""
     shape, classes = (len(codes), codes.shape[1] if every_k else 1), codes.max(initial=0) + 1
     result = Tally(np.empty(shape, np.int32), np.empty(shape), np.empty(shape, bool))
-    totals, ranks = np.zeros(classes), np.zeros(classes, np.int64)
-    by_label = ties == "label"
-    _tally(codes, weights, by_label, totals, ranks, result.winners, result.shares, result.tied)
+    for part in chunks(len(codes), min(2**22 // classes + 1, 8192)):
+        steps = _running(codes[part].T.copy(), weights[part].T.copy(), classes, ties == "label")
+        for k, (leader, top, runner_up, cast) in enumerate(
+            islice(steps, codes.shape[1] - shape[1], None)
+        ):
+            result.winners[part, k], result.shares[part, k] = leader, top / cast
+            result.tied[part, k] = top - runner_up <= CLOSE * cast
     return result
 
 
-@kernel
-def _tally(
-    codes: Array,
-    weights: Array,
-    by_label: bool,
-    totals: Array,
-    ranks: Array,
-    winners: Array,
-    shares: Array,
-    tied: Array,
-) -> None:
-    """Add the votes one by one. Only the class that just gained can take the lead."""
-    k = codes.shape[1]
-    skipped = k - winners.shape[1]
-    for q in range(len(codes)):
-        leader, runner_up, cast = codes[q, 0], 0.0, 0.0
-        for j in range(k):
-            code = codes[q, j]
-            if totals[code] == 0:
-                ranks[code] = code if by_label else j
-            totals[code] += weights[q, j]
-            cast += weights[q, j]
-            if code != leader:
-                lead = (totals[code] - totals[leader]) / cast
-                if lead > CLOSE or (lead >= -CLOSE and ranks[code] < ranks[leader]):
-                    leader, code = code, leader
-                if totals[code] > runner_up:
-                    runner_up = totals[code]
-            if j >= skipped:
-                winners[q, j - skipped] = leader
-                shares[q, j - skipped] = totals[leader] / cast
-                tied[q, j - skipped] = totals[leader] - runner_up <= CLOSE * cast
-        for j in range(k):
-            totals[codes[q, j]] = 0
+def _running(
+    codes: Array, weights: Array, classes: int, by_label: bool
+) -> Iterator[tuple[Array, ...]]:
+    """Add the votes one by one, for all queries at once. Only the class that just gained can lead.
+
+    Each step gives the leading class, its total, the runner-up's, and that of all the votes.
+    """
+    count, leader = codes.shape[1], codes[0]
+    totals, ranks = np.zeros(count * classes), np.zeros(count * classes, np.int32)
+    starts, runner_up, cast = np.arange(count) * classes, np.zeros(count), np.zeros(count)
+    for step, (code, weight) in enumerate(zip(codes, weights, strict=True)):
+        at, ahead = starts + code, starts + leader
+        before = totals[at]
+        ranks[at] = rank = code if by_label else np.where(before == 0, step, ranks[at])
+        totals[at] = own = before + weight
+        top, cast = totals[ahead], cast + weight
+        takes_lead = (own - top > CLOSE * cast) | (
+            (top - own <= CLOSE * cast) & (rank < ranks[ahead])
+        )
+        runner_up = np.maximum(runner_up, np.where(takes_lead, top, own) * (code != leader))
+        leader = np.where(takes_lead, code, leader)
+        yield leader, np.where(takes_lead, own, top), runner_up, cast

@@ -57,6 +57,7 @@ class File:
     page: int | None = None  # from 0, in a picture file that has several
     ours: int | None = None  # if we wrote it: how many of `folders` are above what we wrote
     digest: str = ""  # of a picture file, as it was when first read
+    size: tuple[int, int] = (0, 0)  # of a picture, once it has been opened
     plain_name: str = field(init=False)  # without .gz and the like
     stem: str = field(init=False)
     suffix: str = field(init=False)  # in lower case, without the dot

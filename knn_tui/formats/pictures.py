@@ -48,6 +48,7 @@ def opened(file: File) -> Image.Image:
         if file.page:
             picture.seek(file.page)
     refuse_over(MAX_PICTURE_PIXELS, picture.width * picture.height, "pixels", str(file))
+    file.size = picture.size
     return picture
 
 

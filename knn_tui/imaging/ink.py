@@ -7,6 +7,7 @@ from PIL import Image
 from scipy import ndimage
 
 from knn_tui.dataset import Array
+from knn_tui.imaging.icons import icon_contrast
 from knn_tui.imaging.margins import with_standard_margin
 from knn_tui.imaging.masks import EIGHT_WAYS, bounds, thickness
 from knn_tui.imaging.paper import (
@@ -33,6 +34,10 @@ class Ink:
 
 def find_ink(picture: Image.Image) -> Ink:
     """`picture` is L, RGB or RGBA."""
+    if (contrast := icon_contrast(picture)) is not None:
+        separated = _separated(255 * contrast)
+        original = np.asarray(picture.convert("L")) / 255
+        return Ink(original, contrast, separated, without_specks(separated))
     given = without_transparency(picture)
     picture = with_standard_margin(given)
     ink = _find(picture)

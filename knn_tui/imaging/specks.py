@@ -9,6 +9,8 @@ from knn_tui.imaging.masks import EIGHT_WAYS, bounds
 
 def without_specks(mask: Array) -> Array:
     """Keep the main stroke, and whatever is near it or large enough to be part of the digit."""
+    if ndimage.label(mask, EIGHT_WAYS)[1] < 2:
+        return mask
     mask = _without_guides(_without_cell_lines(mask))
     patches, count = ndimage.label(mask, EIGHT_WAYS)
     if count < 2:

@@ -21,6 +21,8 @@ from knn_tui.layout.reading import Reading
 from knn_tui.layout.transcripts import Transcript, labels_from
 from knn_tui.progress import in_parallel
 
+ICON = 48  # pixels: a square picture that is no larger has room for just one glyph
+
 _cut_before = Cache(5000)
 
 
@@ -62,6 +64,8 @@ def _page(file: File, text: Transcript | None, train: Dataset | None) -> Page | 
     def picture() -> Image.Image:
         return pictures.decode(file, LONGEST // 2)
 
+    if max(file.size) <= min(ICON, 1.25 * min(file.size)):
+        return None
     if train is not None:
         judge = judge_for(train)
         # In a list, since the cache takes None for a miss.

@@ -9,8 +9,10 @@ import numpy as np
 from knn_tui.cache import Cache
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
-from knn_tui.neighbours.index import Index, Neighbours
+from knn_tui.neighbours.found import Neighbours
+from knn_tui.neighbours.index import Index
 from knn_tui.neighbours.metric import Metric, Rows
+from knn_tui.neighbours.saved_searches import SavedSearches
 from knn_tui.progress import chunks, report
 from knn_tui.scaling import Scaling
 from knn_tui.settings import METRICS
@@ -28,12 +30,18 @@ class _Search:
 class CachedSearch:
     """Serves one training set as it was read, and any edit of it or selection from it."""
 
-    def __init__(self, source: Dataset, spare: int = 0, scaling: Scaling | None = None) -> None:
-        """`spare` more neighbours than asked for are kept, so that raising k needs no search."""
+    def __init__(
+        self, source: Dataset, spare: int = 0, scaling: Scaling | None = None, saving: bool = False
+    ) -> None:
+        """`spare` more neighbours than asked for are kept, so that raising k needs no search.
+
+        With `saving`, long searches are kept on disk for next time.
+        """
         self._unscaled = source
         self.source = replace(source, scaling=scaling) if scaling else source
         self.derived = Cache(6)  # for what follows from the source alone, and so outlasts edits
         self._spare = spare
+        self.saved = SavedSearches(self.source) if saving else None
         self._metrics = Cache(2 * len(METRICS))
         self._encoded = Cache(2)
         self._indexes = Cache(3)
@@ -45,7 +53,7 @@ class CachedSearch:
 
     def serving(self, source: Dataset, scaling: Scaling | None) -> "CachedSearch":
         same = source is self._unscaled and scaling == self.source.scaling
-        return self if same else CachedSearch(source, self._spare, scaling)
+        return self if same else CachedSearch(source, self._spare, scaling, bool(self.saved))
 
     def metric(self, name: str, means: bool = False) -> Metric:
         """With `means`, it also takes averages of samples, which are not whole numbers."""
@@ -60,6 +68,9 @@ class CachedSearch:
             return METRICS[name].load()(self.source, levels)
 
         return self._metrics.get((name, levels), build)
+
+    def has_metric(self, name: str) -> bool:
+        return any((name, levels) in self._metrics for levels in (None, self.source.levels))
 
     def index(self, metric: str, train: Dataset) -> Index:
         return self._indexes.get((metric, _membership(train)), lambda: self._index(metric, train))
@@ -95,9 +106,14 @@ class CachedSearch:
         def search(known: _Search | None) -> _Search:
             if known and needed <= known.found.count <= largest:
                 found = self._revised(known, metric, train, queries, own_rows)
-            else:
-                index = self.index(metric, train)
-                found = index.search(index.rows if queries is train else queries, count, own_rows)
+                return _Search(train, queries, found)
+            path = self.saved and self.saved.path_for(metric, train, queries, own_rows)
+            if self.saved and path and (old := self.saved.load(path)) and needed <= old.count:
+                return _Search(train, queries, old)
+            index = self.index(metric, train)
+            found = index.search(index.rows if queries is train else queries, count, own_rows)
+            if self.saved and path:
+                self.saved.save(path, found)
             return _Search(train, queries, found)
 
         return self._searches.renew((metric, own, purpose), search).found

@@ -3,10 +3,12 @@
 Whatever its size and depth, an image becomes SIDE × SIDE bytes, and then a field of edges.
 """
 
+from functools import partial
+
 import numpy as np
 
-from knn_tui.compiled import aligned, kernel, use_widest_vectors
-from knn_tui.dataset import Array
+from knn_tui.compiled import aligned, inlined, kernel, read_only, use_widest_vectors
+from knn_tui.dataset import Array, flattened
 
 SIDE = 24
 SPAN = 4.2  # standard deviations of ink that the longer direction of the square covers
@@ -15,6 +17,8 @@ SPREAD = 0.8  # how far apart, in new pixels, the samples for one pixel are; mor
 MARGIN = 3  # blank pixels round a field of edges: room for a patch to move in
 STRIDE = 32  # a row with its margins, in whole cache lines
 FIELD = STRIDE * STRIDE
+_BITS = 24
+_ONE = 1 << _BITS
 
 
 def deskewed(pixels: Array) -> tuple[Array, Array]:
@@ -23,21 +27,36 @@ def deskewed(pixels: Array) -> tuple[Array, Array]:
     A frame is the centre's row and column, the steps between rows and between columns, and the
     slant in columns per row.
     """
-    pixels = np.maximum(pixels, 0)
-    images = pixels.astype(np.float32)
-    frames = _frames(pixels)
-    gains = 255 / 4 / np.maximum(pixels.max(axis=(1, 2)), 1e-9, dtype=np.float64)
+    images = read_only(
+        pixels if pixels.dtype == np.uint8 else np.maximum(pixels, 0, dtype=np.float32)
+    )
+    frames = _frames(images)
+    gains = 255 / 4 / np.maximum(images.max(axis=(1, 2), initial=0), 1e-9, dtype=np.float64)
     upright = np.empty((len(images), SIDE * SIDE), np.uint8)
-    _resample(images, frames, gains, np.zeros(images.shape[2] + 2, np.float32), upright)
-    upright.flags.writeable = False  # as in `Rows`, so that kernels compile for one array type
-    return upright, frames
+    _resample(images, frames, gains, np.zeros(images.shape[2] + 3, np.float32), upright)
+    return read_only(upright), frames
+
+
+@partial(kernel, any_order=True)
+def _moments(flat: Array, y: Array, x: Array, sums: Array) -> None:
+    use_widest_vectors()
+    for i in range(len(flat)):
+        ink = down = across = down_down = across_across = both = 0.0
+        for at in range(len(y)):
+            value = np.float64(flat[i, at])
+            ink += value
+            down += value * y[at]
+            across += value * x[at]
+            down_down += value * y[at] * y[at]
+            across_across += value * x[at] * x[at]
+            both += value * x[at] * y[at]
+        sums[0, i], sums[1, i], sums[2, i] = ink, down, across
+        sums[3, i], sums[4, i], sums[5, i] = down_down, across_across, both
 
 
 def _frames(pixels: Array) -> Array:
-    y, x = np.indices(pixels.shape[1:], float).reshape(2, -1)
-    powers = np.array([np.ones_like(y), y, x, y * y, x * x, x * y])
-    flat = pixels.reshape(len(pixels), len(y))
-    sums = np.hstack([powers @ flat[at : at + 64].T for at in range(0, len(flat) or 1, 64)])
+    sums = np.empty((6, len(pixels)))
+    _moments(flattened(pixels), *np.indices(pixels.shape[1:], float).reshape(2, -1), sums)
     centre_y, centre_x, yy, xx, xy = sums[1:] / np.maximum(sums[0], 1e-9)
     # A pixel is a square, not a point, and has a variance of 1/12.
     var_y, var_x = yy - centre_y**2 + 1 / 12, xx - centre_x**2 + 1 / 12
@@ -62,6 +81,7 @@ def mapped_back(upright: Array, frame: Array, shape: tuple[int, ...]) -> Array:
 @kernel
 def _resample(images: Array, frames: Array, gains: Array, line: Array, out: Array) -> None:
     """Each new pixel is the mean of 2 × 2 linear samples: first down, then across."""
+    use_widest_vectors()
     count, height, width = images.shape
     for i in range(count):
         step_y, step_x = frames[i, 2], frames[i, 3]
@@ -75,16 +95,22 @@ def _resample(images: Array, frames: Array, gains: Array, line: Array, out: Arra
                 if 0 <= y < height and at > -1:
                     weight = np.float32((1 - abs(at - y)) * gains[i])
                     for x in range(width):
-                        line[x + 1] += weight * images[i, y, x]
+                        line[x + 1] += weight * np.float32(images[i, y, x])
             left = 1 + frames[i, 1] + frames[i, 4] * down - (SIDE - 1 + SPREAD) / 2 * step_x
+            # In fixed point, and with the blank ends of the line standing for all beyond them.
+            place, last = int(left * _ONE), (width + 1) * _ONE
+            step, apart = int(step_x * _ONE), int(SPREAD * step_x * _ONE)
             for column in range(SIDE):
-                total = 0.5
-                for tap in range(2):
-                    at = left + (column + tap * SPREAD) * step_x
-                    if 0 <= at < width + 1:
-                        x = int(at)
-                        total += line[x] + (at - x) * (line[x + 1] - line[x])
-                out[i, row * SIDE + column] = int(total)
+                total = _between(line, place, last) + _between(line, place + apart, last)
+                out[i, row * SIDE + column] = np.int32(total + np.float32(0.5))
+                place += step
+
+
+@inlined
+def _between(line: Array, place: int, last: int) -> float:
+    place = 0 if place < 0 else last if place > last else place
+    x, part = np.uint64(place >> _BITS), np.float32(place & (_ONE - 1)) * np.float32(1 / _ONE)
+    return line[x] + part * (line[x + np.uint64(1)] - line[x])
 
 
 def blank_field() -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
 from knn_tui.neighbours.cached_search import CachedSearch
-from knn_tui.neighbours.index import Neighbours
+from knn_tui.neighbours.found import Neighbours
 from knn_tui.progress import report, silenced
 
 

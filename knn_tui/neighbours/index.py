@@ -1,48 +1,26 @@
-"""Exact search: every query meets every training sample, one cache-sized tile at a time."""
+"""Exact search: by brute force, one cache-sized tile at a time, or else through a screen."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from knn_tui.compiled import kernel, use_widest_vectors
 from knn_tui.dataset import Array, Dataset
+from knn_tui.neighbours.found import Neighbours
 from knn_tui.neighbours.metric import Metric, Rows
-from knn_tui.progress import chunks, in_parallel
+from knn_tui.progress import chunks, in_parallel, report
 
-QUERIES_PER_TILE = 128
+QUERIES_PER_TILE, QUERIES_PER_CHUNK = 128, 512  # the latter for a screen
 # Not a power of two: the rows of a transposed block would all compete for the same cache sets.
 SAMPLES_PER_TILE = 1600
-_RUN = 64
+# A screen costs about as much to build as a search of this size by brute force.
+LEAST_QUERIES, LEAST_WORK = 1000, 3e10  # the latter in pairs of values
+SAMPLES_PER_NEIGHBOUR = 40  # with fewer, too many pairs would pass it
+MOST_IN_HEAP = 100  # with many more neighbours, sorting all the keys is quicker
 
-
-@dataclass(frozen=True)
-class Neighbours:
-    """For each query, its nearest training rows, nearest first, equal ones in training order."""
-
-    rows: Array
-    distances: Array
-    reach: Array  # the search key that a new training sample must beat to change a query's list
-
-    @classmethod
-    def room_for(cls, queries: int, k: int) -> "Neighbours":
-        return cls(np.empty((queries, k), np.int32), np.empty((queries, k)), np.empty(queries))
-
-    @property
-    def count(self) -> int:
-        return self.rows.shape[1]
-
-    def first(self, count: int) -> "Neighbours":
-        return Neighbours(self.rows[:, :count], self.distances[:, :count], self.reach)
-
-    def __getitem__(self, which: Array | slice) -> "Neighbours":
-        return Neighbours(self.rows[which], self.distances[which], self.reach[which])
-
-    def __setitem__(self, which: Array | slice, other: "Neighbours") -> None:
-        self.rows[which], self.distances[which] = other.rows, other.distances
-        self.reach[which] = other.reach
+if TYPE_CHECKING:
+    from knn_tui.neighbours.screening import Screen
 
 
 class Index:
@@ -72,29 +50,76 @@ class Index:
         k = max(k, min(self.metric.shortlist, len(self.rows) - bool((skipped >= 0).any())))
         found = Neighbours.room_for(len(queries), k)
 
-        def work(part: slice) -> None:
-            found[part] = self._search_chunk(self._encoded(queries, part), k, skipped[part])
-
-        if len(queries) and self._blocks:  # packs the blocks before the threads need them
-            in_parallel("searching", len(queries), QUERIES_PER_TILE, work)
+        if len(queries) and self._is_worth_screening(len(queries), k) and (screen := self._screen):
+            self._search_screened(screen, queries, skipped, found)
+        elif len(queries) and self._blocks:  # packs the blocks before the threads need them
+            self._search_all(queries, skipped, found)
         return found
 
-    def _encoded(self, queries: Rows | Dataset, part: slice) -> Rows:
-        if isinstance(queries, Rows):
-            return queries[part]
-        return self.metric.encode(queries.take(part))
+    def _is_worth_screening(self, queries: int, k: int) -> bool:
+        samples, length = self.rows.vectors.shape
+        is_long = queries >= LEAST_QUERIES and queries * samples * max(length, 128) >= LEAST_WORK
+        return (is_long or "_screen" in vars(self)) and k * SAMPLES_PER_NEIGHBOUR <= samples
 
-    def _search_chunk(self, queries: Rows, k: int, own: Array) -> Neighbours:
-        rows = np.full((len(queries), k), -1, np.int32)
-        keys = np.full((len(queries), k), np.inf)
-        laid_out = self.metric.as_queries(queries)
+    @cached_property
+    def _screen(self) -> "Screen | None":
+        from knn_tui.neighbours.screening import Screen  # a small set's first verdict need not wait
+
+        report("indexing")
+        return Screen.of(self.metric, self.rows)
+
+    def _search_screened(
+        self, screen: "Screen", queries: Rows | Dataset, own: Array, found: Neighbours
+    ) -> None:
+        encoded = queries if isinstance(queries, Rows) else self.metric.encode_all(queries)
+        sketches = screen.own_sketches if encoded is self.rows else screen.sketches(encoded)
+        order = screen.order_of(sketches)
+
+        def work(part: slice) -> None:
+            which = order[part]
+            chunk, (keys, rows) = encoded[which], _heaps(len(which), found.count)
+            screen.search(chunk, sketches.take(which), own[which], keys, rows)
+            found[which] = self._finished(chunk, keys, rows)
+
+        in_parallel("searching", len(encoded), QUERIES_PER_CHUNK, work)
+
+    def _search_all(self, queries: Rows | Dataset, own: Array, found: Neighbours) -> None:
+        k, samples = found.count, len(self.rows)
+        by_sorting = k > max(MOST_IN_HEAP, samples // SAMPLES_PER_NEIGHBOUR)
+
+        def work(part: slice) -> None:
+            chunk = (
+                queries[part]
+                if isinstance(queries, Rows)
+                else self.metric.encode(queries.take(part))
+            )
+            nearest = self._by_sorting if by_sorting else self._by_heaps
+            found[part] = self._finished(chunk, *nearest(chunk, own[part], k))
+
+        size = min(QUERIES_PER_TILE, 2**21 // samples + 4) if by_sorting else QUERIES_PER_TILE
+        in_parallel("searching", len(queries), size, work)
+
+    def _by_heaps(self, queries: Rows, own: Array, k: int) -> tuple[Array, Array]:
+        from knn_tui.neighbours.heaps import keep_nearest  # a saved search needs no Numba
+
+        laid_out, (keys, rows) = self.metric.as_queries(queries), _heaps(len(queries), k)
         for start, block, packed in self._blocks:
-            tile = self.metric.contenders(laid_out, block, packed, keys)
-            _keep_nearest(tile, start, own, keys, rows)
+            keep_nearest(
+                self.metric.contenders(laid_out, block, packed, keys), start, own, keys, rows
+            )
+        return keys, rows
+
+    def _by_sorting(self, queries: Rows, own: Array, k: int) -> tuple[Array, Array]:
+        """The farthest comes first, as in a heap."""
+        keys = np.hstack([tile for _, tile in self.tiles(queries)], dtype=np.float64)
+        keys[own >= 0, own[own >= 0]] = np.inf
+        keys, rows = _in_order(keys, np.broadcast_to(np.arange(keys.shape[1]), keys.shape))
+        return keys[:, k - 1 :: -1], rows[:, k - 1 :: -1]
+
+    def _finished(self, queries: Rows, keys: Array, rows: Array) -> Neighbours:
         reach = keys[:, 0]
-        keys = self.metric.refine(queries, self.rows, rows, keys)
-        order = np.arange(len(queries))[:, None], np.lexsort((rows, keys))
-        return Neighbours(rows[order], self.metric.distances(keys[order]), reach)
+        keys, rows = _in_order(self.metric.refine(queries, self.rows, rows, keys), rows)
+        return Neighbours(rows, self.metric.distances(keys), reach)
 
     def least_keys(self, samples: Dataset) -> Array:
         """Each sample's key against its nearest row, before any re-ranking."""
@@ -117,35 +142,13 @@ class Index:
         return int(hits.argmax()) + 1 if hits.any() else 0
 
 
-@kernel
-def _keep_nearest(tile: Array, start: int, own: Array, keys: Array, rows: Array) -> None:
-    """Offer a tile to each query's heap, which has its farthest (key, row) on top."""
-    use_widest_vectors()
-    k, width = keys.shape[1], tile.shape[1]
-    for q in range(len(tile)):
-        for run in range(0, width, _RUN):
-            # Numba would compile `min` first, which a new user would have to wait for.
-            length = _RUN if run + _RUN < width else width - run
-            least = tile[q, run]
-            for j in range(length):
-                other = tile[q, np.uint64(run + j)]
-                least = other if other < least else least
-            if least >= keys[q, 0]:
-                continue
-            for j in range(run, run + length):
-                key = tile[q, j]
-                if key >= keys[q, 0] or start + j == own[q]:
-                    continue
-                at = 0
-                while 2 * at + 1 < k:
-                    child = 2 * at + 1
-                    if child + 1 < k:
-                        left, right = keys[q, child], keys[q, child + 1]
-                        later = rows[q, child + 1] > rows[q, child]
-                        child += (right > left) | ((right == left) & later)
-                    # The new row is the latest so far, so it stays above any equal key.
-                    if keys[q, child] <= key:
-                        break
-                    keys[q, at], rows[q, at] = keys[q, child], rows[q, child]
-                    at = child
-                keys[q, at], rows[q, at] = key, start + j
+def _heaps(queries: int, k: int) -> tuple[Array, Array]:
+    return np.full((queries, k), np.inf), np.full((queries, k), -1, np.int32)
+
+
+def _in_order(keys: Array, rows: Array) -> tuple[Array, Array]:
+    """By key, and then by row. Two unstable sorts are several times as fast as one `lexsort`."""
+    order = np.argsort(keys)
+    keys = np.take_along_axis(keys, order, 1)
+    ranks = np.cumsum(np.diff(keys, prepend=keys[:, :1]) != 0, axis=1)
+    return keys, np.sort(ranks << 32 | np.take_along_axis(rows, order, 1)).astype(np.int32)

@@ -5,8 +5,9 @@ import numpy as np
 from knn_tui.dataset import Array, Dataset
 from knn_tui.errors import UsageError
 from knn_tui.neighbours import overlaps, reals
-from knn_tui.neighbours.metric import Metric, Rows
-from knn_tui.neighbours.products import LONGEST_BYTES, Euclidean, figure, square_distances
+from knn_tui.neighbours.measures import SQUARES, square_distances
+from knn_tui.neighbours.metric import Bound, Metric, Rows
+from knn_tui.neighbours.products import LONGEST_BYTES, Euclidean, figure
 from knn_tui.progress import chunks, in_parallel
 
 
@@ -34,6 +35,16 @@ class _OnPixels(Metric):
     def __init__(self, train: Dataset, inverse: Array, scale: float) -> None:
         super().__init__(train, train.levels)
         self.inverse, self.scale = np.rint(inverse * scale), scale
+        self.bound, self._whitening = (
+            Bound(SQUARES, 1.001 / scale),
+            np.linalg.cholesky(inverse).astype(np.float32),
+        )
+
+    def points(self, rows: Rows) -> Array:
+        return rows.vectors.astype(np.float32) @ self._whitening
+
+    def multipliers(self, queries: Rows) -> Array:
+        return queries.vectors @ self.inverse
 
     def encode(self, samples: Dataset) -> Rows:
         flat = samples.features
@@ -41,7 +52,7 @@ class _OnPixels(Metric):
 
     def as_queries(self, rows: Rows) -> Rows:
         """One in each column, since it is the training samples that have blanks to skip."""
-        return Rows.of(overlaps.in_columns(rows.vectors @ self.inverse), rows.norms)
+        return Rows.of(overlaps.in_columns(self.multipliers(rows)), rows.norms)
 
     def keys(self, queries: Rows, block: Rows, packed: Array) -> Array:
         products = overlaps.sums(overlaps.PRODUCT, packed, queries.vectors).T.copy()

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -39,6 +39,13 @@ class Rows:
         return Rows(self.vectors[which], self.norms[which], self.extra[which])
 
 
+class Bound(NamedTuple):
+    """How a metric's keys limit the squared Euclidean distance between its `points`."""
+
+    measure: int  # one of those in `measures`
+    factor: float = 1.0
+
+
 class Metric(ABC):
     """A metric, fitted to a training set.
 
@@ -47,6 +54,7 @@ class Metric(ABC):
     """
 
     shortlist = 0  # if not 0, `refine` re-ranks this many samples
+    bound: Bound | None = None  # with one, most pairs can be ruled out unseen
 
     def __init__(self, train: Dataset, levels: int | None) -> None:
         """Features will be whole numbers up to `levels`, or any real numbers if that is None."""
@@ -78,6 +86,14 @@ class Metric(ABC):
         `best` holds each query's k least keys so far, the greatest of them first.
         """
         return self.keys(queries, block, packed)
+
+    def points(self, rows: Rows) -> Array:
+        """What `bound` is about."""
+        return rows.vectors
+
+    def multipliers(self, queries: Rows) -> Array:
+        """What a training row's vector is multiplied with, for one pair's key."""
+        return queries.vectors
 
     def refine(self, queries: Rows, train: Rows, nearest: Array, keys: Array) -> Array:
         """The final keys of each query's nearest rows."""

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from knn_tui.compiled import aligned, kernel, popcount, use_widest_vectors
+from knn_tui.compiled import aligned, kernel, use_widest_vectors
 from knn_tui.dataset import Array
 
 # What two values add to the sum.
-COMMON_BITS, PRODUCT, LESSER, MATCH = range(4)
+PRODUCT, LESSER = range(2)
 
 
 def in_columns(vectors: Array) -> Array:
@@ -21,24 +21,16 @@ def in_columns(vectors: Array) -> Array:
 
 def sums(how: int, queries: Array, columns: Array) -> Array:
     """Each row of `queries`, whose blanks are skipped, against each of `in_columns`."""
-    total = np.result_type(np.int32 if how == COMMON_BITS else columns, np.int32)
-    # Narrow sums vectorise best, and matches cannot overflow them.
-    out = aligned((len(queries), columns.shape[1]), np.uint16 if how == MATCH else total)
+    out = aligned((len(queries), columns.shape[1]), np.result_type(columns, np.int32))
     room = len(columns) + 4
     _KERNELS[how](queries, columns, np.empty(room, np.uint32), np.empty(room, queries.dtype), out)
-    return out.astype(total, copy=False)
+    return out
 
 
 def _kernel_for(how: int) -> Any:
     def add_up(queries: Array, columns: Array, places: Array, inks: Array, out: Array) -> None:
         def term(ink: Any, other: Any) -> Any:
-            if how == COMMON_BITS:
-                return popcount(np.uint32(ink & other))
-            if how == PRODUCT:
-                return ink * other
-            if how == LESSER:
-                return min(ink, other)
-            return ((other != 0) + (other == ink)) * (ink != 0)
+            return ink * other if how == PRODUCT else min(ink, other)
 
         use_widest_vectors()
         for q in range(len(queries)):
@@ -61,8 +53,43 @@ def _kernel_for(how: int) -> Any:
                         + term(qd, columns[d, j])
                     )
 
-    add_up.__qualname__ += str(how)  # a cache file of its own
-    return kernel(add_up)
+    return kernel(add_up, name=str(how))
 
 
-_KERNELS = [_kernel_for(how) for how in (COMMON_BITS, PRODUCT, LESSER, MATCH)]
+_KERNELS = [_kernel_for(how) for how in (PRODUCT, LESSER)]
+
+
+def equal_inks(queries: Array, columns: Array) -> Array:
+    """For each pair of rows of bytes, the number of places at which both have the same ink."""
+    out, width = aligned((len(queries), columns.shape[1]), np.int32, 0), columns.shape[1]
+    _count_equal(
+        queries, columns, np.empty(len(columns), np.uint32), aligned((width,), np.uint8), out
+    )
+    return out
+
+
+@kernel
+def _count_equal(queries: Array, columns: Array, places: Array, counts: Array, out: Array) -> None:
+    """Counts are bytes, which vectorise best, and are added to the totals before they overflow."""
+    use_widest_vectors()
+    for q in range(len(queries)):
+        used = 0
+        for place in range(len(columns)):
+            places[used] = place
+            used += queries[q, place] != 0
+        for start in range(0, used, 252):
+            stop = min(start + 252, used)
+            for j in range(len(counts)):
+                counts[j] = 0
+            for at in range(start, stop - 3, 4):
+                a, b, c, d = places[at], places[at + 1], places[at + 2], places[at + 3]
+                qa, qb, qc, qd = queries[q, a], queries[q, b], queries[q, c], queries[q, d]
+                for j in range(len(counts)):
+                    first = (columns[a, j] == qa) + (columns[b, j] == qb)
+                    counts[j] += first + (columns[c, j] == qc) + (columns[d, j] == qd)
+            for at in range(stop - (stop - start) % 4, stop):
+                a, qa = places[at], queries[q, places[at]]
+                for j in range(len(counts)):
+                    counts[j] += columns[a, j] == qa
+            for j in range(len(counts)):
+                out[q, j] += counts[j]

@@ -1,16 +1,18 @@
 """Metrics that must look at each pair of values. On 0/1 data both count differing bits.
 
-On bytes each is size(a) + size(b) − 2·shared(a, b), like the squared Euclidean distance.
+On bytes, Manhattan is size(a) + size(b) − 2·shared(a, b), like the squared Euclidean distance.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from knn_tui.dataset import Array, Dataset, requantised
-from knn_tui.neighbours import overlaps, reals
-from knn_tui.neighbours.metric import Rows
-from knn_tui.neighbours.products import Euclidean, Form, Reals, figure
+from knn_tui.neighbours import overlaps, reals, tiles
+from knn_tui.neighbours.measures import ABSOLUTES
+from knn_tui.neighbours.metric import Bound, Rows
+from knn_tui.neighbours.products import Bits, Euclidean, Form, Reals, figure
 
 
 class Levels(Form):
@@ -24,23 +26,35 @@ class Levels(Form):
 
 
 class Matches(Form):
-    """In halves: an inked pixel has size 2, and two of them share 1, or 2 if they are equal."""
+    """The pixels that are inked in either sample differ, unless they are equal."""
 
     def encode(self, samples: Dataset) -> Rows:
-        inked = np.count_nonzero(samples.features, axis=1)
-        return Rows.of(samples.features, 2 * inked.astype(np.int32))
+        inked = tiles.as_bits(samples.features)
+        return Rows(samples.features, np.bitwise_count(inked).sum(axis=1, dtype=np.int32), inked)
 
-    def products(self, vectors: Array, packed: Array) -> Array:
-        return overlaps.sums(overlaps.MATCH, vectors, packed)
+    def pack(self, block: Rows) -> Any:
+        return overlaps.in_columns(block.vectors), tiles.as_panel(block.extra)
 
-    def differences(self, queries: Rows, block: Rows, packed: Array) -> Array:
-        halves = super().differences(queries, block, packed)
-        halves >>= 1
-        return halves
+    def products(self, vectors: Array, packed: Any) -> Array:
+        return overlaps.equal_inks(vectors, packed[0])
+
+    def differences(self, queries: Rows, block: Rows, packed: Any) -> Array:
+        shared = self.products(queries.vectors, packed)
+        shared += tiles.products(queries.extra, packed[1], len(block))
+        np.subtract(block.norms, shared, out=shared)
+        shared += queries.norms[:, None]
+        return shared
 
 
 class Manhattan(Euclidean):
     """Σ|a − b|."""
+
+    def __init__(self, train: Dataset, levels: int | None) -> None:
+        super().__init__(train, levels)
+        if not isinstance(self.form, Bits):  # no difference is over the greatest level
+            self.bound = (
+                Bound(ABSOLUTES, float(levels or 0)) if isinstance(self.form, Levels) else None
+            )
 
     def for_bytes(self) -> Form:
         return Levels()

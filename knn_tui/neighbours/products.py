@@ -7,15 +7,14 @@ they are exact integer products. Real values have kernels of their own.
 from abc import ABC, abstractmethod
 from typing import Any
 
-import numkong
 import numpy as np
 
-from knn_tui.compiled import aligned, kernel, use_widest_vectors
-from knn_tui.dataset import Array, Dataset, flattened
-from knn_tui.neighbours import overlaps, reals
-from knn_tui.neighbours.metric import Metric, Rows
+from knn_tui.compiled import kernel, read_only, use_widest_vectors
+from knn_tui.dataset import Array, Dataset
+from knn_tui.neighbours import overlaps, reals, tiles
+from knn_tui.neighbours.measures import COSINE, SQUARES, TANIMOTO, ratios, square_distances
+from knn_tui.neighbours.metric import Bound, Metric, Rows
 
-SPARSE = 0.3  # with less ink than this, skipping the blanks beats a matrix product
 LONGEST_BYTES = 16_384  # in longer rows of bytes, sums could overflow 32 bits
 
 
@@ -25,8 +24,8 @@ class Form(ABC):
     @abstractmethod
     def encode(self, samples: Dataset) -> Rows: ...
 
-    def pack(self, vectors: Array) -> Any:
-        return overlaps.in_columns(vectors)
+    def pack(self, block: Rows) -> Any:
+        return overlaps.in_columns(block.vectors)
 
     @abstractmethod
     def products(self, vectors: Array, packed: Any) -> Array: ...
@@ -41,36 +40,38 @@ class Form(ABC):
         return self.differences(queries, block, packed)
 
 
-class Bits(Form):
+class Tiled(Form):
+    def pack(self, block: Rows) -> Any:
+        return tiles.as_panel(block.vectors), len(block)
+
+    def products(self, vectors: Array, packed: Any) -> Array:
+        return tiles.products(vectors, *packed)
+
+
+class Bits(Tiled):
     def encode(self, samples: Dataset) -> Rows:
-        """A word is 4 rows of 8 pixels: such patches are blank more often than whole rows."""
-        count, height = len(samples), samples.shape[0]
-        width = samples.features.shape[1] // height
-        padded = np.zeros((count, height + -height % 4, width + -width % 8), np.uint8)
-        padded[:, :height, :width] = samples.features.reshape(count, height, width)
-        rows = np.packbits(padded).reshape(count, -(-height // 4), 4, -(-width // 8))
-        words = flattened(np.stack([rows[:, :, n] for n in range(4)], axis=3).view(np.uint32))
+        words = tiles.as_bits(samples.features)
         return Rows.of(words, np.bitwise_count(words).sum(axis=1, dtype=np.int32))
 
-    def products(self, vectors: Array, packed: Array) -> Array:
-        return overlaps.sums(overlaps.COMMON_BITS, vectors, packed)
 
-
-class Bytes(Form):
+class Bytes(Tiled):
     def encode(self, samples: Dataset) -> Rows:
         return self.rows(samples.features)
 
     def rows(self, flat: Array) -> Rows:
-        return Rows.of(flat, np.einsum("ij,ij->i", flat, flat, dtype=np.int32))
+        norms = np.empty(len(flat), np.int32)
+        _square(read_only(flat), norms)
+        return Rows.of(flat, norms)
 
-    def pack(self, vectors: Array) -> Any:
-        sparse = np.count_nonzero(vectors) < SPARSE * vectors.size
-        return super().pack(vectors) if sparse else numkong.dots_pack(vectors, dtype="uint8")
 
-    def products(self, vectors: Array, packed: Any) -> Array:
-        if isinstance(packed, np.ndarray):
-            return overlaps.sums(overlaps.PRODUCT, vectors, packed)
-        return np.asarray(numkong.dots_packed(vectors, packed)).view(np.int32)
+@kernel
+def _square(vectors: Array, norms: Array) -> None:
+    use_widest_vectors()
+    for i in range(len(vectors)):
+        total = np.int32(0)
+        for at in range(vectors.shape[1]):
+            total = np.int32(total + np.int32(vectors[i, at]) * np.int32(vectors[i, at]))
+        norms[i] = total
 
 
 class Reals(Form):
@@ -115,11 +116,13 @@ class Products(Metric):
         return self.form.encode(samples)
 
     def pack(self, block: Rows) -> Any:
-        return self.form.pack(block.vectors)
+        return self.form.pack(block)
 
 
 class Euclidean(Products):
     """√Σ(a − b)². The key is its square."""
+
+    bound: Bound | None = Bound(SQUARES)
 
     def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
         return self.form.differences(queries, block, packed)
@@ -134,13 +137,26 @@ class Euclidean(Products):
         return f"squared differences add up to {square}, whose root is {figure(distance)}"
 
 
-class Tanimoto(Products):
-    """1 − a·b / (a·a + b·b − a·b). Two rows of zeros are at distance 0."""
+class Ratio(Products):
+    """A key that follows from the angle between two samples, or is limited by it."""
+
+    bound: Bound
 
     def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
-        keys = aligned((len(queries), len(block)), np.float64)
-        _tanimoto(self.form.products(queries.vectors, packed), queries.norms, block.norms, keys)
-        return keys
+        products = self.form.products(queries.vectors, packed)
+        return ratios(self.bound.measure, products, queries.norms, block.norms)
+
+    def points(self, rows: Rows) -> Array:
+        kind = np.result_type(rows.vectors, np.float32)
+        return (
+            rows.vectors * (np.where(rows.norms > 0, rows.norms, 1) ** -0.5).astype(kind)[:, None]
+        )
+
+
+class Tanimoto(Ratio):
+    """1 − a·b / (a·a + b·b − a·b). Two rows of zeros are at distance 0."""
+
+    bound = Bound(TANIMOTO)
 
     def distances(self, keys: Array) -> Array:
         return np.maximum(keys, 0)
@@ -151,13 +167,10 @@ class Tanimoto(Products):
         return f"1 − {figure(shared)} shared / {figure(either)} in either = {distance:.3f}"
 
 
-class Cosine(Products):
+class Cosine(Ratio):
     """1 − a·b / (|a| |b|). A row of zeros is at distance 1 from all. The key is −cos·|cos|."""
 
-    def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
-        keys = aligned((len(queries), len(block)), np.float64)
-        _cosine(self.form.products(queries.vectors, packed), queries.norms, block.norms, keys)
-        return keys
+    bound = Bound(COSINE)
 
     def distances(self, keys: Array) -> Array:
         return np.maximum(1 + np.sign(keys) * np.sqrt(np.abs(keys)), 0)
@@ -177,32 +190,3 @@ def figure(value: float) -> str:
 def _products(first: Dataset, second: Dataset) -> tuple[float, float, float]:
     a, b = first.features[0].astype(float), second.features[0].astype(float)
     return a @ b, a @ a, b @ b
-
-
-@kernel
-def square_distances(products: Array, first: Array, second: Array) -> None:
-    use_widest_vectors()
-    for q in range(len(first)):
-        own = first[q]
-        for j in range(len(second)):
-            products[q, j] = own + second[j] - 2 * products[q, j]
-
-
-@kernel
-def _tanimoto(products: Array, first: Array, second: Array, out: Array) -> None:
-    use_widest_vectors()
-    for q in range(len(first)):
-        own = float(first[q])
-        for j in range(len(second)):
-            union = own + second[j] - products[q, j]
-            out[q, j] = (union - products[q, j]) / max(union, 1e-300)
-
-
-@kernel
-def _cosine(products: Array, first: Array, second: Array, out: Array) -> None:
-    use_widest_vectors()
-    for q in range(len(first)):
-        own = float(first[q])
-        for j in range(len(second)):
-            product = float(products[q, j])
-            out[q, j] = -product * abs(product) / max(own * second[j], 1e-300)

@@ -10,6 +10,7 @@ import numpy as np
 
 from knn_tui.compiled import aligned, kernel, use_widest_vectors
 from knn_tui.dataset import Array
+from knn_tui.neighbours.measures import settled
 from knn_tui.neighbours.metric import Rows
 
 # What two values add to the sum.
@@ -48,9 +49,11 @@ def _kernel_for(how: int) -> Any:
                             out[q, j] += mine != other
                         else:
                             out[q, j] += mine * other
+                if how != PRODUCT:
+                    for offset in range(length):
+                        out[q, start + offset] = settled(out[q, start + offset])
 
-    add_up.__qualname__ += str(how)  # a cache file of its own
-    return kernel(add_up)
+    return kernel(add_up, name=str(how))
 
 
 _KERNELS = [_kernel_for(how) for how in (SQUARED, ABSOLUTE, UNEQUAL, PRODUCT)]
@@ -65,7 +68,7 @@ def near_squares(queries: Rows, block: Rows, columns: Array, best: Array) -> Arr
         return sums(SQUARED, queries.vectors, columns)
     rough = (queries.vectors.astype(columns.dtype) @ columns).astype(np.float64)
     # In any order of addition, a product is off by less than this share of the two norms.
-    slack, floor = 2 * (length + 4) * float(precision.eps), length * float(precision.tiny)
+    slack, floor = 2 * (length + 4) * float(precision.eps) + 2**-33, length * float(precision.tiny)
     if np.isinf(limits).any():  # nothing is known yet, so this block sets the first limits
         most = (queries.norms[:, None] + block.norms) * (1 + slack) + floor - 2 * rough
         limits = np.minimum(limits, np.partition(most, k, axis=1)[:, k])  # one may be the query
@@ -85,4 +88,4 @@ def _settle(queries: Array, block: Array, first: Array, second: Array, products:
                 for place in range(block.shape[1]):
                     apart = queries[q, place] - np.float64(block[j, place])
                     total += apart * apart
-            products[q, j] = total
+            products[q, j] = settled(total) if total < np.inf else total

@@ -153,7 +153,9 @@ class KnnApp(App[BaseException | None]):
             from knn_tui.workbench import Workbench
 
             started, alphabet = time.time(), Alphabet.of(source)
-            bench = Workbench.open(source, SPARE_NEIGHBOURS, alphabet.load() if alphabet else None)
+            bench = Workbench.open(
+                source, SPARE_NEIGHBOURS, alphabet.load() if alphabet else None, saving=True
+            )
             if alphabet:
                 return bench, started, alphabet
             if first:
@@ -161,7 +163,8 @@ class KnnApp(App[BaseException | None]):
                 bench.check(settings if "k" in self._chosen else replace(settings, k=1))
                 gc.freeze()  # what was imported stays, and need never hold up a key to be collected
             view_class("step")
-            if first and len(bench.train) <= QUICK and not settings.selection:
+            is_known = bench.search.saved and bench.search.saved.has_any
+            if first and len(bench.train) <= QUICK and not (settings.selection or is_known):
                 # Starting the engine now spares the screen a layout without a verdict.
                 bench.classify(replace(settings, k=1), bench.test.take([0]))
             return bench, started, None

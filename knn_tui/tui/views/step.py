@@ -13,6 +13,7 @@ from knn_tui.analysis.readings import rows_of_line, rows_of_picture, text_of
 from knn_tui.dataset import Array, Dataset, counted
 from knn_tui.errors import UsageError
 from knn_tui.layout.transcripts import split_into
+from knn_tui.neighbours.metric import Metric
 from knn_tui.render.text import Line, abridged, first_fitting, ordinal, say, spread, width_of
 from knn_tui.render.verdicts import totals, verdict
 from knn_tui.settings import METRICS
@@ -177,7 +178,7 @@ class StepView(View):
     def _case(self, result: Evaluation, row: int) -> Case:
         bench = self.session.bench
         chosen = None if self.neighbour is None else clamped(self.neighbour, result.found.count)
-        metric, own_class = bench.metric_of(result), self._own_class(result, row)
+        metric, own_class = self._metric_of(result), self._own_class(result, row)
         return Case(
             result,
             row,
@@ -188,6 +189,17 @@ class StepView(View):
             chosen,
             own_class,
         )
+
+    def _metric_of(self, result: Evaluation) -> Metric | None:
+        """Loading it would hold up a saved verdict, and so waits until that is shown."""
+        bench = self.session.bench
+        if bench.search.has_metric(result.settings.metric):
+            return bench.metric_of(result)
+        self.set_timer(
+            0.05,
+            lambda: self.job("metric", result.settings.metric, lambda: bench.metric_of(result)),
+        )
+        return None
 
     def _show_stages(self, sample: Dataset) -> str | None:
         train = self.session.bench.train

@@ -26,7 +26,7 @@ class Case:
 
     result: Evaluation
     row: int
-    metric: Metric
+    metric: Metric | None  # None while the engine starts, as it need not for a saved verdict
     source: Dataset  # the training set as it was read
     look: Look
     differences: bool = False
@@ -38,6 +38,8 @@ class Case:
         return result.test.take([self.row]), result.train.take([result.found.rows[self.row, rank]])
 
     def difference(self, rank: int, ranked: bool = False) -> Image:
+        if self.metric is None:
+            return pictures.difference(*self.pair(rank))
         if self.source.pictures is None:
             terms = self.metric.terms(*(each.features[0] / 1 for each in self.pair(rank)))
             return pictures.shares(self.source, terms, ranked)
@@ -117,7 +119,8 @@ class Why(Lines):
         lines = [say(notice, "warn") for notice in notices if notice]
         if result.estimates is not None:
             lines.append(say(f"the mean of their labels is {result.estimates[row]:.4g}", "strong"))
-        sums = case.metric.arithmetic(*case.pair(rank), result.found.distances[row, rank])
+        distance = result.found.distances[row, rank]
+        sums = case.metric.arithmetic(*case.pair(rank), distance) if case.metric else "…"
         lines.append(say(f"{ordinal(rank + 1)}: ", "dim") + say(sums))
         lines += [say(case.own_class)] * bool(case.own_class)
         used = _height(lines, width)
