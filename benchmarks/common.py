@@ -47,10 +47,18 @@ def scratch() -> Path:
 
 
 @cache
-def mnist() -> tuple[Dataset, Dataset]:
-    loaded = load(Source(str(real("mnist"))))
+def sets_at(path: Path) -> tuple[Dataset, Dataset]:
+    loaded = load(Source(str(path)))
     assert loaded.test
     return loaded.train, loaded.test
+
+
+def mnist() -> tuple[Dataset, Dataset]:
+    return sets_at(real("mnist"))
+
+
+def both_sets() -> dict[str, tuple[Dataset, Dataset]]:
+    return {"MNIST": mnist(), "Fashion": sets_at(FASHION)}
 
 
 def thresholded(data: Dataset) -> Dataset:
@@ -105,7 +113,7 @@ def metered(*command: object) -> tuple[float, float]:
 
 
 def compare(job: str, ours: float, peer: str, theirs: float) -> None:
-    print(f"{job:<40} {ours:7.3f} s   {peer:<26} {theirs:7.3f} s   {theirs / ours:6.1f}x as fast")
+    print(f"{job:<44} {ours:7.3f} s   {peer:<26} {theirs:7.3f} s   {theirs / ours:6.1f}x as fast")
 
 
 def machine() -> str:

@@ -87,7 +87,7 @@ def _match(
     for pair in order:
         if nearest[pair] != known:
             known = nearest[pair]
-            _whole_edges(train, known, scratch, fields[last])
+            _whole_edges(train, np.int64(known), scratch, fields[last])
         totals[pair] = _cheapest_moves(fields[pair * last // len(order)], fields[last], costs)
 
 

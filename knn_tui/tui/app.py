@@ -271,7 +271,7 @@ class KnnApp(App[BaseException | None]):
                         else (f"not saved: {job.error}", "bad")
                     )
                 )
-        if job.ahead:
+        if job.ahead or job.prompt:
             return
         if job.finished.is_set() or job.value or (self.view and self.view.awaited is job):
             self._changed()
@@ -281,7 +281,9 @@ class KnnApp(App[BaseException | None]):
     def _changed(self) -> None:
         if self.view:
             self.view.invalidate()
-        self._show_status()
+            self.view.call_next(self._show_status)  # in the view's frame, rather than one before
+        else:
+            self._show_status()
 
     def _show_status(self) -> None:
         running = [job for job in self.jobs.running() if job.stage and not job.ahead]

@@ -20,6 +20,7 @@ class Job:
     error: BaseException | None = None
     cancelled: bool = False
     ahead: bool = False  # nothing on the screen waits for it yet
+    prompt: bool = False  # it ended while its asker waited, so its end is no news
     handled: bool = False  # whether its end has been acted on
     stage: str = ""
     share: float | None = None
@@ -58,7 +59,7 @@ class Jobs:
             job = self._jobs[name] = Job(key, ahead=ahead)
             # A daemon, unlike Textual's workers, cannot hold up quitting while a kernel compiles.
             Thread(target=self._run, args=(job, work), daemon=True).start()
-            job.finished.wait(0 if ahead else GRACE)
+            job.prompt = job.finished.wait(0 if ahead else GRACE)
         job.ahead &= ahead
         return job
 

@@ -195,10 +195,12 @@ class StepView(View):
         bench = self.session.bench
         if bench.search.has_metric(result.settings.metric):
             return bench.metric_of(result)
-        self.set_timer(
-            0.05,
-            lambda: self.job("metric", result.settings.metric, lambda: bench.metric_of(result)),
-        )
+
+        def load() -> None:
+            if self.job("metric", result.settings.metric, lambda: bench.metric_of(result)).prompt:
+                self.invalidate()
+
+        self.set_timer(0.05, load)
         return None
 
     def _show_stages(self, sample: Dataset) -> str | None:
