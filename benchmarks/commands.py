@@ -5,10 +5,10 @@ import zipfile
 
 from benchmarks.common import (
     KNN_TUI,
+    both_sets,
     compare,
     jittered,
     metered,
-    mnist,
     real,
     saved,
     scratch,
@@ -54,8 +54,7 @@ def main() -> None:
     with zipfile.ZipFile(real("book/digits.zip")) as archive:
         archive.extractall(scratch() / "book")
     measure("the book's folders", scratch() / "book", "scikit-learn script", SCIKIT_LEARN, 7)
-    grey = jittered(mnist()[0], 60000), jittered(mnist()[1], 60000)
-    measure(
-        "60,000 × 60,000, 0/1", saved("bits", *map(thresholded, grey)), "FAISS script", FAISS, 3
-    )
-    measure("60,000 × 60,000, grey", saved("grey", *grey), "FAISS script", FAISS, 1)
+    for name, (train, test) in both_sets().items():
+        grey, job = (train, jittered(test, 30_000)), f"{name}, 60,000 × 30,000"
+        measure(f"{job}, 0/1", saved("bits", *map(thresholded, grey)), "FAISS script", FAISS, 3)
+        measure(f"{job}, grey", saved("grey", *grey), "FAISS script", FAISS, 2)

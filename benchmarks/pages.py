@@ -13,7 +13,7 @@ from benchmarks.common import KNN_TUI, compare, metered, mnist, race, real, scra
 from benchmarks.scenes import scenes
 from knn_tui.analysis.readings import readings
 from knn_tui.cache import Cache
-from knn_tui.layout import pages, picture_files
+from knn_tui.layout import judging, pages, picture_files
 from knn_tui.progress import thread_count
 from knn_tui.settings import Settings, Source
 from knn_tui.workbench import Workbench
@@ -21,6 +21,7 @@ from knn_tui.workbench import Workbench
 
 def ours(source: Source) -> dict[str, str]:
     pages._cut_before, picture_files._normalised_before = Cache(1), Cache(1)
+    judging._judges = Cache(1)
     result = Workbench.open(replace(source, no_edits=True)).evaluate(Settings())
     return {each.name: each.text for each in readings(result)}
 
@@ -32,7 +33,7 @@ def rapid(one_line: bool) -> Callable[[], dict[str, str]]:
 
     def read() -> dict[str, str]:
         paths = sorted(real("pages").iterdir())
-        found = [engine(str(path), use_det=not one_line, use_cls=False) for path in paths]
+        found = [engine(str(path), use_det=not one_line, use_cls=not one_line) for path in paths]
         return {
             path.name: "".join(each.txts or ()) for path, each in zip(paths, found, strict=True)
         }
@@ -90,7 +91,7 @@ def main() -> None:
     readers["RapidOCR, one line"] = rapid(True)
     for name, read in readers.items():
         score(name, read())
-    own, *others = race(*readers.values(), rounds=1)
+    own, *others = race(*readers.values(), rounds=2)
     for name, seconds in zip(list(readers)[1:], others, strict=True):
         compare("the 64 pictures", own, name, seconds)
     large_page()

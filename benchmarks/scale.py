@@ -1,6 +1,7 @@
 """Every command, metric and view against 2,000, 60,000 and 600,000 training samples.
 
-The test set has 2,000. Jobs that compare all pairs of training samples stop at 60,000.
+The test set has 2,000. Jobs that compare all pairs of training samples stop at 60,000,
+except the audit.
 """
 
 import time
@@ -22,12 +23,12 @@ COMMANDS = {
     f"classify {IMAGES} --train": False,
     "sweep --metric elastic": True,
     "classes": True,
-    "audit": True,
+    "audit": False,
     "lab": False,
 }
 # The key that opens each view, what it shows when it is done, and whether it compares all pairs.
 VIEWS = {
-    "Browse": ("2t", b"train set", False),
+    "Browse": ("2t", b"training set", False),
     "Errors": ("3", b"most confused", False),
     "Draw": ("6 ", b"predicted", False),
     "Lab": ("7", b"RMSE", False),

@@ -1,33 +1,25 @@
 """Leave-one-out for k = 1..25 on 10,000 MNIST samples, by Euclidean distance."""
 
-from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import KNeighborsClassifier
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
 
-from benchmarks.common import compare, flat, fresh, mnist, race, thresholded
+from benchmarks.common import compare, flat, fresh, mnist, race
 from knn_tui.settings import Settings
 
 
-def measure(name, data) -> None:
-    sweep, search = race(
-        lambda: [
-            curve.errors(k)
-            for curve in [fresh(data).sweep(Settings(), "euclidean", 25).training]
-            for k in range(1, 26)
-        ],
-        lambda: fresh(data).search.neighbours("euclidean", data, data, 25, own=True),
-        rounds=5,
-    )
-    grid = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": range(1, 26)}, cv=5, refit=False)
-    compare(
-        f"sweep, {name}",
-        sweep,
-        "5-fold GridSearchCV",
-        *race(lambda: grid.fit(flat(data), data.codes), rounds=1),
-    )
-    print(f"  which is {sweep / search:.2f}x one search at k = 25")
-
-
 def main() -> None:
-    grey = mnist()[0].take(slice(10000))
-    measure("grey", grey)
-    measure("0/1", thresholded(grey))
+    data, errors = mnist()[0].take(slice(10000)), {}
+    values = flat(data)
+
+    def ours() -> None:
+        curve = fresh(data).sweep(Settings(ties="label"), "euclidean", 25).training
+        errors["ours"] = [curve.errors(k) for k in range(1, 26)]
+
+    def theirs() -> None:
+        rows = NearestNeighbors(n_neighbors=25).fit(values).kneighbors(return_distance=False)
+        votes = np.eye(10, dtype=np.int8)[data.codes[rows]].cumsum(axis=1)
+        errors["theirs"] = (votes.argmax(axis=2) != data.codes[:, None]).sum(axis=0)
+
+    mine, peer = race(ours, theirs)
+    np.testing.assert_allclose(*errors.values(), atol=2)
+    compare("sweep", mine, "one scikit-learn search", peer)

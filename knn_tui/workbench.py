@@ -6,27 +6,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knn_tui.analysis import classes, prototypes, sweep
-from knn_tui.analysis.error_causes import USUAL
+from knn_tui.analysis.error_causes import far_distance
 from knn_tui.analysis.evaluation import Count, Evaluation
 from knn_tui.analysis.findings import Finding
 from knn_tui.analysis.learning import Lesson, learning_curve
+from knn_tui.analysis.models import predictions_of
 from knn_tui.cache import Cache
 from knn_tui.dataset import Array, Dataset
 from knn_tui.decisions.predictions import Predictions
-from knn_tui.decisions.rules import is_measured
+from knn_tui.decisions.rules import fitting_k, is_measured
 from knn_tui.edits.editor import Editor
 from knn_tui.errors import UsageError
 from knn_tui.layout import load
-from knn_tui.layout.evidence import some_rows, suited_metric
+from knn_tui.layout.evidence import suited_metric
 from knn_tui.layout.record import Loaded
 from knn_tui.layout.tones import has_paper
 from knn_tui.neighbours.cached_search import CachedSearch
 from knn_tui.neighbours.folds import by_folds
 from knn_tui.neighbours.found import Neighbours
 from knn_tui.neighbours.metric import Metric
-from knn_tui.progress import chunks, report, silenced
 from knn_tui.scaling import Scaling, suited_scale
-from knn_tui.settings import AUTO, METRICS, PROTOTYPES, SCALES, VOTES, Settings, Source
+from knn_tui.settings import AUTO, METRICS, PROTOTYPES, SCALES, Settings, Source
 
 TRAINING_ERROR = "training error (optimistic)"
 
@@ -133,18 +133,13 @@ class Workbench:
         if settings.vote == AUTO:
             settings = replace(settings, vote="mean" if is_measured(self.train) else "majority")
         if settings.fit_k:
-            settings = replace(settings, k=self._fitting_k(settings), fit_k=False)
+            settings = replace(
+                settings, k=fitting_k(self.train, settings, self.leave_one_out), fit_k=False
+            )
         if settings.metric != AUTO:
             return settings
         suited = self._analyses.get(AUTO, lambda: suited_metric(self.loaded.train))
         return replace(settings, metric=suited)
-
-    def _fitting_k(self, settings: Settings) -> int:
-        """A class can win a vote of three only if it has two samples besides the query."""
-        sizes = [len(rows) - self.leave_one_out for rows in self.train.members]
-        if VOTES[settings.vote].regresses or np.quantile(sizes or [0], 0.25, method="lower") >= 2:
-            return max(1, min(settings.k, len(self.train) - self.leave_one_out))
-        return 1
 
     def set_name_of(self, data: Dataset) -> str:
         return self.tested_set if data is self.test else "train"
@@ -205,30 +200,16 @@ class Workbench:
         """With another model's verdicts on these samples of a set, if there are any."""
         if (model := self._model(result.test, set_name)) is None:
             return result
+        metric = result.settings.metric
         far = self._analyses.get(
-            ("far", result.settings.metric), lambda: self._far(result.settings)
+            ("far", metric), lambda: far_distance(self.train, metric, self.search)
         )
         return Evaluation(result.settings, result.train, result.test, result.found, model, far=far)
 
     def _model(self, samples: Dataset, set_name: str) -> Predictions | None:
         presentation = self.loaded.presentation
-        if (output := self.loaded.models.get(presentation.home_of(set_name))) is None:
-            return None
-        rows, added = np.searchsorted(output.indexes, samples.indexes), samples.indexes < 0
-        return Predictions(
-            [str(presentation.shown(label)) for label in output.classes],
-            output.winners[rows],
-            output.confidence[rows],
-            np.zeros(len(rows), bool),
-            probabilities=None if output.probabilities is None else output.probabilities[rows],
-        ).refusing(added, lambda _: "the model has not seen it")
-
-    def _far(self, settings: Settings) -> float:
-        if len(self.train) < 2:
-            return np.inf
-        some = self.train.take(some_rows(len(self.train), 1000))
-        found = self.search.ask(settings.metric, self.train, some, 1, True)
-        return float(np.quantile(found.distances[:, 0], USUAL))
+        output = self.loaded.models.get(presentation.home_of(set_name))
+        return predictions_of(output, samples, presentation) if output else None
 
     def _neighbours(
         self, settings: Settings, train: Dataset, samples: Dataset, own: bool
@@ -310,21 +291,13 @@ class Workbench:
         settings = sweep.swept(self.resolved(settings), metric, bound)
 
         def curve(samples: Dataset, own: bool) -> sweep.Curve:
-            train = self.train
-            if len(samples) * bound <= sweep.MOST_AT_ONCE:
-                return sweep.Curve.of(
-                    self._neighbours(settings, train, samples, own), train, samples, settings
-                )
-            self.search.count_to_keep(metric, train, len(samples), bound, own)
-            curves = []
-            for part in chunks(len(samples), sweep.MOST_AT_ONCE // bound // 4 + 1):
-                report("sweeping", part.start, len(samples))
-                with silenced():
-                    some = samples.take(part)
-                    curves.append(
-                        sweep.Curve.of(self._ask(settings, train, some, own), train, some, settings)
-                    )
-            return sweep.Curve.joined(curves)
+            self.search.count_to_keep(metric, self.train, len(samples), bound, own)
+
+            def find(some: Dataset) -> Neighbours:
+                searching = self._neighbours if some is samples else self._ask
+                return searching(settings, self.train, some, own)
+
+            return sweep.curve(self.train, samples, settings, find)
 
         def run() -> sweep.Sweep:
             tested = not self.leave_one_out and self.test.classes

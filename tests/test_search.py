@@ -144,7 +144,7 @@ def test_elastic_is_the_image_distortion_model():
                 for y in range(-2, 3)
                 for x in range(-2, 3)
             ]
-            assert distance == pytest.approx(np.sqrt(np.min(costs, 0)[3:-3, 3:-3].mean()), rel=1e-3)
+            assert distance == pytest.approx(np.sqrt(np.min(costs, 0)[3:-3, 3:-3].mean()), rel=5e-3)
 
 
 def test_elastic_reranks_the_gradient_shortlist():

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from knn_tui.dataset import Array
+from knn_tui.dataset import Array, Dataset
+from knn_tui.layout.evidence import some_rows
+from knn_tui.neighbours.cached_search import CachedSearch
 
 CAUSES = {
     "label": "the neighbours agree with the model: suspect the label",
@@ -15,6 +17,13 @@ SHORT_CAUSES = {
     "data": "nothing is near",
 }
 USUAL = 0.99  # the share of training samples whose nearest other is not called far
+
+
+def far_distance(train: Dataset, metric: str, search: CachedSearch) -> float:
+    if len(train) < 2:
+        return np.inf
+    found = search.ask(metric, train, train.take(some_rows(len(train), 1000)), 1, own=True)
+    return float(np.quantile(found.distances[:, 0], USUAL))
 
 
 def causes_of(

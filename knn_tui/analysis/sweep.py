@@ -1,6 +1,7 @@
 """The error for every k under one metric, and what follows from it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from knn_tui.decisions.rules import predict
 from knn_tui.decisions.tally import tally
 from knn_tui.errors import UsageError
 from knn_tui.neighbours.found import Neighbours
+from knn_tui.progress import chunks, report, silenced
 from knn_tui.settings import VOTES, Settings
 
 MOST_AT_ONCE = 12_000_000  # neighbours; a longer sweep keeps only their verdicts
@@ -98,6 +100,19 @@ class Sweep:
     @cached_property
     def best_k(self) -> int:
         return min(range(1, len(self.training) + 1), key=self.training.errors)
+
+
+def curve(
+    train: Dataset, samples: Dataset, settings: Settings, find: Callable[[Dataset], Neighbours]
+) -> Curve:
+    if len(samples) * settings.k <= MOST_AT_ONCE:
+        return Curve.of(find(samples), train, samples, settings)
+    curves = []
+    for part in chunks(len(samples), MOST_AT_ONCE // settings.k // 4 + 1):
+        report("sweeping", part.start, len(samples))
+        with silenced():
+            curves.append(Curve.of(find(some := samples.take(part)), train, some, settings))
+    return Curve.joined(curves)
 
 
 def wilson(errors: int, total: int) -> tuple[float, float]:

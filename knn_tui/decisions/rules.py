@@ -25,6 +25,14 @@ def predict(found: Neighbours, train: Dataset, settings: Settings) -> Prediction
     )
 
 
+def fitting_k(train: Dataset, settings: Settings, leave_one_out: bool) -> int:
+    """A class can win a vote of three only if it has two samples besides the query."""
+    sizes = sorted(len(rows) - leave_one_out for rows in train.members) or [0]
+    if VOTES[settings.vote].regresses or sizes[(len(sizes) - 1) // 4] >= 2:
+        return max(1, min(settings.k, len(train) - leave_one_out))
+    return 1
+
+
 def is_measured(train: Dataset) -> bool:
     """Whether a table's labels are amounts, which seldom repeat, rather than classes."""
     if train.pictures is not None or len(train.classes) <= max(20, len(train) / 20):

@@ -34,12 +34,12 @@ class Ink:
 
 def find_ink(picture: Image.Image) -> Ink:
     """`picture` is L, RGB or RGBA."""
-    if (contrast := icon_contrast(picture)) is not None:
-        separated = _separated(255 * contrast)
-        original = np.asarray(picture.convert("L")) / 255
-        return Ink(original, contrast, separated, without_specks(separated))
+    if icon := _find_in_icon(picture, picture):
+        return icon
     given = without_transparency(picture)
     picture = with_standard_margin(given)
+    if icon := _find_in_icon(picture, given):
+        return icon
     ink = _find(picture)
     original = np.asarray(to_working_size(given).convert("L")) / 255
     sheet, inner = _on_sheet(picture, ink)
@@ -56,6 +56,15 @@ def find_ink(picture: Image.Image) -> Ink:
         corners = (corners + margin * np.array([-1, -1, 1, 1])) * shrunk
         ink = _find(picture.crop(tuple(np.clip(corners, 0, picture.size * 2).tolist())))
     return replace(ink, original=original)
+
+
+def _find_in_icon(picture: Image.Image, original: Image.Image) -> Ink | None:
+    if (contrast := icon_contrast(picture)) is None:
+        return None
+    separated = _separated(255 * contrast)
+    return Ink(
+        np.asarray(original.convert("L")) / 255, contrast, separated, without_specks(separated)
+    )
 
 
 def _on_sheet(picture: Image.Image, ink: Ink) -> tuple[Image.Image, Ink]:

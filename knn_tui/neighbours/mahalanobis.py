@@ -35,10 +35,9 @@ class _OnPixels(Metric):
     def __init__(self, train: Dataset, inverse: Array, scale: float) -> None:
         super().__init__(train, train.levels)
         self.inverse, self.scale = np.rint(inverse * scale), scale
-        self.bound, self._whitening = (
-            Bound(SQUARES, 1.001 / scale),
-            np.linalg.cholesky(inverse).astype(np.float32),
-        )
+        self._whitening = np.linalg.cholesky(inverse).astype(np.float32)
+        longest = train.full * float(np.linalg.norm(np.abs(self._whitening).sum(axis=0)))
+        self.bound = Bound(SQUARES, 1.001 / scale, 1e-6 * longest)
 
     def points(self, rows: Rows) -> Array:
         return rows.vectors.astype(np.float32) @ self._whitening

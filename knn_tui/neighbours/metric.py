@@ -44,6 +44,7 @@ class Bound(NamedTuple):
 
     measure: int  # one of those in `measures`
     factor: float = 1.0
+    error: float = 0.0  # the most that rounding adds to a distance between the points
 
 
 class Metric(ABC):

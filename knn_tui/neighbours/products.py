@@ -15,6 +15,7 @@ from knn_tui.neighbours import overlaps, reals, tiles
 from knn_tui.neighbours.measures import COSINE, SQUARES, TANIMOTO, ratios, square_distances
 from knn_tui.neighbours.metric import Bound, Metric, Rows
 
+RATIO_ERROR = 4e-6  # about the root of what a ratio of long sums can be off by
 LONGEST_BYTES = 16_384  # in longer rows of bytes, sums could overflow 32 bits
 
 
@@ -156,7 +157,7 @@ class Ratio(Products):
 class Tanimoto(Ratio):
     """1 − a·b / (a·a + b·b − a·b). Two rows of zeros are at distance 0."""
 
-    bound = Bound(TANIMOTO)
+    bound = Bound(TANIMOTO, error=RATIO_ERROR)
 
     def distances(self, keys: Array) -> Array:
         return np.maximum(keys, 0)
@@ -170,7 +171,7 @@ class Tanimoto(Ratio):
 class Cosine(Ratio):
     """1 − a·b / (|a| |b|). A row of zeros is at distance 1 from all. The key is −cos·|cos|."""
 
-    bound = Bound(COSINE)
+    bound = Bound(COSINE, error=RATIO_ERROR)
 
     def distances(self, keys: Array) -> Array:
         return np.maximum(1 + np.sign(keys) * np.sqrt(np.abs(keys)), 0)

@@ -74,19 +74,16 @@ class Screen:
         """Fill the heaps of some similar queries. The nearest blocks come first, and set limits."""
         bound, sketcher = self._metric.bound, self._sketcher
         assert bound
+        blocks, vectors, scale = np.arange(len(self._centres)), sketches.vectors, (1.0, 0.0, 0.5)
         if sketcher:
-            centre = sketches.vectors[:, :LEADING].mean(axis=0, dtype=np.float32)
-            blocks = np.argsort(np.square(self._centres - centre).sum(axis=1))
-            words, scale = (
-                tiles.as_words(for_queries(sketches)),
-                (sketcher.unit**2 * bound.factor, *sketcher.slack),
+            centre = vectors[:, :LEADING].mean(axis=0, dtype=np.float32)
+            blocks, vectors = (
+                np.argsort(np.square(self._centres - centre).sum(axis=1)),
+                for_queries(sketches),
             )
-        else:
-            blocks, words, scale = (
-                np.arange(len(self._centres)),
-                tiles.as_words(sketches.vectors),
-                (1.0, 0.0, 0.5),
-            )
+            (apart, squared), unit = sketcher.slack, sketcher.unit
+            scale = unit**2 * bound.factor, apart + unit * bound.error, squared
+        words = tiles.as_words(vectors)
         limits = np.full((len(words), len(sketches.ends)), -_ANY - 1, np.int32)
         limits[: len(queries)] = _ANY
         mine, theirs = self._metric.multipliers(queries), self._rows

@@ -3,7 +3,6 @@
 Until the first frame is out, nothing here imports NumPy, a view or a dialog.
 """
 
-import gc
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -32,13 +31,10 @@ from knn_tui.tui.tabs import VIEWS, view_class
 from knn_tui.tui.widgets.bars import Hints, StatusBar, TopBar
 
 if TYPE_CHECKING:
-    from knn_tui.layout.alphabets import Alphabet
+    from knn_tui.tui.opening import Opened
     from knn_tui.tui.session import Session
     from knn_tui.tui.views.view import View
     from knn_tui.tui.watching import Watcher
-    from knn_tui.workbench import Workbench
-
-QUICK = 20_000  # training samples that are searched in less time than a view takes to lay out
 
 
 class JobChanged(Message):
@@ -145,36 +141,19 @@ class KnnApp(App[BaseException | None]):
 
     def open(self, source: Source) -> None:
         """The data that is open stays open until the new data has been read."""
-        settings, first = Settings(**self._chosen), self.session is None
+        chosen = None if self.session else self._chosen
 
-        def work() -> "tuple[Workbench, float, Alphabet | None]":
-            from knn_tui.layout.alphabets import Alphabet
-            from knn_tui.tui.session import SPARE_NEIGHBOURS
-            from knn_tui.workbench import Workbench
+        def work() -> "Opened":
+            from knn_tui.tui.opening import opened
 
-            started, alphabet = time.time(), Alphabet.of(source)
-            bench = Workbench.open(
-                source, SPARE_NEIGHBOURS, alphabet.load() if alphabet else None, saving=True
-            )
-            if alphabet:
-                return bench, started, alphabet
-            if first:
-                bench.under(settings.scale)  # which refuses to scale pictures
-                bench.check(settings if "k" in self._chosen else replace(settings, k=1))
-                gc.freeze()  # what was imported stays, and need never hold up a key to be collected
-            view_class("step")
-            is_known = bench.search.saved and bench.search.saved.has_any
-            if first and len(bench.train) <= QUICK and not (settings.selection or is_known):
-                # Starting the engine now spares the screen a layout without a verdict.
-                bench.classify(replace(settings, k=1), bench.test.take([0]))
-            return bench, started, None
+            return opened(source, chosen)
 
         self.jobs.drop("open")
         self._opening = self.jobs.get("open", source, work)
 
     async def _opened(self, job: Job) -> None:
         if job.value:
-            await self._start_session(job.key, *job.value)
+            await self._start_session(job.key, job.value)
         elif isinstance(job.error, Ambiguous) and job.error.alternatives:
             from knn_tui.tui.dialogs.readings import Readings
 
@@ -197,12 +176,11 @@ class KnnApp(App[BaseException | None]):
         elif job.error:
             self.tell(str(job.error), "bad")
 
-    async def _start_session(
-        self, source: Source, bench: "Workbench", read_at: float, alphabet: "Alphabet | None"
-    ) -> None:
+    async def _start_session(self, source: Source, opened: "Opened") -> None:
         from knn_tui.tui.session import Session
         from knn_tui.tui.watching import Watcher, watched_paths
 
+        bench, read_at, alphabet = opened
         self._leave_data()
         spare_a_core(0.5)  # for the first screen
         before, place = self.session, memory.recall(source)

@@ -16,8 +16,6 @@ from knn_tui.settings import AUTO, METRICS, PROTOTYPES, TIES, VOTES, Settings
 from knn_tui.tui.jobs import Job, Jobs
 from knn_tui.workbench import Workbench
 
-SPARE_NEIGHBOURS = 15  # listed past k, and there at once when k is raised
-
 
 class Sample(NamedTuple):
     set_name: str

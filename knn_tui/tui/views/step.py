@@ -14,8 +14,8 @@ from knn_tui.dataset import Array, Dataset, counted
 from knn_tui.errors import UsageError
 from knn_tui.layout.transcripts import split_into
 from knn_tui.neighbours.metric import Metric
-from knn_tui.render.text import Line, abridged, first_fitting, ordinal, say, spread, width_of
-from knn_tui.render.verdicts import totals, verdict
+from knn_tui.render.text import ordinal, say
+from knn_tui.render.verdicts import verdict
 from knn_tui.settings import METRICS
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
@@ -23,6 +23,7 @@ from knn_tui.tui.keys import ends, key, steps
 from knn_tui.tui.session import Sample, Session
 from knn_tui.tui.styling import set_captions
 from knn_tui.tui.views.normalising import stage_pages, stages_of
+from knn_tui.tui.views.step_wording import headline, running_counts, whereabouts
 from knn_tui.tui.views.view import DISPUTES_KEY, SAMPLE_KEYS, View, clamped
 from knn_tui.tui.widgets.evidence import Case, Evidence
 from knn_tui.tui.widgets.gallery import Gallery
@@ -133,8 +134,10 @@ class StepView(View):
             self.call_after_refresh(self._prepare_next_batch)
         self.set_class(session.look.style == "grid" and sample.pictures is not None, "-grid")
         self.set_class(visit is not None, "-visiting")
+        outcome = verdict(result, row, brief=True) if result else []
+        counts, width = running_counts(run, self._test_row()), self.screen.size.width - 2
         self._headline.show(
-            self._heading(sample, verdict(result, row, brief=True) if result else [])
+            headline(sample.names[0], self.position, self.count, outcome, counts, width)
         )
         self._strip.subject = run.value and Run(run.value.wrong, run.value.rejected, session.row)
         if visit:
@@ -161,7 +164,8 @@ class StepView(View):
         """A glyph is shown on its page, with what has been read up to it."""
         self.set_class(sample.on_a_page(0), "-paged")
         if not sample.on_a_page(0):
-            self._about.show(self._source_of(sample))
+            edit = self.session.bench.sets[self.set_name].edits.get(int(sample.indexes[0]))
+            self._about.show(whereabouts(sample, self.set_name, edit))
             return
         self._page.subject = OnPage(sample.places[0], self.session.look)
         row, text = self._test_row(), ""
@@ -224,44 +228,6 @@ class StepView(View):
         if rank == 0:
             return f"no training sample is labelled {label}"
         return f"the nearest labelled {label} comes {ordinal(rank) if rank else '…'}"
-
-    def _heading(self, sample: Dataset, outcome: Line) -> Line:
-        width = self.screen.size.width - 2
-        place = say(f" · {self.position + 1} of {self.count}  ", "dim")
-        counts = first_fitting(width - width_of(place + outcome) - 10, *self._counts())
-        name = abridged(sample.names[0], max(width - width_of(place + outcome + counts) - 2, 6))
-        return spread(say(name, "strong") + place + outcome, counts, width)
-
-    def _counts(self) -> list[Line]:
-        """The running count, from its longest wording to its shortest."""
-        run, row = self.session.run(), self._test_row()
-        if not run.value:
-            return [say("counting…" if run.running else "" if run.error else run.status(), "dim")]
-        if row is None:
-            return [[]]
-        if fit := run.value.regression(row):
-            return [totals(run.value, row), say(f"MAE {fit[0]:.3f} RMSE {fit[1]:.3f}", "strong")]
-        count = run.value.count(row)
-        short = f"errors {count.errors} / {count.labelled}" if count.rate is not None else count
-        full = say(count, "strong")
-        return (
-            [say("so far: ", "dim") + full, full, say(short, "strong")]
-            if count.labelled
-            else [full]
-        )
-
-    def _source_of(self, sample: Dataset) -> Line:
-        session, index, own_id = self.session, int(sample.indexes[0]), sample.ids[0]
-        parts = ["test set" if self.set_name == "test" else "training set"]
-        if edit := session.bench.sets[self.set_name].edits.get(index):
-            return say(f"{parts[0]}, ", "dim") + say(
-                "excluded" if edit.exclude else "edited", "warn"
-            )
-        parts += [f"id {own_id}" if own_id else f"index {index}"]
-        return say(
-            ", ".join(parts) if self.set_name == "test" else f"{parts[1]}, judged by the others",
-            "dim",
-        )
 
     def _test_row(self) -> int | None:
         visit, bench = self.session.visit, self.session.bench
