@@ -265,9 +265,12 @@ class Workbench:
         """Prototypes are chosen with every training sample's help, so none is truly left out."""
         if not self.leave_one_out:
             return "test"
+        return TRAINING_ERROR if settings.selection else self.left_out_by
+
+    @property
+    def left_out_by(self) -> str:
         folds = self.loaded.presentation.folds
-        how = "leave-one-out" if folds is None else f"{folds.max() + 1}-fold cross-validation"
-        return TRAINING_ERROR if settings.selection else how
+        return "leave-one-out" if folds is None else f"{folds.max() + 1}-fold cross-validation"
 
     def reductions(self, settings: Settings) -> list[Reduction]:
         """What the chosen prototypes cost and achieve, after what all the samples do."""

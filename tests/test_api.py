@@ -12,6 +12,7 @@ import pexpect
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -87,6 +88,15 @@ def test_audit_gives_rows_in_the_callers_terms(digits):
     assert findings.to_frame().equals(pandas.DataFrame(findings))
 
 
+def test_data_frames_are_matched_by_their_headings_and_index():
+    iris = load_iris(as_frame=True)
+    x, y = iris.data, pandas.Series(iris.target_names[iris.target])
+    shares = pandas.get_dummies(y, dtype=float).iloc[::-1, ::-1]
+    findings = knn_tui.audit(x, y, x.iloc[:, ::-1], y, predictions=shares).to_frame()
+    counts = findings["kind"].value_counts()
+    assert counts["leaks"] == 150 and "test_suspects" not in counts
+
+
 def test_bad_arrays_are_named_as_the_caller_knows_them(digits):
     with pytest.raises(knn_tui.KnnError, match=r"^predictions\S*: has 7 rows"):
         knn_tui.audit(*digits, predictions=np.zeros(7))
@@ -127,7 +137,7 @@ print("GOT", [list(each.values()) for each in edits])
     child.send("rc\r")
     child.expect("saved")
     child.send("q")
-    child.expect_exact("GOT [['train', 0, None, '7_0', 7, 2, False]]")
+    child.expect_exact("GOT [['train', 0, None, '7_0', 7, 2, False, None]]")
 
 
 def test_the_guide_runs(tmp_path):

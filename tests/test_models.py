@@ -63,6 +63,14 @@ WRITERS = {
     ),
     "ids.csv": lambda p: shuffled(frame(id=IDS, label=TRUE, pred=SAID, confidence=0.5)).to_csv(p),
     "ids.parquet": lambda p: shuffled(frame(id=IDS, probs=list(SHARES))).to_parquet(p),
+    "index and ids.csv": lambda p: (
+        shuffled(frame(id=IDS, pred=SAID)).reset_index(drop=True).to_csv(p)
+    ),
+    "suffixes.csv": lambda p: (
+        pandas.DataFrame(SHARES).add_suffix("_prob").iloc[:, ::-1].assign(fold=3).to_csv(p)
+    ),
+    "prefixes.csv": lambda p: pandas.DataFrame(SHARES).add_prefix("proba_").iloc[:, ::-1].to_csv(p),
+    "top.csv": lambda p: frame(label=TRUE, top1=SAID, top1_prob=97.5, loss=0.1).to_csv(p),
     "all.parquet": lambda p: frame(label=TRUE, y_pred=SAID, loss=0.1, fold=1).to_parquet(p),
 }
 
@@ -93,6 +101,7 @@ def test_predictions_match_files_by_name_and_our_own_csv_is_one(knn, tmp_path):
 @pytest.mark.parametrize(
     ("values", "words"),
     [
+        (np.r_[SHARES, SHARES[:1] / 3], "row 61 has no sample"),
         (SAID[:-1], "sample 60 has no row"),
         (np.where(np.arange(60) == 4, 11, SAID), "row 5 predicts 11"),
         (np.where(np.arange(60) == 4, np.nan, SAID), "row 5 has no prediction"),
@@ -103,6 +112,29 @@ def test_predictions_match_files_by_name_and_our_own_csv_is_one(knn, tmp_path):
 def test_bad_predictions_name_the_row(knn, data, tmp_path, values, words):
     np.save(tmp_path / "p.npy", values)
     assert knn("evaluate", data, "--predictions", tmp_path / "p.npy").refused(words)
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        (frame(id=[f"x{n}" for n in range(60)], pred=SAID), "no id or name"),
+        (frame(y_true=TRUE[::-1], y_pred=SAID), "not in the samples' order"),
+        (frame(target=TRUE, output=SAID, loss=0.5), "head one column predicted"),
+        (pandas.DataFrame(SHARES, columns=list("abcdefghij")), "with its class"),
+    ],
+)
+def test_what_could_be_misread_is_refused(knn, data, tmp_path, table, words):
+    table.to_csv(tmp_path / "p.csv", index=False)
+    assert knn("evaluate", data, "--predictions", tmp_path / "p.csv").refused(words)
+
+
+@pytest.mark.parametrize("truth", ["y_true", "label"])
+def test_one_probability_beside_the_true_labels(knn, tmp_path, truth):
+    labels = np.arange(40) % 2
+    np.savez(tmp_path / "d.npz", x=np.random.default_rng(0).normal(size=(40, 3)), y=labels)
+    frame(**{truth: labels}, prob=0.9 - 0.8 * labels).to_csv(tmp_path / "p.csv", index=False)
+    ran = knn("evaluate", tmp_path / "d.npz", "--predictions", tmp_path / "p.csv", *JSON)
+    assert ran.json["errors"] == 40 and "by chance" in ran.err
 
 
 def test_each_cause_of_error(tmp_path):

@@ -73,7 +73,7 @@ def _suspects(audited: Audited, known: Doubts, classes: list[str], train: Datase
             f"{np.sum(train.labels[witnesses] == label)} of {len(witnesses)} neighbours say {label}"
         )
         if model:
-            reason += f"; the model says {model.said(row)}"
+            reason += f"; the model {model.said(row)}"
         findings.append(
             Finding(data, row, float(scores[row]), reason, train, witnesses.tolist(), label)
         )

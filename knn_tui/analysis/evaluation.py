@@ -108,8 +108,13 @@ class Evaluation:
         """The label and weight of each neighbour that voted, nearest first."""
         if (weights := self.predictions.weights) is None:
             return []
-        labels = self.train.labels[self.found.rows[row, : weights.shape[1]]]
-        return list(zip(labels.tolist(), weights[row].tolist(), strict=True))
+        classes = self.train.classes
+        labels = [classes[code] for code in self._voters[row].tolist()]
+        return list(zip(labels, weights[row].tolist(), strict=True))
+
+    @cached_property
+    def _voters(self) -> Array:
+        return self.train.codes[self.found.rows[:, : self.settings.voters]]
 
     def votes(self, row: int) -> dict[str, float]:
         """Each class's total, the winner first. A sample with no ink has none."""

@@ -41,6 +41,8 @@ def as_source(
         folder = Path(name)
         try:
             is_path = isinstance(samples[0], str | os.PathLike)
+            if is_path and any(each is not None for each in samples[1:]):
+                raise DataError("a path stands for all the data, so no arrays can follow it")
             yield Source(
                 os.fspath(samples[0]) if is_path else _saved(folder / "arrays", _named(*samples)),
                 predictions=_model_file(folder / "predictions", predictions),
@@ -49,7 +51,9 @@ def as_source(
                 edits=None if is_path else str(folder / "edits.json"),
             )
         except KnnError as error:
-            error.args = (str(error).replace(name + os.sep, "").replace(".npz", ""),)
+            error.args = (
+                str(error).replace(name + os.sep, "").replace(".npz", "").replace(".csv:", ":"),
+            )
             raise
 
 
@@ -61,9 +65,9 @@ def _named(x_train: Any, y_train: Any, x_test: Any, y_test: Any) -> dict[str, Ar
         if x is None:
             continue
         ending = "" if x_test is None else f"_{name}"
-        values = arrays[f"x{ending}"] = as_array(x)
-        if values.dtype.kind not in "biuf":
-            raise DataError(f"x_{name} must hold numbers only")
+        if hasattr(x, "columns") and set(x.columns) == set(getattr(x_train, "columns", ())):
+            x = x[list(x_train.columns)]
+        values = arrays[f"x{ending}"] = _numbers(as_array(x), f"x_{name}")
         if y is not None:
             labels = arrays[f"y{ending}"] = _storable(as_array(y))
             if labels.shape[:1] != values.shape[:1]:
@@ -73,6 +77,14 @@ def _named(x_train: Any, y_train: Any, x_test: Any, y_test: Any) -> dict[str, Ar
         if hasattr(x, "iloc"):
             arrays[f"ids{ending}"] = np.array(list(map(str, x.index)))
     return arrays
+
+
+def _numbers(values: Array, name: str) -> Array:
+    try:
+        values = values if values.dtype.kind in "biuf" else values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{name} must hold numbers only ({error})") from None
+    return values[:, None] if values.ndim == 1 else values
 
 
 def _storable(values: Array) -> Array:
@@ -90,6 +102,9 @@ def _model_file(path: Path, given: Any) -> str | None:
     """A file, one array, or one for each set as a pair or a mapping."""
     if given is None or isinstance(given, str | os.PathLike):
         return os.fspath(given) if given else None
+    if hasattr(given, "to_csv"):  # so that its headings and its index count
+        given.to_csv(f"{path}.csv")
+        return f"{path}.csv"
     if isinstance(given, tuple | list) and len(given) == 2 and hasattr(given[1], "shape"):
         given = dict(zip(_SETS, given, strict=True))
     arrays = given if isinstance(given, Mapping) else {"values": given}

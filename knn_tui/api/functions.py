@@ -58,14 +58,18 @@ class Rows(list[dict[str, Any]]):
 def load(path: str | os.PathLike[str] | None = None, **options: Any) -> Data:
     """Read anything that the commands read, with its saved edits applied.
 
-    `options` are those of the command line, such as `test="mine/"`, `labels="last"`, `split=0.2` or
-    `no_edits=True`. Without a path, it gives the bundled digits. Labels that are all numbers come
+    `options` are the data options of the commands, such as `test="mine/"` or
+    `split=0.2`. Without a path, it gives the bundled digits. Labels that are all numbers come
     as numbers; what a set lacks is None. Raises `KnnError` with the command's message.
     """
     paths = {
         key: os.fspath(value) for key, value in options.items() if isinstance(value, os.PathLike)
     }
     options |= paths
+    if unknown := options.keys() - vars(Source()).keys():
+        raise UsageError(f"load has no option {min(unknown)}")
+    if isinstance(options.get("classes"), list | tuple):
+        options["classes"] = ",".join(options["classes"])
     if isinstance(options.get("test"), str):
         options["test"] = (options["test"],)
     bench = Workbench.open(Source(os.fspath(path) if path else None, **options))
@@ -129,7 +133,8 @@ def explore(
     class_names: for the labels 0, 1, 2 and so on.
     edits: a file that keeps the edits for next time. Without it, those of arrays are only returned.
 
-    Each row has `set`, `index`, `id`, `name`, `label`, `new_label` and `excluded`.
+    Each row has `set`, `index`, `id`, `name`, `label`, `new_label` and `excluded`. A sample
+    that was added has no index, and its picture or features as `values`.
     """
     if not (os.isatty(0) and os.isatty(1)):
         raise UsageError("explore needs a terminal; in a notebook, use audit or knn-tui report")
@@ -147,11 +152,18 @@ def explore(
         subprocess.run([sys.executable, "-m", "knn_tui", *options, "--", str(source.data)])
         bench = Workbench.open(source)
     label = _Labels(bench, y_train, y_test)
+    drawn = bench.sets["train"].whole.take(bench.sets["train"].whole.indexes < 0)
+    added = dict(zip(drawn.names, _arrays(drawn)[0], strict=True))
     rows = (
-        asdict(each) | {"label": label(each.label), "new_label": label(each.new_label)}
+        asdict(each)
+        | {
+            "label": label(each.label),
+            "new_label": label(each.new_label),
+            "values": added.get(each.name) if each.index is None else None,
+        }
         for each in records(bench.editor)
     )
-    return Rows(rows, list(Record.__annotations__))
+    return Rows(rows, [*Record.__annotations__, "values"])
 
 
 class _Labels:

@@ -20,7 +20,7 @@ def run(options: Namespace) -> None:
         rows = [[say(_cell(value)) for value in astuple(each)] for each in found]
         print_lines(table([headings(*heads), *rows], "<><"))
     else:
-        note("there are no edits")
+        note("no sample is relabelled, excluded or added")
 
 
 def _cell(value: object) -> object:

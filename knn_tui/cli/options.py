@@ -77,8 +77,9 @@ def parser_for(command: str | None) -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"knn-tui {__version__}")
     _add_data(parser, command)
-    if command not in ("convert", "describe", "edits"):
+    if command not in ("convert", "edits"):
         _add_model(parser, command)
+    if command not in ("convert", "describe", "edits"):
         _add_settings(parser, command)
     if command in (None, "classify"):
         _add_choice(parser, "--style", STYLES, "auto")

@@ -22,11 +22,11 @@ def run(options: Namespace) -> None:
         for metric, scale in product(dict.fromkeys(options.metrics or bench.metrics), scales):
             sweeps.append(bench.under(scale).sweep(settings, metric, options.max_k))
             if options.format == "text":
-                print_lines(_table(sweeps[-1]))
+                print_lines(_table(sweeps[-1], bench.left_out_by))
     best, classes = recommended(sweeps), len(bench.train.classes)
     cells = [_cell(sweep, k) for sweep in sweeps for k in range(1, sweep.settings.k + 1)]
     if options.format == "text":
-        print_lines(_advice(sweeps, classes))
+        print_lines(_advice(sweeps, classes, bench.left_out_by))
     elif options.format == "csv":
         print_csv(list(cells[0]), (list(cell.values()) for cell in cells))
     else:
@@ -58,8 +58,8 @@ def _cell(sweep: Sweep, k: int) -> dict[str, Any]:
     }
 
 
-def _table(sweep: Sweep) -> Iterator[Line]:
-    rows = [headings("k", "leave-one-out", "error")]
+def _table(sweep: Sweep, judge: str) -> Iterator[Line]:
+    rows = [headings("k", judge, "error")]
     if sweep.test:
         rows[0] += headings("test", "error", "95 % interval", "right")
     for k in range(1, sweep.settings.k + 1):
@@ -74,7 +74,7 @@ def _table(sweep: Sweep) -> Iterator[Line]:
     yield []
 
 
-def _advice(sweeps: list[Sweep], classes: int) -> Iterator[Line]:
+def _advice(sweeps: list[Sweep], classes: int, judge: str) -> Iterator[Line]:
     best = recommended(sweeps)
     k, training = best.best_k, best.training
     for option, curve in (
@@ -89,7 +89,5 @@ def _advice(sweeps: list[Sweep], classes: int) -> Iterator[Line]:
         yield []
     yield say(tables.bayes_error(sweeps, classes))
     scale = f" --scale {best.settings.scale}" * bool(best.settings.scale)
-    yield say(
-        f"recommended by leave-one-out: --metric {best.settings.metric} -k {k}{scale}", "strong"
-    )
-    yield say(f"leave-one-out {percent(training.rate(k))}; {tables.tested_error(best, k)}")
+    yield say(f"recommended by {judge}: --metric {best.settings.metric} -k {k}{scale}", "strong")
+    yield say(f"{judge} {percent(training.rate(k))}; {tables.tested_error(best, k)}")

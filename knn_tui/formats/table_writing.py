@@ -25,8 +25,8 @@ def write_table(sets: dict[str, Dataset], path: Path, form: str) -> None:
 
     described: dict[str, list[Any]] = {
         "set": [name for name, data in sets.items() for _ in range(len(data))] * (len(sets) > 1),
-        "index": [index if index >= 0 else None for index in joined("indexes")],
         "name": joined("names"),
+        "index": [index if index >= 0 else None for index in joined("indexes")],
         "id": typed(joined("ids")) if any(joined("ids")) else [],
         "label": typed(joined("labels")) if any(joined("labels")) else [],
     }

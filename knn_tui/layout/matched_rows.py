@@ -3,29 +3,43 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from knn_tui.dataset import Array, Dataset, objects
 from knn_tui.errors import DataError
 from knn_tui.formats.naming import ID_HEADS
-from knn_tui.formats.table import Table
+from knn_tui.formats.table import Table, is_number
 from knn_tui.layout.labels import label_texts
 from knn_tui.layout.record import ReadSet
 
+BY_ORDER = "their order"
+_UNNAMED = re.compile(r"|unnamed: 0.*", re.I)  # pandas' own index
+_ROW_NUMBERS = re.compile(r"index|idx|row|#", re.I)
 
-def in_order_of(table: Table, read: ReadSet, set_name: str) -> tuple[Table, Array, list[int]]:
-    """The table, each sample's row in it, and the columns that do not just say which it is."""
-    if len(table) == read.rows + 1 and not table.heads and _starts_with_headings(table):
-        heads = [
-            str(label_texts(table.cells(column)[:1])[0] or "") for column in range(table.width)
-        ]
-        table = table.take(np.arange(1, len(table))).headed(heads)
-    keys = [column for column in range(min(table.width, 64)) if _may_be_key(table, column)]
+
+class Matched(NamedTuple):
+    table: Table
+    rows: Array  # each sample's
+    columns: list[int]  # that do not just say which sample it is
+    by: str
+
+
+def matched(table: Table, read: ReadSet, set_name: str) -> Matched:
+    """By ids or names if the table has them; by row numbers; or else by order."""
+    table, data = _with_headings(table, read.rows), read.data
+    keys = [column for column in range(table.width) if _is_key(table, column)]
     rest = [column for column in range(table.width) if column not in keys]
-    for column in keys:
-        if (rows := _by_key(table, column, read.data)) is not None:
-            return table, rows, rest
+    telling = [column for column in keys if not _just_counts(table, column)]
+    telling.sort(key=lambda column: (_is_unnamed(table, column), table.is_numeric(column)))
+
+    def by(column: int, rows: Array) -> Matched:
+        return Matched(table, rows, rest, f"the column {table.head(column) or column + 1}")
+
+    for column in telling:
+        if (rows := _by_key(table, column, data)) is not None:
+            return by(column, rows)
     if len(table) != read.rows:
         first = min(len(table), read.rows) + 1
         odd = (
@@ -35,39 +49,58 @@ def in_order_of(table: Table, read: ReadSet, set_name: str) -> tuple[Table, Arra
             f"{table.where}: has {len(table):,} rows, but the {set_name} set has {read.rows:,} "
             f"samples, so {odd}"
         )
-    for column in keys:  # rows that are numbered, from 0 or from 1, may be in any order
-        numbers = table.glimpse([column])[:, 0]
-        if np.array_equal(np.sort(numbers) - min(numbers.min(), 1), range(len(table))):
-            return table, np.argsort(numbers)[read.data.indexes], rest
-        if not table.is_numeric(column) and read.data.files.any():
+    for column in telling:
+        is_own = _is_unnamed(table, column) or _ROW_NUMBERS.fullmatch(table.head(column))
+        if table.is_numeric(column):
+            comparable = all(map(is_number, data.ids))
+        else:
+            comparable = bool(data.ids.all() or read.provenance.files)
+        if comparable and not is_own:
             raise DataError(
                 f"{table.where}: {table.place_of(0)} is for {table.cells(column)[0]}, "
-                f"which is not in the {set_name} set"
+                f"which is no id or name in the {set_name} set"
             )
-    return table, read.data.indexes, rest
+        numbers = table.glimpse([column])[:, 0]
+        if np.array_equal(np.sort(numbers) - min(numbers.min(), 1), range(len(table))):
+            return by(column, np.argsort(numbers)[data.indexes])
+    return Matched(table, data.indexes, rest, BY_ORDER)
 
 
-def _starts_with_headings(table: Table) -> bool:
-    """A heading is not seen as one above words, or if it is a number itself."""
-    columns = [table.cells(column) for column in range(min(table.width, 64))]
-    return all(cells[0] not in cells[1:] for cells in columns) or all(
-        str(cells[0]).removesuffix(".0") == str(at) for at, cells in enumerate(columns)
+def _with_headings(table: Table, samples: int) -> Table:
+    """A line of headings is not seen as one above words, or if it just numbers the columns."""
+    if table.heads or table.lines is None or len(table) != samples + 1:
+        return table
+    columns = [table.cells(column) for column in range(table.width)]
+    heads = [label_texts(cells[:1])[0] or "" for cells in columns]
+    named = [head for head in heads if head]
+    are_words = not any(is_number(cells[0]) or cells[0] in cells[1:] for cells in columns)
+    if are_words or named == list(map(str, range(len(named)))):
+        return table.take(np.arange(1, len(table))).headed(heads)
+    return table
+
+
+def _is_unnamed(table: Table, column: int) -> bool:
+    return column == 0 and table.is_numeric(0) and bool(_UNNAMED.fullmatch(table.head(0)))
+
+
+def _just_counts(table: Table, column: int) -> bool:
+    """As a new data frame's index does, whatever samples its rows are for."""
+    return _is_unnamed(table, column) and np.array_equal(
+        table.glimpse([0])[:, 0], range(len(table))
     )
 
 
-def _may_be_key(table: Table, column: int) -> bool:
+def _is_key(table: Table, column: int) -> bool:
     head, cells = table.head(column), table.cells(column)
     if table.width == 1:
         return False
-    if head:
-        is_named = ID_HEADS.fullmatch(head) and not re.match("class|label|pred", head, re.I)
-        return bool(is_named) or (column == 0 and not table.is_numeric(0) and _all_differ(cells))
-    is_whole = not table.is_numeric(column) or not (table.glimpse([column]) % 1).any()
-    return column == 0 and is_whole and _all_differ(cells)
-
-
-def _all_differ(cells: Array) -> bool:
-    return len(set(cells.tolist())) == len(cells)
+    if ID_HEADS.fullmatch(head):
+        return not re.match("class|label|pred", head, re.I)
+    if table.is_numeric(column) and not (
+        _is_unnamed(table, column) and not (table.glimpse([0]) % 1).any()
+    ):
+        return False
+    return len(set(cells.tolist())) == len(cells) and not re.match("label|pred", head, re.I)
 
 
 def _by_key(table: Table, column: int, data: Dataset) -> Array | None:

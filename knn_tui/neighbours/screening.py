@@ -24,11 +24,17 @@ from knn_tui.neighbours.measures import (
 )
 from knn_tui.neighbours.metric import Metric, Rows
 from knn_tui.neighbours.ordering import similar_together
-from knn_tui.neighbours.sketches import FITTED, Sketcher, Sketches, for_queries
+from knn_tui.neighbours.sketches import (
+    FITTED,
+    Sketcher,
+    Sketches,
+    for_queries,
+    of_bits,
+    telling_first,
+)
 from knn_tui.neighbours.tiles import QUERIES, SAMPLES, find_near
 
 BLOCK = 256  # samples that a chunk of queries meets at a time
-LEADING = 14  # components by which samples are put in order
 _ANY = -(2**31)  # a limit that every pair passes
 
 
@@ -37,6 +43,7 @@ class Screen:
 
     def __init__(self, metric: Metric, rows: Rows, sketcher: Sketcher | None) -> None:
         self._metric, self._rows, self._sketcher = metric, rows, sketcher
+        self._words = telling_first(rows.vectors) if sketcher is None else np.arange(0)
         self.own_sketches = sketches = self.sketches(rows)
         order = self.order_of(sketches, SAMPLES)
         self._places = np.pad(order, (0, -len(order) % SAMPLES), constant_values=-1)
@@ -44,7 +51,7 @@ class Screen:
         norms = sketches.norms[self._places].reshape(len(self._panel), SAMPLES, -1)
         self._norms = np.ascontiguousarray(norms.transpose(0, 2, 1))
         starts = np.arange(0, len(order), BLOCK)
-        sums = np.add.reduceat(sketches.vectors[order, :LEADING], starts, dtype=np.float32)
+        sums = np.add.reduceat(sketches.leading[order], starts, dtype=np.float32)
         self._centres = sums / np.diff(starts, append=len(order))[:, None].astype(np.float32)
 
     @classmethod
@@ -60,13 +67,11 @@ class Screen:
 
     def sketches(self, rows: Rows) -> Sketches:
         if self._sketcher is None:
-            return Sketches(rows.vectors, rows.norms[:, None], np.array(rows.vectors.shape[1:]))
+            return of_bits(rows.vectors, self._words)
         return self._sketcher(len(rows), lambda part: self._metric.points(rows[part]))
 
     def order_of(self, sketches: Sketches, leaf: int = QUERIES) -> Array:
-        if self._sketcher is None:
-            return np.arange(len(sketches.vectors))
-        return similar_together(sketches.vectors[:, :LEADING], leaf)
+        return similar_together(sketches.leading, leaf)
 
     def search(
         self, queries: Rows, sketches: Sketches, own: Array, keys: Array, rows: Array
@@ -74,13 +79,11 @@ class Screen:
         """Fill the heaps of some similar queries. The nearest blocks come first, and set limits."""
         bound, sketcher = self._metric.bound, self._sketcher
         assert bound
-        blocks, vectors, scale = np.arange(len(self._centres)), sketches.vectors, (1.0, 0.0, 0.5)
+        centre = sketches.leading.mean(axis=0, dtype=np.float32)
+        blocks = np.argsort(np.square(self._centres - centre).sum(axis=1))
+        vectors, scale = sketches.vectors, (1.0, 0.0, 0.5)
         if sketcher:
-            centre = vectors[:, :LEADING].mean(axis=0, dtype=np.float32)
-            blocks, vectors = (
-                np.argsort(np.square(self._centres - centre).sum(axis=1)),
-                for_queries(sketches),
-            )
+            vectors = for_queries(sketches)
             (apart, squared), unit = sketcher.slack, sketcher.unit
             scale = unit**2 * bound.factor, apart + unit * bound.error, squared
         words = tiles.as_words(vectors)

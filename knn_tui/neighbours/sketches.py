@@ -17,6 +17,7 @@ from knn_tui.progress import in_parallel
 
 STAGES = (8, 16, 32, 48, 64, 96, 128)  # words up to the end of each
 LENGTH = 16_000  # of the longest sketch, so that squared distances fit 31 bits
+LEADING = 14
 FITTED, PROBES = 1280, 256  # points
 WORTHWHILE, ENOUGH = 0.08, 0.015  # shares of the pairs that the bound lets through
 
@@ -25,6 +26,14 @@ class Sketches(NamedTuple):
     vectors: Array
     norms: Array  # (count, stages): the squared length at each stage
     ends: Array  # the words up to the end of each stage
+
+    @property
+    def leading(self) -> Array:
+        """A few numbers by which similar ones can be put together."""
+        head = self.vectors[:, :LEADING]
+        if head.dtype == np.int16:
+            return head
+        return np.bitwise_count(np.ascontiguousarray(head).view(np.uint16)).astype(np.int16)
 
     def take(self, rows: Array) -> "Sketches":
         return Sketches(self.vectors[rows], self.norms[rows], self.ends)
@@ -40,6 +49,8 @@ class Sketcher:
     @classmethod
     def fitted(cls, points: Array) -> "Sketcher | None":
         """To some of the points. None if sketches would rule out too few pairs, as in noise."""
+        if _is_shapeless(points[:PROBES]):
+            return None
         centre = points.mean(axis=0, dtype=np.float64)
         lengths = np.linalg.norm(centred := points - centre, axis=1)
         if not (longest := 2 * np.quantile(lengths, 0.9)) > 1e-100:
@@ -79,6 +90,24 @@ class Sketcher:
         return Sketches(vectors, norms, ends)
 
 
+def telling_first(words: Array) -> Array:
+    """The order of words of bits, from the one that differs most between samples."""
+    some = words[:: len(words) // FITTED + 1]
+    return np.argsort(-np.bitwise_count(some[1:] ^ some[:-1]).mean(axis=0), kind="stable")
+
+
+def of_bits(words: Array, order: Array) -> Sketches:
+    """Bits need no shortening: each stage just takes in more of their words."""
+    vectors = np.take(words, order, axis=1)
+    ends = np.unique(np.ceil(np.array([0.35, 0.6, 1]) * len(order)).astype(int))
+    counts = np.bitwise_count(vectors)
+    return Sketches(
+        vectors,
+        np.column_stack([counts[:, :end].sum(axis=1, dtype=np.int32) for end in ends]),
+        ends,
+    )
+
+
 def for_queries(sketches: Sketches) -> Array:
     """A stage ends in its own remainder and the last stage's, which this takes out again."""
     vectors = sketches.vectors.copy()
@@ -88,6 +117,14 @@ def for_queries(sketches: Sketches) -> Array:
 
 def _components(stages: int) -> int:
     return 2 * (STAGES[stages - 1] - stages)
+
+
+def _is_shapeless(points: Array) -> bool:
+    """Whether the points spread evenly over more directions than a sketch has."""
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    directions = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-300)
+    cosines = (directions @ directions.T)[np.triu_indices(len(points), 1)]
+    return bool(np.sum(cosines**2) * _components(len(STAGES)) < len(cosines))
 
 
 def _principal_axes(points: Array, count: int) -> Array:

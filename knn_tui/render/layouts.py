@@ -36,7 +36,12 @@ def description(loaded: Loaded, width: int, look: Look) -> Block:
                 "classes", wrapped(listed + " …" * (len(data.classes) > 30), width - _TOPIC)
             )
         lines += [[], *(gap(2) + line for line in some_samples(data, width - 2, look)), []]
-    if "test" not in loaded.sets:
+    held_out, folds = loaded.presentation.held_out, loaded.presentation.folds
+    if held_out is not None:
+        lines.append(say(f"{len(held_out):,} of these are held out as the test set.", "dim"))
+    elif folds is not None:
+        lines.append(say(f"Each of {folds.max() + 1} folds is classified by the others.", "dim"))
+    elif "test" not in loaded.sets:
         lines.append(say("With no test set, each sample is classified by all the others.", "dim"))
     return lines + [line for text in loaded.remarks for line in wrapped(text, width, "warn")]
 

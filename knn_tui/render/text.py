@@ -7,6 +7,7 @@ import math
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -100,11 +101,17 @@ def say(text: object, role: str = "", action: str = "") -> Line:
 
 
 def gap(cells: int) -> Line:
-    return [Span(" " * cells)] if cells > 0 else []
+    return [_blank(cells)] if cells > 0 else []
+
+
+@lru_cache(512)
+def _blank(cells: int) -> Span:
+    return Span(" " * cells)
 
 
 def width_of(line: Line) -> int:
-    return sum(cell_len(span.text) for span in line)
+    text = line[0].text if len(line) == 1 else "".join([span.text for span in line])
+    return len(text) if text.isascii() else cell_len(text)
 
 
 def block_width(block: Block) -> int:
@@ -180,18 +187,19 @@ def marked(line: Line, x: int, mark: str, role: str) -> Line:
 
 def table(rows: Sequence[Sequence[Line]], align: str, space: int = 2, widest: int = 40) -> Block:
     """Columns as wide as their cells. `align` has `<` or `>` for each; its last one repeats."""
-    widths = [min(widest, max(map(width_of, column))) for column in zip(*rows, strict=True)]
-    sides = ["left" if mark == "<" else "right" for mark in align.ljust(len(widths), align[-1])]
-    return [
-        joined(
-            (
-                fitted(cell, width, side)
-                for cell, width, side in zip(row, widths, sides, strict=False)
-            ),
-            gap(space),
-        )
-        for row in rows
-    ]
+    sizes = [list(map(width_of, row)) for row in rows]
+    widths = [min(widest, max(column)) for column in zip(*sizes, strict=True)]
+    marks, between, lines = align.ljust(len(widths), align[-1]), gap(space), []
+    for row, own in zip(rows, sizes, strict=True):
+        line: Line = []
+        for cell, size, width, mark in zip(row, own, widths, marks, strict=False):
+            if size > width:
+                cell = fitted(cell, width)
+            line += (
+                cell + gap(width - size) if mark == "<" else gap(width - size) + cell
+            ) + between
+        lines.append(line[: len(line) - len(between)])
+    return lines
 
 
 def headings(*titles: object) -> list[Line]:
@@ -233,4 +241,4 @@ def percent(share: float | None, digits: int = 2) -> str:
 
 def short_name(name: str) -> str:
     """Without the extension, which is the same for a whole set."""
-    return re.sub(r"\.[A-Za-z]{3,4}$", "", name)
+    return re.sub(r"\.[A-Za-z]{3,4}$", "", name) if "." in name else name

@@ -89,7 +89,7 @@ class Report:
         result, judge = self.result, self.bench.judged_by(self.settings)
         judged = "on the test set" if judge == "test" else f"by {judge}"
         if result.by_model:
-            yield f"The model: {_score(result, judged)}"
+            yield f"The model: {_score(result, 'samples')}"
             yield f"k-NN: {_score(result.knn, judged)} They disagree on {result.disputed.sum():,}."
         else:
             yield _score(result, judged)

@@ -52,14 +52,17 @@ class Sketch:
         from knn_tui.imaging.fitting import resized
         from knn_tui.imaging.pages import Place
         from knn_tui.layout.judging import fitted, judge_for
-        from knn_tui.layout.page_judging import page_in
+        from knn_tui.layout.page_judging import page_in, written_page
 
         enlarged = resized(
             np.pad(self.ink, MARGIN), tuple(ZOOM * np.add(self.ink.shape, 2 * MARGIN))
         )
         picture = Image.fromarray(requantised(1 - enlarged, 1, 255))
-        page = page_in(picture, judge_for(train)) if len(train.classes) > 1 else None
-        if not (page and page.glyphs):
+        if len(train.classes) > 1:
+            page = page_in(picture, judge_for(train))
+        else:
+            page = written_page(picture, None) if self.is_wide else None
+        if not page or len(page.glyphs) < 2:
             return self.sample(train, manner)
         drawn = conformed(fitted([glyph.mask for glyph in page.glyphs], manner), train)
         return replace(drawn, places=objects(Place(page, n) for n in range(len(drawn))))

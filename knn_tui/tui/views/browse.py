@@ -130,7 +130,8 @@ class BrowseView(View):
             )
             return Figure(session.image(data, row), session.look, below=below)
 
-        self._gallery.show(Pages(len(listing), figure, 2, 18, 14, cursor, lambda _: []))
+        narrowest = 14 if item.data.pictures is not None else 20
+        self._gallery.show(Pages(len(listing), figure, 2, 18, narrowest, cursor, lambda _: []))
         self._show_preview(item, result)
         if item.finding:
             self._show_related(item.finding)

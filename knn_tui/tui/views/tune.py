@@ -56,9 +56,8 @@ class TuneView(View):
         self._matrix, self._charts = Matrix(), (Chart(), Chart(id="next-chart"))
 
     def parts(self) -> ComposeResult:
-        self._matrix.border_title = (
-            "% of training samples wrong when left out, for each metric and k"
-        )
+        judge = self.session.bench.left_out_by
+        self._matrix.border_title = f"% of training samples wrong by {judge}"
         yield from (self._headline, self._matrix, self._details)
         yield Horizontal(*self._charts, classes="body")
 
