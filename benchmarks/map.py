@@ -12,13 +12,19 @@ from knn_tui.spaces import mapped
 def main() -> None:
     train, maps = mnist()[0], {}
     features = fresh(train).search.index("gradient", train).rows.vectors.astype(np.float32)
-    UMAP().fit(features[:5000])
-    ours, theirs = race(
+
+    def by_umap(legacy: bool) -> None:
+        maps[f"UMAP, {'old' if legacy else 'new'} layout"] = UMAP(
+            compatibility_layout=legacy
+        ).fit_transform(features)
+
+    ours, *theirs = race(
         lambda: maps.update({"knn-tui": mapped(fresh(train), Settings()).points}),
-        lambda: maps.update(UMAP=UMAP().fit_transform(features)),
-        rounds=2,
+        lambda: by_umap(True),
+        lambda: by_umap(False),
+        rounds=2,  # the first compiles
     )
-    compare("map by gradient, with its features", ours, "UMAP, given them", theirs)
+    compare("map by gradient, with its features", ours, "UMAP, given them", min(theirs))
     for name, points in maps.items():
         verdicts = KNeighborsClassifier(10).fit(points, train.codes).predict(None)
         print(f"{name}: {np.mean(verdicts == train.codes):.2%} right by 10-NN in the plane")

@@ -9,6 +9,8 @@ import numpy as np
 from knn_tui.dataset import Array, Dataset
 from knn_tui.progress import in_parallel
 
+CHUNK = 512  # samples that are encoded at a time
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -65,9 +67,24 @@ class Metric(ABC):
     def encode(self, samples: Dataset) -> Rows: ...
 
     def encode_all(self, samples: Dataset) -> Rows:
-        return Rows.joined(
-            in_parallel("preparing", len(samples), 512, lambda at: self.encode(samples.take(at)))
-        )
+        """In threads, and without a second copy of anything."""
+        if len(samples) <= CHUNK:
+            return self.encode(samples)
+        features, first = samples.features, self.encode(one := samples.take(slice(1)))
+        as_they_are = np.shares_memory(first.vectors, one.features)
+        columns = {
+            name: np.empty((len(samples), *column.shape[1:]), column.dtype)
+            for name, column in vars(first).items()
+            if not (as_they_are and name == "vectors")
+        }
+
+        def work(part: slice) -> None:
+            rows = self.encode(samples.take(part))
+            for name, column in columns.items():
+                column[part] = getattr(rows, name)
+
+        in_parallel("preparing", len(samples), CHUNK, work)
+        return Rows(columns.get("vectors", features.view()), columns["norms"], columns["extra"])
 
     def as_queries(self, rows: Rows) -> Rows:
         """Lay out a chunk of queries for `keys`."""
