@@ -160,6 +160,8 @@ def _listed(values: tuple[tuple[str, str], ...], room: Size) -> Block:
         values = tuple(("", value) for _, value in values)
         room = Size(min(room.columns, 9), room.rows)
     shown = values if len(values) <= room.rows else values[: room.rows - 1]
+    needed = max((len(name) + len(value) for name, value in shown), default=0) + 4
+    room = Size(min(room.columns, max(needed, SMALL.columns)), room.rows)  # values stay by names
     lines = [
         spread(
             say(abridged(name, room.columns - len(value) - 2), "dim"), say(value), room.columns - 1

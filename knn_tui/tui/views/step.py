@@ -217,7 +217,7 @@ class StepView(View):
 
     def _own_class(self, result: Evaluation, row: int) -> str:
         bench, set_name, label = self.session.bench, self.set_name, result.test.labels[row]
-        if label is None or (rank := result.rank_of_own_class(row)) == 1:
+        if label is None or result.is_measured or (rank := result.rank_of_own_class(row)) == 1:
             return ""
         if not rank:
             rank = self.job(

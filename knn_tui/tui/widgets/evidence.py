@@ -117,7 +117,7 @@ class Why(Lines):
             verdicts.last_place_notice(result, row),
         )
         lines = [say(notice, "warn") for notice in notices if notice]
-        if result.estimates is not None:
+        if result.estimates is not None and not result.is_measured:
             lines.append(say(f"the mean of their labels is {result.estimates[row]:.4g}", "strong"))
         distance = result.found.distances[row, rank]
         sums = case.metric.arithmetic(*case.pair(rank), distance) if case.metric else "…"
