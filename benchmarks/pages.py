@@ -27,13 +27,16 @@ def ours(source: Source) -> dict[str, str]:
 
 
 def rapid(one_line: bool) -> Callable[[], dict[str, str]]:
-    """Told that a picture is one line, it skips its search for text, the slowest part."""
+    """Told that a picture is one line, it skips its search for text, the slowest part.
+
+    Its step that turns text upright is off, since it reads fewer of these pictures with it.
+    """
     threads = {"EngineConfig.onnxruntime.intra_op_num_threads": thread_count()}
     engine = RapidOCR(params={"Global.log_level": "critical", **threads})
 
     def read() -> dict[str, str]:
         paths = sorted(real("pages").iterdir())
-        found = [engine(str(path), use_det=not one_line, use_cls=not one_line) for path in paths]
+        found = [engine(str(path), use_det=not one_line, use_cls=False) for path in paths]
         return {
             path.name: "".join(each.txts or ()) for path, each in zip(paths, found, strict=True)
         }

@@ -71,7 +71,7 @@ def suits_plane(bench: Workbench) -> bool:
 
 
 def mapped(bench: Workbench, settings: Settings, rough: bool = False) -> Scatter:
-    """The landmarks come from the set as it was read, so that an edit moves no other sample."""
+    """The landmarks are from the set as read, so only an edit that alters a scale moves others."""
     search, metric = bench.search, pairwise_metric(bench.resolved(settings).metric)
     chart: Atlas = search.derived.get(
         ("rough map", metric), lambda: rough_atlas(search.source, metric, search)

@@ -22,7 +22,7 @@ from knn_tui.layout.evidence import suited_metric
 from knn_tui.layout.record import Loaded
 from knn_tui.layout.tones import has_paper
 from knn_tui.neighbours.cached_search import CachedSearch
-from knn_tui.neighbours.folds import by_folds
+from knn_tui.neighbours.folds import by_folds, fold_of, outside_fold
 from knn_tui.neighbours.found import Neighbours
 from knn_tui.neighbours.metric import Metric
 from knn_tui.scaling import Scaling, suited_scale
@@ -54,7 +54,7 @@ class Workbench:
         self.loaded, self.editor, self.scale = editor.loaded, editor, scale
         scaling = Scaling.fitted(editor.sets["train"].kept.measurements, scale, columns)
         self.sets = {name: edited.scaled(scaling) for name, edited in editor.sets.items()}
-        self.search = search.serving(self.loaded.train, scaling)
+        self.search = search.serving(self.loaded.training, scaling)
         self.leave_one_out = "test" not in self.sets
         self.tested_set = "train" if self.leave_one_out else "test"
         self.train, self.test = self.sets["train"].kept, self.sets[self.tested_set].kept
@@ -67,7 +67,7 @@ class Workbench:
     ) -> "Workbench":
         """From files. `spare` neighbours are kept past k, so that raising it needs no search."""
         editor = Editor.open(loaded or load(source), source)
-        return cls(editor, CachedSearch(editor.loaded.train, spare, saving=saving)).under(AUTO)
+        return cls(editor, CachedSearch(editor.loaded.training, spare, saving=saving)).under(AUTO)
 
     @classmethod
     def of(cls, train: Dataset, test: Dataset | None = None, spare: int = 1) -> "Workbench":
@@ -78,8 +78,9 @@ class Workbench:
         return Workbench(self.editor, self.search, self.scale)
 
     def is_edit_of(self, other: "Workbench") -> bool:
-        """Whether an index means the same sample in both, on the same scale."""
-        return self.loaded is other.loaded and self.scale == other.scale
+        """Whether both have the same samples on the same scale, whatever was done to them."""
+        same_size = len(self.sets["train"].whole) == len(other.sets["train"].whole)
+        return self.loaded is other.loaded and self.scale == other.scale and same_size
 
     def under(self, scale: str, columns: tuple[int, ...] = ()) -> "Workbench":
         """The same data on another scale. A workbench judges by its own, whatever settings say."""
@@ -204,7 +205,9 @@ class Workbench:
         far = self._analyses.get(
             ("far", metric), lambda: far_distance(self.train, metric, self.search)
         )
-        return Evaluation(result.settings, result.train, result.test, result.found, model, far=far)
+        return Evaluation(
+            result.settings, result.train, result.test, result.found, model, result.strange, far
+        )
 
     def _model(self, samples: Dataset, set_name: str) -> Predictions | None:
         presentation = self.loaded.presentation
@@ -244,8 +247,10 @@ class Workbench:
         if (rank := result.rank_of_own_class(row)) or METRICS[metric].shortlist:
             return rank
         own = train.rows_of(sample.indexes)[0] if set_name == "train" else -1
-        wanted = train.labels == sample.labels[0]
-        return self.search.index(metric, train).rank_of(sample, wanted, own)
+        wanted, voting = train.labels == sample.labels[0], np.arange(len(train)) != own
+        if set_name == "train" and (folds := self.loaded.presentation.folds) is not None:
+            voting &= outside_fold(train, fold_of(sample, folds)[0], folds)
+        return self.search.index(metric, train).rank_of(sample, wanted, voting)
 
     def metric_of(self, result: Evaluation) -> Metric:
         return self.search.metric(result.settings.metric, result.train.levels != self.train.levels)
@@ -319,8 +324,7 @@ class Workbench:
         )
 
         def classify(train: Dataset, samples: Dataset) -> Evaluation:
-            found = self.search.ask(settings.metric, train, samples, settings.k, own)
-            return Evaluation(settings, train, samples, found)
+            return Evaluation(settings, train, samples, self._ask(settings, train, samples, own))
 
         tested = self.train if own else self.test
         return self._analyses.get(

@@ -2,8 +2,10 @@
 
 import json
 
+import numpy as np
 import pytest
 from driving import app_on, running, scenario
+from sample_data import digits
 from test_pages import IMAGES, texts, written
 
 from knn_tui.errors import UsageError
@@ -43,6 +45,13 @@ def test_a_line_gets_its_text_once_it_is_cut_as_that_says(tmp_path):
     for bench in (before.revised(), Workbench.open(source), Workbench.open(Source(str(page)))):
         assert "".join(bench.train.labels) == "012x5678"
         assert not any("line 2" in note for note in bench.notes)
+
+
+def test_a_page_is_recut_beside_rows_of_samples(tmp_path):
+    np.savez(tmp_path / "more.npz", x=digits("test", 1).pictures, y=range(10))
+    source = Source(test=(str(written("407", tmp_path / "a.png")), str(tmp_path / "more.npz")))
+    Workbench.open(source).editor.recut("test", 0, 1)
+    assert len(Workbench.open(source).test) == 12
 
 
 def test_a_picture_that_was_taken_whole_can_be_split():

@@ -10,6 +10,8 @@ from driving import app_on, running, scenario
 from sample_data import digits, write_pair
 from sklearn.neighbors import KNeighborsClassifier
 
+from knn_tui.dataset import Dataset
+from knn_tui.errors import UsageError
 from knn_tui.layout import load
 from knn_tui.settings import Settings, Source
 from knn_tui.workbench import Workbench
@@ -118,6 +120,7 @@ def test_bad_predictions_name_the_row(knn, data, tmp_path, values, words):
     ("table", "words"),
     [
         (frame(id=[f"x{n}" for n in range(60)], pred=SAID), "no id or name"),
+        (frame(row=range(60), pred=["NaN", *SAID[1:]]), "row 1, line 2 has no prediction"),
         (frame(y_true=TRUE[::-1], y_pred=SAID), "not in the samples' order"),
         (frame(target=TRUE, output=SAID, loss=0.5), "head one column predicted"),
         (pandas.DataFrame(SHARES, columns=list("abcdefghij")), "with its class"),
@@ -188,6 +191,30 @@ def test_edits_hold_with_and_without_class_names_and_splits(knn, tmp_path):
         for at, new in ((index, "8"), (other, None))
     ]
     assert "Bag" in knn("edits", path, "--classes", NAMES).out
+
+
+def test_names_that_the_data_has_already_are_stored_as_they_are(knn, tmp_path):
+    x, y = np.random.default_rng(0).normal(size=(40, 3)), np.array(["dog", "cat"] * 20)
+    np.savez(path := tmp_path / "d.npz", x=x, y=y)
+    np.save(tmp_path / "p.npy", np.arange(40) % 2)
+    source = Source(str(path), classes="dog,cat", predictions=str(tmp_path / "p.npy"))
+    assert Workbench.open(source).evaluate(Settings()).count().errors == 0
+    Workbench.open(source).editor.relabel("train", 0, "cat")
+    assert Workbench.open(Source(str(path))).train.labels[0] == "cat"
+
+
+def test_an_edit_of_a_sample_that_is_gone_is_refused():
+    editor = Workbench.open(Source("points")).editor
+    editor.add(Dataset.of_features([[1.0, 2.0]]), "A")
+    editor.undo()
+    with pytest.raises(UsageError, match="no longer there"):
+        editor.relabel("train", -2, "B")
+
+
+def test_nothing_is_fitted_to_held_out_samples():
+    bench, settings = Workbench.open(Source("points", split=0.3)), Settings(3, "mahalanobis")
+    apart = Workbench.of(bench.train, bench.test).evaluate(settings).found
+    np.testing.assert_array_equal(bench.evaluate(settings).found.distances, apart.distances)
 
 
 def test_folds_are_cross_validation(tmp_path):

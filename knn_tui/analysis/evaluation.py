@@ -60,7 +60,7 @@ class Evaluation:
         `far`, a neighbour explains no error of that model.
         """
         self.settings, self.train, self.test, self.found = settings, train, test, found
-        self.by_model, self._far = predictions is not None, far
+        self.by_model, self.strange, self._far = predictions is not None, strange, far
         self._knn = Evaluation(settings, train, test, found, None, strange) if predictions else None
         if predictions is None:
             predictions = predict(found, train, settings)

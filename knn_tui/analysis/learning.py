@@ -31,7 +31,7 @@ def learning_curve(
     chance, turns = np.random.RandomState(0), np.empty(len(train))
     for rows in train.members:
         turns[rows] = (chance.permutation(len(rows)) + 0.5) / len(rows)
-    order, least = np.argsort(turns, kind="stable"), max(k + 1, len(train.classes))
+    order, least = np.argsort(turns, kind="stable"), max(4 * k, len(train.classes))
     sizes = [size for n in range(HALVINGS, -1, -1) if (size := len(train) >> n) >= least or not n]
     judged, lessons = tested.take(some_rows(len(tested), MOST_JUDGED)), []
     for done, size in enumerate(sizes):

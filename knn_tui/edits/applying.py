@@ -68,6 +68,7 @@ class Applier:
         # The set's own file comes last, so that it has the last word.
         edits = [(file, edit) for file in reversed(self.files) for edit in stored[file.path]]
         recuts = [(file.path, e) for file, e in edits if e.cuts and e.content in self._digests]
+        recuts = [] if self._as_read.has_outside_rows else recuts
         if (wanted := {edit.content: edit.cuts or [] for _, edit in recuts}) != self._recuts:
             self._cut(wanted)
         holders: dict[tuple[str, int], list[tuple[Path, Edit]]] = {}
@@ -91,7 +92,7 @@ class Applier:
 
     def _cut(self, recuts: dict[str, list[list[int]]]) -> None:
         loaded = self._as_read
-        if recuts and not loaded.has_outside_rows:
+        if recuts:
             from knn_tui.layout.recutting import with_recuts  # imports SciPy
 
             loaded = with_recuts(loaded, recuts)

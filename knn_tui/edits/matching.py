@@ -11,7 +11,7 @@ import numpy as np
 
 from knn_tui.dataset import Array, Dataset, requantised
 from knn_tui.edits.store import Edit
-from knn_tui.errors import DataError
+from knn_tui.errors import DataError, UsageError
 from knn_tui.formats.limits import MAX_SIDE
 from knn_tui.layout.record import ReadSet
 
@@ -36,7 +36,8 @@ class Catalogue:
     def edit_of(self, set_name: str, index: int) -> Edit:
         """An edit that does nothing yet."""
         data = self.data
-        row = int(data.rows_of(np.array([index]))[0])
+        if (row := int(data.rows_of(np.array([index]))[0])) < 0:
+            raise UsageError("that sample is no longer there")
         alike = np.flatnonzero((self._sums == self._sums[row]) & (data.codes == data.codes[row]))
         copy = (data.features[alike] == data.features[row]).all(axis=1).sum() > 1
         origin = data.origin if set_name == "test" else None

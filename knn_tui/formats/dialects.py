@@ -103,6 +103,8 @@ def dialect_of(file: File) -> Dialect:
     start = next((at for at, (_, row) in enumerate(rows) if is_data(row)), None)
     if start is None or (len(rows) == 1 and not numeric and columns > 2):
         raise DataError(f"{file}: holds no rows of numbers")
+    while start > 1 and _is_damaged(rows[start - 1][1], rows[start - 2][1], numeric):
+        start -= 1
     if start == 0 and len(rows) > 1 and _numbers_the_columns(rows[0][1], rows[1][1]):
         start = 1
     heads = rows[start - 1][1] if start else []
@@ -114,6 +116,13 @@ def dialect_of(file: File) -> Dialect:
     return Dialect(
         separator, columns - trailing, heads, rows[start][0], trailing, decimal_comma=comma
     )
+
+
+def _is_damaged(row: list[str], above: list[str], numeric: list[int]) -> bool:
+    """A row with some of its numbers, below a line of words as wide, is no second header."""
+    if len(row) != len(above) or not all(above[1:]) or any(map(_is_number, above)):
+        return False
+    return any(_is_number(row[column]) for column in numeric if column < len(row))
 
 
 def _numbers_the_columns(row: list[str], below: list[str]) -> bool:

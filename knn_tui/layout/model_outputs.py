@@ -63,7 +63,7 @@ class _Classes:
     """The classes as they are read, and the other ways in which a model may call them."""
 
     def __init__(self, loaded: Loaded) -> None:
-        self.train, self.names = loaded.train.classes, loaded.presentation.names
+        self.train, self.names = loaded.train.classes, loaded.presentation.numbering
         self.known = known = {label for read in loaded.sets.values() for label in read.data.classes}
         self._spellings = {label.lstrip("0") or "0": label for label in known if label.isdecimal()}
         for word, number in (("false", "0"), ("true", "1")):
@@ -71,7 +71,7 @@ class _Classes:
                 self._spellings |= {word: label, number: label}
         for number, name in self.names.items():
             self._spellings |= dict.fromkeys(
-                (number, name.lower()), name if name in known else number
+                (number, name.lower()), number if loaded.presentation.names else name
             )
         self._spellings |= {label.lower(): label for label in sorted(known)}
 

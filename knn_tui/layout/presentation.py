@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,21 +15,23 @@ from knn_tui.settings import Source
 
 
 def presentation_for(loaded: Loaded, source: Source) -> Presentation:
-    names = _class_names(loaded, source.classes, source.encoding) if source.classes else {}
+    labels = {label for read in loaded.sets.values() for label in read.data.classes}
+    numbering = _class_names(labels, source.classes, source.encoding) if source.classes else {}
+    named = Presentation(numbering if labels <= numbering.keys() else {}, numbering=numbering)
     if not source.is_parted:
-        return Presentation(names, None if loaded.test else loaded.sets["train"].marked_test)
+        return replace(named, held_out=None if loaded.test else loaded.sets["train"].marked_test)
     option, train = "--folds" if source.split is None else "--split", loaded.train
     if source.split is not None and source.folds is not None:
         raise UsageError("--split and --folds cannot both be given")
     if loaded.test:
         raise UsageError(f"{option} parts one set, but there is a test set; name one with --train")
     if source.split is None:
-        return Presentation(names, folds=_folds(train, source.folds or 0))
+        return replace(named, folds=_folds(train, source.folds or 0))
     if not 0 < source.split < 1:
         raise UsageError(f"--split is the test set's share, between 0 and 1, not {source.split:g}")
     count = int(np.clip(round(source.split * len(train)), 1, len(train) - 1))
     held = _dealt(train)[((np.arange(count) + 0.5) * len(train) / count).astype(int)]
-    return Presentation(names, held_out=np.sort(train.indexes[held]))
+    return replace(named, held_out=np.sort(train.indexes[held]))
 
 
 def _dealt(train: Dataset) -> Array:
@@ -48,7 +51,7 @@ def _folds(train: Dataset, count: int) -> Array:
     return folds
 
 
-def _class_names(loaded: Loaded, given: str, encoding: str) -> dict[str, str]:
+def _class_names(labels: set[str], given: str, encoding: str) -> dict[str, str]:
     """In order from 0, or from 1 if the labels run so; or each after its number."""
     if "," in given and not _is_file(given):
         entries = [name.strip() for name in given.split(",")]
@@ -56,7 +59,6 @@ def _class_names(loaded: Loaded, given: str, encoding: str) -> dict[str, str]:
         entries = [line.strip() for _, line in file_at(Path(given).expanduser(), encoding).lines()]
     else:
         raise DataError(f"--classes {given}: no such file, and not a list like cat,dog")
-    labels = {label for read in loaded.sets.values() for label in read.data.classes}
     numbered = [re.fullmatch(r"(\d+)\s*[,:;=\t ]\s*(\S.*)", entry) for entry in entries]
     if all(numbered):
         names = {each[1]: each[2] for each in numbered if each}

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from knn_tui.dataset import Array, Dataset
 from knn_tui.formats.files import File
@@ -96,6 +99,7 @@ class Presentation:
     names: dict[str, str] = field(default_factory=dict)  # for labels as they are read
     held_out: Array | None = None  # the indexes of the training samples that serve as the test set
     folds: Array | None = None  # by index, the fold that each training sample is judged in
+    numbering: dict[str, str] = field(default_factory=dict)  # of the classes, for a model's outputs
 
     def shown(self, label: str | None) -> str | None:
         return label and self.names.get(label, label)
@@ -124,6 +128,16 @@ class Loaded:
     @property
     def train(self) -> Dataset:
         return self.sets["train"].data
+
+    @cached_property
+    def training(self) -> Dataset:
+        """Without the samples that are held out, so that nothing is ever fitted to those."""
+        held_out = self.presentation.held_out
+        return (
+            self.train
+            if held_out is None
+            else self.train.take(~np.isin(self.train.indexes, held_out))
+        )
 
     @property
     def test(self) -> Dataset | None:

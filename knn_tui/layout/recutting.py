@@ -55,9 +55,11 @@ def _recut(read: ReadSet, set_name: str, recuts: Recuts, reading: Reading) -> Re
     data = data.take(np.argsort(data.indexes, kind="stable"))
     if set_name == "train":
         data = data.take(data.codes >= 0)
-    files = dict(enumerate(map(read.provenance.files.__getitem__, data.indexes.tolist())))
+    old = read.provenance
+    files = {new: old.files[at] for new, at in enumerate(data.indexes.tolist()) if at in old.files}
+    rows = tuple((int(np.searchsorted(data.indexes, first)), stored) for first, stored in old.rows)
     data = replace(data, indexes=np.arange(len(data)))
-    return ReadSet(data, data, read.layouts, replace(read.provenance, files=files))
+    return ReadSet(data, data, read.layouts, replace(old, files=files, rows=rows))
 
 
 def _glyphs(read: ReadSet, rows: list[int], recuts: Recuts, reading: Reading) -> Dataset:

@@ -101,7 +101,7 @@ class CachedSearch:
         left_out = bool((own_rows >= 0).any())
         count = self.count_to_keep(metric, train, len(queries), k, left_out)
         largest = self.largest_k(metric, train, left_out)
-        needed = largest if METRICS[metric].shortlist else k
+        needed = largest if METRICS[metric].shortlist else min(k + bool(self._spare), count)
 
         def search(known: _Search | None) -> _Search:
             if known and needed <= known.found.count <= largest:

@@ -9,19 +9,26 @@ from knn_tui.neighbours.found import Neighbours
 from knn_tui.progress import report, silenced
 
 
+def fold_of(data: Dataset, folds: Array) -> Array:
+    """`folds` is by index. Added samples and centres are in none, which is -1."""
+    return np.where(data.indexes >= 0, folds[np.maximum(data.indexes, 0)], -1)
+
+
+def outside_fold(train: Dataset, fold: int, folds: Array) -> Array:
+    return (fold_of(train, folds) != fold) | (fold < 0)
+
+
 def by_folds(
     search: CachedSearch, metric: str, train: Dataset, queries: Dataset, k: int, folds: Array
 ) -> Neighbours:
-    """`folds` is by index. Added samples and centres are in none, and so serve all."""
-
-    def folds_of(data: Dataset) -> Array:
-        return np.where(data.indexes >= 0, folds[np.maximum(data.indexes, 0)], -1)
-
-    theirs, ours = folds_of(train), folds_of(queries)
+    ours = fold_of(queries, folds)
     parts: list[tuple[Array, Neighbours]] = []
     for fold in np.unique(ours):
         report("searching each fold", sum(len(asked) for asked, _ in parts), len(queries))
-        asked, others = np.flatnonzero(ours == fold), np.flatnonzero((theirs != fold) | (fold < 0))
+        asked, others = (
+            np.flatnonzero(ours == fold),
+            np.flatnonzero(outside_fold(train, fold, folds)),
+        )
         if len(others) < k:
             raise UsageError(f"k is {k}, but only {len(others):,} samples are in the other folds")
         with silenced():

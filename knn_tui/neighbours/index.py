@@ -135,10 +135,10 @@ class Index:
         tiles = self.tiles(self.metric.encode(sample))
         return np.concatenate([tile[0] for _, tile in tiles], dtype=np.float64)
 
-    def rank_of(self, sample: Dataset, wanted: Array, own: int) -> int:
-        """The rank, from 1, of a sample's nearest row among `wanted`; 0 if there is none."""
+    def rank_of(self, sample: Dataset, wanted: Array, voting: Array) -> int:
+        """The rank from 1, among the `voting` rows, of the nearest that is `wanted`; or 0."""
         order = np.argsort(self.keys_from(sample), kind="stable")
-        hits = wanted[order[order != own]]
+        hits = wanted[order[voting[order]]]
         return int(hits.argmax()) + 1 if hits.any() else 0
 
 

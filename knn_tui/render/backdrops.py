@@ -75,6 +75,8 @@ def backdrop(
 ) -> Scene:
     groups, codes = COLOURINGS[colouring](plane.bench if plane else bench, settings, scatter)
     points, regions = scatter.points, None
+    if plane:  # whatever is slow or impossible about a verdict shows here, and not with each key
+        plane.verdict(settings, frame.centre)
     if plane and colouring == "class":
         result = plane.regions(settings, frame)
         points, codes = plane.points_of(result.train), result.train.codes_in(scatter.classes)

@@ -227,8 +227,12 @@ class KnnApp(App[BaseException | None]):
         elif job.error:
             self.tell(f"the test files changed, but: {job.error}", "bad")
         elif job.value:
-            self.session.take_reread(self.session.bench.reread(job.value))
-            self.tell("the test files changed, and were read again", "accent")
+            try:  # here, since edits may have been made meanwhile
+                self.session.take_reread(self.session.bench.reread(job.value))
+            except KnnError as error:
+                self.tell(f"the test files changed, but: {error}", "bad")
+            else:
+                self.tell("the test files changed, and were read again", "accent")
 
     # News
 

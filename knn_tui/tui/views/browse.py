@@ -233,7 +233,7 @@ class BrowseView(View):
             and (finding := item.finding)
             and event.place < len(finding.related)
         ):
-            set_name = self.session.bench.set_name_of(finding.others)
+            set_name = self._audited.set_name_of(finding.others)
             indexes = finding.others.indexes[finding.related]
             await self.visit(
                 f"to do with {item.data.names[item.row]}", set_name, indexes, event.place
