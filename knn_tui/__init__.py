@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from knn_tui.api.functions import audit, explore, load
     from knn_tui.errors import KnnError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["KNNClassifier", "KnnError", "audit", "explore", "load"]
 
 _HOMES = {"KNNClassifier": "api.estimator", "KnnError": "errors"}

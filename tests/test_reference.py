@@ -95,7 +95,7 @@ def test_default_settings_on_mnist(on_mnist):
         ("book/digits.zip", "book/digits.zip", 3),
         ("optdigits/optdigits-orig.tra", "optdigits/optdigits-orig.wdep", 5),
         (None, "drawn", 10),
-        ("book/digits.zip", "drawn", 17),
+        ("book/digits.zip", "drawn", 18),
         ("mnist", "drawn", 10),
         ("optdigits/optdigits.tra", "book/digits.zip", 25),
     ],

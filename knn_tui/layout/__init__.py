@@ -53,6 +53,7 @@ def load(source: Source, need_labels: bool = True) -> Loaded:
         test = _test_set(both, train.data, own)
         sets = {"train": train} | ({"test": test} if test else {})
         _check_labels_option(sets, own)
+        _check_cells_option(sets, source)
         if need_labels:
             _check_ink(sets, source)
         if need_labels and test:
@@ -185,6 +186,12 @@ def _check_labels_option(sets: dict[str, ReadSet], reading: Reading) -> None:
         raise DataError(f"{asked}: {len(table):,} labels for {sizes} samples, and none by name")
     keywords = ", ".join(name for name in LABEL_PLACES if name.islower())
     raise UsageError(f"--labels {asked}: no such file, column or array, and not one of {keywords}")
+
+
+def _check_cells_option(sets: dict[str, ReadSet], source: Source) -> None:
+    shapes = (layout.shape for read in sets.values() for layout in read.layouts)
+    if source.cells and not any(shape.reason.startswith("--cells") for shape in shapes):
+        raise UsageError("--cells cuts pictures of sheets, and there is none among the data")
 
 
 def _check_ink(sets: dict[str, ReadSet], source: Source) -> None:
