@@ -75,12 +75,12 @@ def backdrop(
 ) -> Scene:
     groups, codes = COLOURINGS[colouring](plane.bench if plane else bench, settings, scatter)
     points, regions = scatter.points, None
-    if plane:  # whatever is slow or impossible about a verdict shows here, and not with each key
-        plane.verdict(settings, frame.centre)
     if plane and colouring == "class":
         result = plane.regions(settings, frame)
         points, codes = plane.points_of(result.train), result.train.codes_in(scatter.classes)
         regions = scatter.codes_of(result)
+    elif plane:  # whatever is slow or impossible about a verdict shows here, not with each key
+        plane.verdict(settings, frame.centre)
     return Scene(frame, look, groups, groups_in_cells(frame, points, codes, groups), regions)
 
 
