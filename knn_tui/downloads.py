@@ -1,7 +1,6 @@
 """Where data is: at a path, or known by name and downloaded or generated once."""
 
 import math
-import os
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from knn_tui import process
+from knn_tui.drafts import draft_for
 from knn_tui.errors import DataError
 from knn_tui.progress import report
 
@@ -95,11 +95,10 @@ def fetch(name: str) -> Path:
     if path.exists():  # pooch moves a file into place only once its checksum is right
         return path
     if isinstance(download, Generated):
-        draft = path.with_suffix(f".{os.getpid()}")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(download.text(), "ascii")
-            return draft.replace(path)
+            with draft_for(path) as draft:
+                draft.write_text(download.text(), "ascii")
+            return path
         except OSError as error:
             raise DataError(f"cannot write {path}: {error.strerror}") from None
 

@@ -2,7 +2,6 @@
 damaged entry ends the program. Here any such trouble costs only the time to compile again.
 """
 
-import os
 import pickle
 from contextlib import suppress
 from functools import cache
@@ -16,6 +15,7 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
+from knn_tui.drafts import draft_for
 from knn_tui.fingerprint import source_digest
 
 _DIGEST_BYTES = 32
@@ -48,13 +48,9 @@ class _Entries:
         return pickle.loads(content) if seal == sha256(_build() + content).digest() else None
 
     def save(self, key: Any, data: Any) -> None:
-        content, path = dumps(data), self._path(key)
-        draft = path.with_suffix(f".{os.getpid()}")
-        try:
+        content = dumps(data)
+        with draft_for(self._path(key)) as draft:
             draft.write_bytes(sha256(_build() + content).digest() + content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]

@@ -246,5 +246,10 @@ class Source:
     named_files: bool = False  # each test file was asked for, so no edit may leave it out
 
     @property
+    def main_path(self) -> str | None:
+        """The one that a title shows."""
+        return self.test[0] if self.test else self.data or self.train
+
+    @property
     def is_parted(self) -> bool:
         return self.split is not None or self.folds is not None

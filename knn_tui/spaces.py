@@ -55,6 +55,10 @@ class Scatter:
         places = np.array([code[label] for label in result.predictions.classes])
         return np.where(result.rejected, -1, places[result.predictions.winners])
 
+    def frame(self, units: Point | None, columns: int, rows: int) -> Frame:
+        """Around every point, in a terminal's cells, which are twice as tall as they are wide."""
+        return Frame.around(self.points, columns, rows, columns / (2 * rows), units)
+
     def sample(self, at: int) -> tuple[str, int]:
         """Its set, and its row there."""
         number = self.set_numbers[at]
@@ -68,6 +72,10 @@ def has_plane(bench: Workbench) -> bool:
 
 def suits_plane(bench: Workbench) -> bool:
     return has_plane(bench) and len(bench.train.column_names) <= FEW_FEATURES
+
+
+def usual_plane(bench: Workbench) -> "Plane | None":
+    return Plane(bench, (0, 1)) if suits_plane(bench) else None
 
 
 def mapped(bench: Workbench, settings: Settings, rough: bool = False) -> Scatter:

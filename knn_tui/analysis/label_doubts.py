@@ -20,7 +20,7 @@ ROUNDS = 3
 FIRST_RATE, LEAST_RATE = 0.05, 0.01  # of wrong labels
 PRIOR_SAMPLES = 500  # a class's own rates count for as much as the whole set's with this many
 VOTE_FLOOR, MODEL_FLOOR = 0.01, 0.002  # no evidence rules a class out altogether
-JOINT_POWER, MODEL_POWER = 1.8, 0.8  # at which about nine scores in ten over 0.9 are borne out
+JOINT_POWER, MODEL_POWER = 1.8, 0.8  # of all the evidence, and the model's part of that
 
 
 class Doubts(NamedTuple):
@@ -44,19 +44,20 @@ def doubts(
     With `own`, the samples are the training samples, so each round improves those beliefs.
     """
     voting, classes = _voting(found, beliefs.shape[0]), beliefs.shape[1]
-    candidates = _candidates(codes, voting @ beliefs, model)
+    support = voting @ beliefs
+    candidates = _candidates(codes, support, model)
     places = np.arange(len(codes))[:, None], np.maximum(candidates, 0)
     of_model = 1 if model is None else (model[places] + MODEL_FLOOR) ** MODEL_POWER
     power = JOINT_POWER - (0 if model is None else MODEL_POWER)
-    rates = np.where(np.arange(RIVALS + 1), FIRST_RATE / max(classes - 1, 1), 1 - FIRST_RATE)
-    rates = np.broadcast_to(rates, candidates.shape)
-    for _ in range(ROUNDS):
+    rates = np.broadcast_to(_even_rates(FIRST_RATE, classes), candidates.shape)
+    for done in range(1, ROUNDS + 1):
         report("weighing labels")
-        votes = (voting @ beliefs)[places].toarray()
+        votes = support[places].toarray()
         evidence = _shares((votes + VOTE_FLOOR) ** power * of_model * (candidates >= 0))
         result = Doubts(candidates, _shares(evidence * rates), evidence)
         rates = _rates(result, classes)
-        beliefs = result.as_beliefs(classes) if own else beliefs
+        if own and done < ROUNDS:
+            support = voting @ result.as_beliefs(classes)
     return result
 
 
@@ -93,11 +94,17 @@ def _shares(amounts: Array) -> Array:
     return amounts / amounts.sum(axis=1, keepdims=True)
 
 
+def _even_rates(wrong: float, classes: int) -> Array:
+    """For a label and its rivals, if the `wrong` share of labels is spread over every class."""
+    return np.where(np.arange(RIVALS + 1), wrong / max(classes - 1, 1), 1 - wrong)
+
+
 def _rates(known: Doubts, classes: int) -> Array:
     """For each candidate: how often a sample of that class has been given this label."""
     true, chances = np.maximum(known.candidates, 0), known.chances.ravel()
     pairs = np.unique(true * classes + true[:, :1], return_inverse=True)[1].reshape(true.shape)
     wrong = np.clip(1 - known.chances[:, 0].mean(), LEAST_RATE, 0.5)
-    overall = np.where(np.arange(RIVALS + 1), wrong / max(classes - 1, 1), 1 - wrong)
-    counts = np.bincount(pairs.ravel(), chances)[pairs] + PRIOR_SAMPLES * overall
+    counts = np.bincount(pairs.ravel(), chances)[pairs] + PRIOR_SAMPLES * _even_rates(
+        wrong, classes
+    )
     return counts / (np.bincount(true.ravel(), chances)[true] + PRIOR_SAMPLES)

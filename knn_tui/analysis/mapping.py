@@ -47,9 +47,8 @@ def rough_atlas(train: Dataset, metric: str, search: CachedSearch) -> Atlas:
     centring = np.eye(count) - 1 / count
     values, vectors = np.linalg.eigh(np.pad(-centring @ squares @ centring / 2, (0, 2)))
     points = (vectors * np.sqrt(np.maximum(values, 0)))[:count, :-3:-1]
-    points *= np.where(
-        points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1
-    )  # a sign is arbitrary
+    # An axis may point either way, so its farthest point is put on the positive side.
+    points *= np.where(points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1)
     return Atlas(metric, landmarks, np.round(points / (points.std() or 1), 4))
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from knn_tui.analysis.frames import Frame
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import note, print_csv, print_json, print_lines, workbench
 from knn_tui.cli.results import identity
@@ -14,7 +13,7 @@ from knn_tui.errors import UsageError
 from knn_tui.render.backdrops import backdrop, legend
 from knn_tui.render.cards import printed_look
 from knn_tui.render.scatter import drawn
-from knn_tui.spaces import Plane, Scatter, has_plane, mapped, suits_plane
+from knn_tui.spaces import Plane, Scatter, has_plane, mapped, usual_plane
 from knn_tui.workbench import Workbench
 
 
@@ -40,14 +39,14 @@ def run(options: Namespace) -> None:
     elif not options.save:
         width, height = shutil.get_terminal_size()
         rows, units = max(height - 4, 8), plane.units if plane else None
-        frame = Frame.around(scatter.points, width, rows, width / (2 * rows), units)
+        frame = scatter.frame(units, width, rows)
         scene = backdrop(bench, settings, scatter, plane, frame, "class", printed_look())
         print_lines([*drawn(scene), *legend(scene)])
 
 
 def _plane(bench: Workbench, asked: str | None) -> Plane | None:
     if asked is None:
-        return Plane(bench, (0, 1)) if suits_plane(bench) else None
+        return usual_plane(bench)
     if not has_plane(bench):
         raise UsageError("--columns needs a table of two or more features")
     names = bench.train.column_names

@@ -13,6 +13,7 @@ import platformdirs
 
 from knn_tui.errors import DataError
 from knn_tui.formats.files import blamed_on
+from knn_tui.formats.table import LARGEST_VALUE
 from knn_tui.layout.scales import FULLS
 
 T = TypeVar("T")
@@ -147,7 +148,9 @@ def _checked(edit: Edit) -> Edit:
         edit.label and edit.depth in FULLS and all(map(_ROW.fullmatch, rows))
     ):
         raise ValueError(f"the drawing {edit.name} is malformed")
-    if edit.values is not None and not (edit.label and all(abs(v) < 1e100 for v in edit.values)):
+    if edit.values is not None and not (
+        edit.label and all(abs(v) < LARGEST_VALUE for v in edit.values)
+    ):
         raise ValueError(f"the point {edit.name} is malformed")
     if any(list(map(type, cut)) != [int] * 5 for cut in edit.cuts or []):
         raise ValueError(f"the cuts of {edit.name} are malformed")

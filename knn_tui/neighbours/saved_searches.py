@@ -1,7 +1,6 @@
 """Finished searches in the user's cache folder. Whatever goes wrong, they are only done again."""
 
 import os
-import threading
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
@@ -11,6 +10,7 @@ import numpy as np
 import platformdirs
 
 from knn_tui.dataset import Array, Dataset
+from knn_tui.drafts import draft_for
 from knn_tui.fingerprint import source_digest
 from knn_tui.neighbours.found import Neighbours
 
@@ -43,9 +43,8 @@ class SavedSearches:
 
     def load(self, path: Path) -> Neighbours | None:
         with suppress(Exception), path.open("rb") as stream, np.load(stream) as arrays:
-            found = Neighbours(
-                *(arrays[name] for name in ("rows", "distances", "reach"))
-            )  # checks CRCs
+            # Reading an array checks its CRC.
+            found = Neighbours(*(arrays[name] for name in ("rows", "distances", "reach")))
             os.utime(path)
             return found
         return None
@@ -53,15 +52,9 @@ class SavedSearches:
     def save(self, path: Path, found: Neighbours) -> None:
         if found.rows.nbytes + found.distances.nbytes > MOST_BYTES / 2:
             return
-        draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
         with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            try:
-                with draft.open("wb") as stream:
-                    np.savez(stream, **vars(found))
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+            with draft_for(path) as draft, draft.open("wb") as stream:
+                np.savez(stream, **vars(found))
             self._trim()
 
     def _trim(self) -> None:

@@ -111,7 +111,7 @@ def _key(measure: int, total: float, own: float, other: float, are_reals: bool) 
 
 
 @kernel
-def _common_bits(mine: Array, theirs: Array, measure: int) -> float:
+def _common_bits(mine: Array, theirs: Array) -> float:
     total = 0
     for at in range(len(mine)):
         total += popcount(mine[at] & theirs[at])
@@ -168,7 +168,7 @@ def _kernel_for(types: str) -> Any:
                                 continue
                             a, b = float(my_norms[q]), float(their_norms[row])
                             if are_bits:
-                                total = _common_bits(mine[q], theirs[row], measure)
+                                total = _common_bits(mine[q], theirs[row])
                             elif are_bytes:
                                 total = _byte_sum(mine[q], theirs[row], measure)
                             else:

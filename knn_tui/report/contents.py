@@ -22,7 +22,7 @@ from knn_tui.render.verdicts import verdict, vote_summary
 from knn_tui.report import figures
 from knn_tui.report.documents import Block, Chart, Heading, Paragraph, Table, Thumbnail
 from knn_tui.settings import FIGURES, PROTOTYPES, SWEEP_BOUND, VOTES, Settings, Source
-from knn_tui.spaces import Plane, mapped, suits_plane
+from knn_tui.spaces import mapped, usual_plane
 from knn_tui.workbench import Workbench
 
 MOST_ERRORS, MOST_NEIGHBOURS, MOST_VALUES = 100, 5, 6  # that are shown
@@ -35,7 +35,7 @@ class Report:
 
     def blocks(self) -> Iterator[Block]:
         source, bench = self.source, self.bench
-        path = source.test[0] if source.test else source.data or source.train
+        path = source.main_path
         yield Heading(
             f"Nearest neighbours on {Path(path).resolve().name if path else 'the bundled digits'}",
             1,
@@ -66,7 +66,7 @@ class Report:
             raise UsageError(f"there is no {name} figure without labelled classes to compare")
         report("drawing the figures")
         if name == "map":
-            plane = Plane(bench, (0, 1)) if suits_plane(bench) else None
+            plane = usual_plane(bench)
             return figures.map_figure(
                 plane.scatter if plane else mapped(bench, settings), plane, settings
             )

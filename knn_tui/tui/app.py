@@ -22,10 +22,11 @@ from knn_tui.progress import spare_a_core
 from knn_tui.settings import PROTOTYPES, STYLES, Settings, Source
 from knn_tui.terminal import has_colour, has_many_colours, is_unicode
 from knn_tui.tui import memory, saving
-from knn_tui.tui.commands import Command, provider_of
+from knn_tui.tui.commands import Command, bound_commands, provider_of
 from knn_tui.tui.jobs import Job, Jobs, raise_if_bug
 from knn_tui.tui.key_queue import KeyQueue
-from knn_tui.tui.keys import MOVING, action_name, cycled, documented, key
+from knn_tui.tui.keys import cycled, key
+from knn_tui.tui.rereader import Rereader
 from knn_tui.tui.styling import AsciiFilter
 from knn_tui.tui.tabs import VIEWS, view_class
 from knn_tui.tui.widgets.bars import Hints, StatusBar, TopBar
@@ -34,17 +35,12 @@ if TYPE_CHECKING:
     from knn_tui.tui.opening import Opened
     from knn_tui.tui.session import Session
     from knn_tui.tui.views.view import View
-    from knn_tui.tui.watching import Watcher
 
 
 class JobChanged(Message):
     def __init__(self, job: Job) -> None:
         super().__init__()
         self.job = job
-
-
-class FilesChanged(Message):
-    """The test set's files are no longer as they were read."""
 
 
 class KnnApp(App[BaseException | None]):
@@ -106,7 +102,7 @@ class KnnApp(App[BaseException | None]):
         self.tab = "step"
         self._top, self._status = TopBar(), StatusBar()
         self._opening: Job | None = None
-        self._watcher: Watcher | None = None
+        self._rereader = Rereader(self, self.jobs)
         self._ascii = [] if is_unicode() else [AsciiFilter()]
 
     @property
@@ -178,7 +174,6 @@ class KnnApp(App[BaseException | None]):
 
     async def _start_session(self, source: Source, opened: "Opened") -> None:
         from knn_tui.tui.session import Session
-        from knn_tui.tui.watching import Watcher, watched_paths
 
         bench, read_at, alphabet = opened
         self._leave_data()
@@ -195,44 +190,19 @@ class KnnApp(App[BaseException | None]):
         self.session = Session(bench, settings, self.jobs, self._changed, self.tell, alphabet)
         self.session.return_to(place, chosen)
         self.session.look = self._look(style if style in list(STYLES) else "auto")
-        self._top.show_data(source.test[0] if source.test else source.data or source.train)
+        self._top.show_data(source.main_path)
         usual = "map" if len(bench.train.column_names) == 2 and not before else self.tab
         view = place["view"] if place.get("view") in list(VIEWS) else usual
         await self.action_show(view if self.session.can_classify else "draw")
         if notes := bench.notes:
             self.tell(f"{notes[0]}{f' (and {len(notes) - 1} more)' * (len(notes) > 1)}", "note")
-        paths = watched_paths(bench.loaded, source)
-        self._watcher = Watcher(paths, read_at, lambda: self.post_message(FilesChanged()))
+        self._rereader.follow(self.session, source, read_at)
 
     def _leave_data(self) -> None:
-        if self._watcher:
-            self._watcher.stop()
-        self.jobs.drop("reread")
+        self._rereader.stop()
         if self.session:
             looks = {"view": self.tab, "style": self.session.look.style, "theme": self.theme}
             memory.remember(self.source, self.session.place() | looks)
-
-    def on_files_changed(self) -> None:
-        """A dialog may be about the sample that is on the screen, so that has its answer first."""
-        if self.session and (again := self.session.bench.loaded.read_test_again):
-            if len(self.screen_stack) > 1:
-                self.set_timer(0.3, self.on_files_changed)
-            else:
-                self.jobs.get("reread", time.monotonic(), again)
-
-    def _reread(self, job: Job) -> None:
-        assert self.session
-        if len(self.screen_stack) > 1:
-            self.on_files_changed()
-        elif job.error:
-            self.tell(f"the test files changed, but: {job.error}", "bad")
-        elif job.value:
-            try:  # here, since edits may have been made meanwhile
-                self.session.take_reread(self.session.bench.reread(job.value))
-            except KnnError as error:
-                self.tell(f"the test files changed, but: {error}", "bad")
-            else:
-                self.tell("the test files changed, and were read again", "accent")
 
     # News
 
@@ -243,16 +213,10 @@ class KnnApp(App[BaseException | None]):
             job.handled = True
             if job is self._opening:
                 await self._opened(job)
-            elif job is self.jobs.named("reread"):
-                self._reread(job)
+            elif job is self._rereader.job:
+                self._rereader.finished(job)
             elif job is self.jobs.named("report") and not job.cancelled:
-                self.tell(
-                    *(
-                        (f"saved {job.value}", "good")
-                        if job.value
-                        else (f"not saved: {job.error}", "bad")
-                    )
-                )
+                self._reported(job)
         if job.ahead or job.prompt:
             return
         if job.finished.is_set() or job.value or (self.view and self.view.awaited is job):
@@ -396,6 +360,12 @@ class KnnApp(App[BaseException | None]):
         work = partial(saving.save_report, self.session.bench, self.session.settings, self.source)
         self.jobs.get("report", time.monotonic(), work)
 
+    def _reported(self, job: Job) -> None:
+        if job.value:
+            self.tell(f"saved {job.value}")
+        else:
+            self.tell(f"not saved: {job.error}", "bad")
+
     def action_undo(self) -> None:
         assert self.session
         self.session.edit(self.session.bench.editor.undo)
@@ -415,15 +385,7 @@ class KnnApp(App[BaseException | None]):
         )
 
     def _commands(self) -> Iterator[Command]:
-        """Settings, then what this view can do, then the rest. Moving about needs no palette."""
-        own = [(self.view, binding) for binding in documented(self.view)]
-        shared = [(self, binding) for binding in documented(self)]
-        for owner, binding in sorted(
-            own + shared, key=lambda each: action_name(each[1]) != "dialog"
-        ):
-            if action_name(binding) not in MOVING:
-                run = partial(self.run_action, binding.action, owner)
-                yield Command(binding.tooltip, binding.key_display or "", run)
+        yield from bound_commands(self, self.view)
         for number, (name, summary) in enumerate(VIEWS.items(), 1):
             yield Command(f"{name} view: {summary}", str(number), partial(self.action_show, name))
         if has_colour():

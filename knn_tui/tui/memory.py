@@ -4,13 +4,13 @@ It is a convenience. Whatever goes wrong with it, the app just starts afresh.
 """
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
+from knn_tui.drafts import draft_for
 from knn_tui.settings import Source
 
 MOST_PLACES, MOST_RECENT = 50, 8
@@ -30,15 +30,8 @@ def remember(source: Source, place: dict[str, Any]) -> None:
     kept = [*places.items(), (_key(source), place)][-MOST_PLACES:]
     named = [_full(name) for name in (*source.test, source.train, source.data) if name]
     recent = list(dict.fromkeys([*named, *recent_paths()]))[:MOST_RECENT]
-    path = _path()
-    draft = path.with_suffix(f".{os.getpid()}")
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text(json.dumps({"places": dict(kept), "recent": recent}), "ascii")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    with suppress(OSError), draft_for(_path()) as draft:
+        draft.write_text(json.dumps({"places": dict(kept), "recent": recent}), "ascii")
 
 
 def _path() -> Path:

@@ -68,7 +68,7 @@ class MapView(View):
         self._headline, self._plot = Lines(classes="headline"), ScatterPlot()
         self._preview, self._facts = Picture(id="under"), Lines(id="about-point")
         self._plane_of = lru_cache(1)(Plane)
-        self._frame_of = lru_cache(1)(map_scenes.frame_of)
+        self._frame_of = lru_cache(1)(Scatter.frame)
 
     def parts(self) -> ComposeResult:
         yield self._headline

@@ -17,10 +17,6 @@ Shown = tuple[Scene, Line, Block]  # with its headline, and the facts beside it
 MOST_LISTED = 7
 
 
-def frame_of(scatter: Scatter, units: Point | None, columns: int, rows: int) -> Frame:
-    return Frame.around(scatter.points, columns, rows, columns / (2 * rows), units)
-
-
 def with_query(backdrop: Scene, plane: Plane, settings: Settings, point: Point) -> Shown:
     result, frame = plane.verdict(settings, point), backdrop.frame
     voters = result.train.take(result.found.rows[0, : settings.voters])
