@@ -181,3 +181,11 @@ async def test_random_keys_on_tables(name, tmp_path, monkeypatch):
         await monkey(driver, 80, len(name))
         await driver.pilot.resize_terminal(80, 24)
         assert "scale" in await driver.press("escape", "escape", "1", "left")
+
+
+def test_a_reports_command_keeps_a_setting_of_zero(knn, tmp_path):
+    data, report = saved("iris", tmp_path), tmp_path / "r.html"
+    assert knn("report", data, report, "--max-distance", 0).code == 0
+    command = re.search(r"knn-tui (evaluate .*)", Page(report.read_text("utf-8")).text)[1]
+    asked = knn("evaluate", data, "--max-distance", 0, *JSON).json
+    assert knn(*shlex.split(command), *JSON).json["rejected"] == asked["rejected"] > 0

@@ -181,7 +181,7 @@ def command_for(source: Source, settings: Settings) -> str:
         for field in fields(chosen):
             option, value = f"--{field.name.replace('_', '-')}", getattr(chosen, field.name)
             usual = value == field.default and field.name != "vote"
-            if usual or not value or field.name in ("data", "test", "k"):
+            if usual or value == "" or field.name in ("data", "test", "k"):
                 continue
             if field.name == "priors":
                 value = ",".join(f"{label}={share}" for label, share in value)
