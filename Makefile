@@ -16,7 +16,7 @@ test-oldest:
 	$(PYTHON) -m venv $(VENV)-oldest
 	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(VENV)-oldest/pins.txt
 	$(VENV)-oldest/bin/python -m pip install --quiet --constraint $(VENV)-oldest/pins.txt --editable '.[test]'
-	NUMBA_CACHE_DIR=$(abspath $(VENV))-oldest/kernels $(VENV)-oldest/bin/pytest --ignore tests/test_snapshots.py $(ARGS)
+	NUMBA_CACHE_DIR=$(abspath $(VENV))-oldest/kernels $(VENV)-oldest/bin/pytest --ignore tests/tui/test_snapshots.py $(ARGS)
 
 lint: $(VENV)/lint.installed
 	$(BIN)/ruff check .

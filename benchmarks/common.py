@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
-from knn_tui.dataset import Dataset
-from knn_tui.layout import load
-from knn_tui.progress import thread_count
-from knn_tui.settings import Source
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.progress import thread_count
+from knn_tui.core.settings import Source
+from knn_tui.reading.loading import load
 from knn_tui.workbench import Workbench
 
 KNN_TUI = str(Path(sys.executable).with_name("knn-tui"))

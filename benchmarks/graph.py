@@ -9,8 +9,8 @@ import numpy as np
 from pynndescent import NNDescent
 
 from benchmarks.common import both_sets, compare, flat, fresh, race
-from knn_tui.dataset import Dataset
-from knn_tui.progress import thread_count
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.progress import thread_count
 
 # The neighbours that it keeps, its trees and its rounds; None is its default.
 TRIED = [

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import compare, flat, mnist, race, scratch, thresholded
-from knn_tui.dataset import Dataset
-from knn_tui.formats.writing import write_sets
-from knn_tui.layout import load
-from knn_tui.settings import Source
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.settings import Source
+from knn_tui.files.writers import write_sets
+from knn_tui.reading.loading import load
 from tests.sample_data import optdigits_text, write_idx, zipped
 
 # The narrowest type that holds the values is loadtxt's fastest.

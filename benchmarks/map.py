@@ -5,8 +5,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from umap import UMAP
 
 from benchmarks.common import compare, fresh, mnist, race
-from knn_tui.settings import Settings
-from knn_tui.spaces import mapped
+from knn_tui.core.settings import Settings
+from knn_tui.output.spaces import mapped
 
 
 def main() -> None:

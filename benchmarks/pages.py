@@ -12,11 +12,12 @@ from rapidocr import RapidOCR
 from benchmarks.common import KNN_TUI, compare, metered, mnist, race, real, scratch
 from benchmarks.scenes import scenes
 from knn_tui.analysis.readings import readings
-from knn_tui.cache import Cache
-from knn_tui.layout import judging, pages, picture_files
-from knn_tui.progress import thread_count
-from knn_tui.settings import Settings, Source
+from knn_tui.core.cache import Cache
+from knn_tui.core.progress import thread_count
+from knn_tui.core.settings import Settings, Source
+from knn_tui.reading import pages, picture_files
 from knn_tui.workbench import Workbench
+from knn_tui.writing import judging
 
 
 def ours(source: Source) -> dict[str, str]:

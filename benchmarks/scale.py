@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.app import Timed
 from benchmarks.common import KNN_TUI, jittered, metered, mnist, saved, scratch
-from knn_tui.settings import METRICS
+from knn_tui.core.settings import METRICS
 
 SIZES, ALL_PAIRS = (2000, 60_000, 600_000), 60_000
 IMAGES = Path(__file__).parents[1] / "images"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from knn_tui.dataset import Array, Dataset
-from knn_tui.imaging.masks import bounds
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.writing.masks import bounds
 
 HEIGHT = 200
 

@@ -8,10 +8,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
 from benchmarks.common import both_sets, compare, flat, fresh, race, thresholded
-from knn_tui.dataset import Dataset
-from knn_tui.neighbours import index
-from knn_tui.progress import thread_count
-from knn_tui.settings import Settings
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.progress import thread_count
+from knn_tui.core.settings import Settings
+from knn_tui.search import index
 
 
 def squares(sets: tuple[Dataset, Dataset], metric: str = "euclidean") -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.common import compare, flat, fresh, mnist, race
-from knn_tui.settings import Settings
+from knn_tui.core.settings import Settings
 
 
 def main() -> None:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset
-from knn_tui.imaging.fitting import resized
-from knn_tui.imaging.masks import bounds
-from knn_tui.layout import load
-from knn_tui.settings import Source
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.settings import Source
+from knn_tui.reading.loading import load
+from knn_tui.writing.fitting import resized
+from knn_tui.writing.masks import bounds
 
 SIDE = 32
 TEST_SIZE = 1000

@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from knn_tui.settings import Source
+from knn_tui.core.settings import Source
 from knn_tui.tui.app import KnnApp
 from knn_tui.tui.dialogs.pages import key_reference
 

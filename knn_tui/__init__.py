@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from knn_tui.api.estimator import KNNClassifier
     from knn_tui.api.functions import audit, explore, load
-    from knn_tui.errors import KnnError
+    from knn_tui.core.errors import KnnError
 
 __version__ = "0.2.0"
 __all__ = ["KNNClassifier", "KnnError", "audit", "explore", "load"]

@@ -6,27 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knn_tui.analysis import classes, prototypes, sweep
-from knn_tui.analysis.error_causes import far_distance
 from knn_tui.analysis.evaluation import Count, Evaluation
 from knn_tui.analysis.findings import Finding
-from knn_tui.analysis.learning import Lesson, learning_curve
-from knn_tui.analysis.models import predictions_of
-from knn_tui.cache import Cache
-from knn_tui.dataset import Array, Dataset
-from knn_tui.decisions.predictions import Predictions
-from knn_tui.decisions.rules import fitting_k, is_measured
+from knn_tui.analysis.learning import LearningPoint, learning_curve
+from knn_tui.analysis.models import far_distance, predictions_of
+from knn_tui.core.cache import Cache
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.core.scaling import Scaling, suited_scale
+from knn_tui.core.settings import AUTO, METRICS, PROTOTYPES, SCALES, Settings, Source
 from knn_tui.edits.editor import Editor
-from knn_tui.errors import UsageError
-from knn_tui.layout import load
-from knn_tui.layout.evidence import suited_metric
-from knn_tui.layout.record import Loaded
-from knn_tui.layout.tones import has_paper
-from knn_tui.neighbours.cached_search import CachedSearch
-from knn_tui.neighbours.folds import by_folds, fold_of, outside_fold
-from knn_tui.neighbours.found import Neighbours
-from knn_tui.neighbours.metric import Metric
-from knn_tui.scaling import Scaling, suited_scale
-from knn_tui.settings import AUTO, METRICS, PROTOTYPES, SCALES, Settings, Source
+from knn_tui.reading.evidence import suited_metric
+from knn_tui.reading.loading import load
+from knn_tui.reading.record import Loaded
+from knn_tui.search.cached_search import CachedSearch
+from knn_tui.search.folds import by_folds, fold_of, outside_fold
+from knn_tui.search.metrics.metric import Metric
+from knn_tui.search.neighbours import Neighbours
+from knn_tui.vote.predictions import Predictions
+from knn_tui.vote.rules import fitting_k, is_measured
 
 TRAINING_ERROR = "training error (optimistic)"
 
@@ -232,13 +230,13 @@ class Workbench:
     def _strange(self, samples: Dataset, drawn: bool = False) -> Array | None:
         """Marks in pictures, or just `drawn`, can be anything. A data set's samples cannot."""
         marks = np.flatnonzero([drawn or file is not None for file in samples.files])
-        if not len(marks) or not self.train.searches_pixels or not has_paper(self.train):
+        if not len(marks) or not self.train.searches_pixels or not self.train.has_paper:
             return None
 
-        from knn_tui.layout.judging import judge_for  # imports SciPy
+        from knn_tui.writing.judging import judge_for  # imports SciPy
 
         strange = np.array([bool(place and not place.page.glyphs) for place in samples.places])
-        strange[marks] |= judge_for(self.train).strangeness(samples.take(marks)) > 1
+        strange[marks] |= judge_for(self.train).relative_distance(samples.take(marks)) > 1
         return strange
 
     def rank_of_own_class(self, result: Evaluation, row: int, set_name: str | None) -> int:
@@ -315,7 +313,7 @@ class Workbench:
 
         return self._analyses.get(("sweep", settings), run)
 
-    def learning_curve(self, settings: Settings) -> list[Lesson]:
+    def learning_curve(self, settings: Settings) -> list[LearningPoint]:
         """On the test set if that has labels, or else on training samples that are left out."""
         settings = self.resolved(settings)
         settings, own = (

@@ -5,7 +5,7 @@ import functools
 import random
 from contextlib import asynccontextmanager
 
-from knn_tui.settings import Source
+from knn_tui.core.settings import Source
 from knn_tui.tui.app import KnnApp
 
 SIZES = [(80, 24), (120, 40)]

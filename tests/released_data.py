@@ -10,7 +10,7 @@ from PIL import Image
 from sample_data import digits, greys, table_text, write_grids, write_npz, write_tree, written
 from sklearn.datasets import load_iris
 
-from knn_tui.dataset import Dataset
+from knn_tui.core.dataset import Dataset
 
 TRAIN, TEST = greys("train", 6), greys("test", 2)
 

@@ -12,14 +12,14 @@ import pyarrow.parquet
 from hypothesis import strategies as st
 from PIL import Image
 
-from knn_tui.dataset import Dataset
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.settings import Source
 from knn_tui.edits.applying import EditsFile
 from knn_tui.edits.editor import Editor
-from knn_tui.layout import load
-from knn_tui.layout.bundled import bundled
-from knn_tui.layout.record import Loaded
-from knn_tui.neighbours.cached_search import CachedSearch
-from knn_tui.settings import Source
+from knn_tui.reading.bundled import bundled
+from knn_tui.reading.loading import load
+from knn_tui.reading.record import Loaded
+from knn_tui.search.cached_search import CachedSearch
 from knn_tui.workbench import Workbench
 
 

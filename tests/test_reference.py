@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from sample_data import bench_of
 
-from knn_tui.layout import load
-from knn_tui.settings import Settings, Source
+from knn_tui.core.settings import Settings, Source
+from knn_tui.reading.loading import load
 
 ROOT = Path(__file__).parents[1]
 UCI_TABLE = [98.00, 97.38, 97.83, 97.61, 97.89, 97.77, 97.66, 97.66, 97.72, 97.55, 97.89]

@@ -10,9 +10,9 @@ from knn_tui.analysis.copies import Copies
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.findings import WITNESSES, Finding
 from knn_tui.analysis.label_doubts import Doubts, certain, doubts
-from knn_tui.dataset import Array, Dataset, natural_order
-from knn_tui.decisions.predictions import Predictions
-from knn_tui.neighbours.found import Neighbours
+from knn_tui.core.dataset import Array, Dataset, natural_order
+from knn_tui.search.neighbours import Neighbours
+from knn_tui.vote.predictions import Predictions
 
 
 class Audited(NamedTuple):

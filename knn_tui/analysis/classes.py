@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from knn_tui.analysis.prototypes import centroids, means_of
-from knn_tui.dataset import Array, Dataset
-from knn_tui.errors import UsageError
-from knn_tui.neighbours.cached_search import CachedSearch
-from knn_tui.neighbours.index import QUERIES_PER_TILE, Index
-from knn_tui.progress import in_parallel, report, silenced
-from knn_tui.settings import METRICS, Settings
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.core.progress import in_parallel, report, silenced
+from knn_tui.core.settings import METRICS, Settings
+from knn_tui.search.cached_search import CachedSearch
+from knn_tui.search.index import QUERIES_PER_TILE, Index
 
 MAX_CLASSES = 500
 LINKAGES = {
@@ -110,7 +110,7 @@ def from_query(
 
 def _from_each(whole: Index, sources: Array, targets: Index, same: bool) -> Array:
     """For each source: least distance and where, greatest and where, sum, and sum of squares."""
-    from knn_tui.analysis.pair_summaries import summarise  # imports Numba
+    from knn_tui.search.kernels.summaries import summarise  # imports Numba
 
     def work(part: slice) -> Array:
         seen = np.tile([np.inf, 0, -1, 0, 0, 0], (part.stop - part.start, 1))

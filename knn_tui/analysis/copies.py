@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_tui.analysis.findings import WITNESSES, Finding
-from knn_tui.dataset import Array, Dataset
-from knn_tui.neighbours.found import Neighbours
-from knn_tui.progress import in_parallel
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.progress import in_parallel
+from knn_tui.search.neighbours import Neighbours
 
 NEAR_PIXELS = 0.06  # a near duplicate's squared difference, as a share of its own squared ink
 NEAR_DISTANCE = 0.2  # or its distance, as a share of the usual distance to a first neighbour

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.analysis.error_causes import causes_of
-from knn_tui.dataset import Array, Dataset, natural_order, objects
-from knn_tui.decisions.predictions import Predictions
-from knn_tui.decisions.rules import is_measured, numeric, predict
-from knn_tui.neighbours.found import Neighbours
-from knn_tui.settings import Settings
+from knn_tui.analysis.models import causes_of
+from knn_tui.core.dataset import Array, Dataset, natural_order, objects
+from knn_tui.core.settings import Settings
+from knn_tui.search.neighbours import Neighbours
+from knn_tui.vote.predictions import Predictions
+from knn_tui.vote.rules import is_measured, numeric, predict
 
 NO_INK, UNLIKE = "no ink", "unlike every training sample"
 NEARLY_ALL = 0.9

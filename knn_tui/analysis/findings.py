@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from knn_tui.dataset import Dataset
+from knn_tui.core.dataset import Dataset
 
 WITNESSES = 10  # neighbours that are shown with a finding
 

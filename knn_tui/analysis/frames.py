@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_tui.dataset import Array
+from knn_tui.core.dataset import Array
 
 Point = tuple[float, float]  # across and up
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from knn_tui.dataset import Array
-from knn_tui.neighbours.found import Neighbours
-from knn_tui.progress import report
+from knn_tui.core.dataset import Array
+from knn_tui.core.progress import report
+from knn_tui.search.neighbours import Neighbours
 
 VOTERS = 20
 RIVALS = 3  # classes that are weighed against the label

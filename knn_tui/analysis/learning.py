@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Dataset
-from knn_tui.layout.evidence import some_rows
-from knn_tui.progress import report, silenced
+from knn_tui.core.dataset import Dataset, some_rows
+from knn_tui.core.progress import report, silenced
 
 MOST_JUDGED = 2000  # samples at each size
 HALVINGS = 7
 
 
-class Lesson(NamedTuple):
+class LearningPoint(NamedTuple):
     size: int
     errors: int
     judged: int
@@ -26,7 +25,7 @@ class Lesson(NamedTuple):
 
 def learning_curve(
     train: Dataset, tested: Dataset, k: int, classify: Callable[[Dataset, Dataset], Evaluation]
-) -> list[Lesson]:
+) -> list[LearningPoint]:
     """Each subset has half the samples of the next, and the classes in the same shares."""
     chance, turns = np.random.RandomState(0), np.empty(len(train))
     for rows in train.members:
@@ -38,5 +37,5 @@ def learning_curve(
         report("learning from fewer samples", done, len(sizes))
         with silenced():
             count = classify(train.take(np.sort(order[:size])), judged).count()
-        lessons.append(Lesson(size, count.errors, count.labelled))
+        lessons.append(LearningPoint(size, count.errors, count.labelled))
     return lessons

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset
-from knn_tui.layout.evidence import some_rows
-from knn_tui.neighbours.cached_search import CachedSearch
-from knn_tui.progress import report, silenced
+from knn_tui.core.dataset import Array, Dataset, some_rows
+from knn_tui.core.progress import report, silenced
+from knn_tui.search.cached_search import CachedSearch
 
 LANDMARKS, ROUGH_LANDMARKS = 2000, 200
 GUIDES = 5  # landmarks that place a sample

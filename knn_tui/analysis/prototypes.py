@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from knn_tui.dataset import NO_INDEX, Array, Dataset
-from knn_tui.decisions.rules import majority
-from knn_tui.errors import UsageError
-from knn_tui.neighbours.cached_search import CachedSearch
-from knn_tui.neighbours.index import Index
-from knn_tui.progress import report, silenced
-from knn_tui.settings import METRICS, Settings
+from knn_tui.core.dataset import NO_INDEX, Array, Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.core.progress import report, silenced
+from knn_tui.core.settings import METRICS, Settings
+from knn_tui.search.cached_search import CachedSearch
+from knn_tui.search.index import Index
+from knn_tui.vote.rules import majority
 
 WILSON_K = 3
 LLOYD_ROUNDS = 20

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Dataset
+from knn_tui.core.dataset import Dataset
 
 
 class PictureReading(NamedTuple):

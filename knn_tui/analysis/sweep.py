@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset
-from knn_tui.decisions.rules import predict
-from knn_tui.decisions.tally import tally
-from knn_tui.errors import UsageError
-from knn_tui.neighbours.found import Neighbours
-from knn_tui.progress import chunks, report, silenced
-from knn_tui.settings import VOTES, Settings
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.core.progress import chunks, report, silenced
+from knn_tui.core.settings import VOTES, Settings
+from knn_tui.search.neighbours import Neighbours
+from knn_tui.vote.rules import predict
+from knn_tui.vote.tally import tally
 
 MOST_AT_ONCE = 12_000_000  # neighbours; a longer sweep keeps only their verdicts
 

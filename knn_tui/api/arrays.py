@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from knn_tui.dataset import Array
-from knn_tui.errors import DataError, KnnError
-from knn_tui.layout.labels import label_text
-from knn_tui.settings import Source
+from knn_tui.core.dataset import Array
+from knn_tui.core.errors import DataError, KnnError
+from knn_tui.core.settings import Source
+from knn_tui.reading.labels import label_text
 
 _SETS = ("train", "test")
 

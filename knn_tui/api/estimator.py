@@ -10,16 +10,16 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knn_tui.api.arrays import as_array
-from knn_tui.dataset import Array, Dataset, flattened, objects
-from knn_tui.decisions.predictions import Predictions
-from knn_tui.decisions.rules import predict
-from knn_tui.errors import KnnError
-from knn_tui.layout.scales import scale_of
-from knn_tui.layout.shapes import as_pictures
-from knn_tui.layout.tones import AS_STORED, tone_for
-from knn_tui.neighbours.cached_search import CachedSearch
-from knn_tui.neighbours.found import Neighbours
-from knn_tui.settings import AUTO, METRICS, TIES, Settings
+from knn_tui.core.dataset import Array, Dataset, flattened, objects
+from knn_tui.core.errors import KnnError
+from knn_tui.core.settings import AUTO, METRICS, TIES, Settings
+from knn_tui.reading.scales import scale_of
+from knn_tui.reading.shapes import as_pictures
+from knn_tui.reading.tones import AS_STORED, tone_for
+from knn_tui.search.cached_search import CachedSearch
+from knn_tui.search.neighbours import Neighbours
+from knn_tui.vote.predictions import Predictions
+from knn_tui.vote.rules import predict
 
 _VOTES = {"uniform": "majority", "distance": "distance", "balanced": "balanced"}
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from knn_tui.api.arrays import as_source, own_labels
-from knn_tui.dataset import Array, Dataset
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.core.settings import AUTO, METRICS, Settings, Source
 from knn_tui.edits.listing import Record, records
-from knn_tui.errors import UsageError
-from knn_tui.formats.naming import typed
-from knn_tui.settings import AUTO, METRICS, Settings, Source
+from knn_tui.files.naming import typed
 from knn_tui.workbench import Workbench
 
 ClassNames = Sequence[str] | Mapping[int, str] | None
@@ -41,7 +41,7 @@ class Data(NamedTuple):
     y_test: Array | None
 
 
-class Rows(list[dict[str, Any]]):
+class Records(list[dict[str, Any]]):
     """A list of dicts with the same keys, as `pandas.DataFrame` and `polars.DataFrame` take it."""
 
     def __init__(self, rows: Any = (), columns: Sequence[str] = ()) -> None:
@@ -88,7 +88,7 @@ def audit(
     features: Any = None,
     class_names: ClassNames = None,
     metric: str = AUTO,
-) -> Rows:
+) -> Records:
     """Find wrong labels, duplicates, leaks and outliers. The arguments are those of `explore`.
 
     Returns a row for each finding, kind by kind and the surest first: `kind`, `set`, `index` (its
@@ -100,7 +100,7 @@ def audit(
     ) as source:
         bench = Workbench.open(source)
         findings = bench.audit(Settings(metric=_known(metric), fit_k=True))
-    label, rows = _Labels(bench, y_train, y_test), Rows(columns=_FINDING)
+    label, rows = _Labels(bench, y_train, y_test), Records(columns=_FINDING)
     for kind, found in findings.items():
         for each in found:
             data, row = each.data, each.row
@@ -122,7 +122,7 @@ def explore(
     class_names: ClassNames = None,
     metric: str = AUTO,
     edits: str | os.PathLike[str] | None = None,
-) -> Rows:
+) -> Records:
     """Open the app, and return the edits once it is closed. It needs a terminal.
 
     x_train, x_test: arrays, tensors or data frames of pictures or of features. `x_train` may
@@ -163,7 +163,7 @@ def explore(
         }
         for each in records(bench.editor)
     )
-    return Rows(rows, [*Record.__annotations__, "values"])
+    return Records(rows, [*Record.__annotations__, "values"])
 
 
 class _Labels:

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
-from knn_tui import process
 from knn_tui.cli.options import COMMANDS, parser_for
-from knn_tui.errors import KnnError
+from knn_tui.core import process
+from knn_tui.core.errors import KnnError
 
 
 def main() -> None:

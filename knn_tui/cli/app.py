@@ -5,9 +5,9 @@ import sys
 from argparse import Namespace
 
 from knn_tui.cli.options import chosen_settings, settings_of, source_of
-from knn_tui.downloads import locate
-from knn_tui.errors import UsageError
-from knn_tui.terminal import is_unicode
+from knn_tui.core.errors import UsageError
+from knn_tui.files.downloads import locate
+from knn_tui.output.terminal import is_unicode
 
 
 def run(options: Namespace) -> None:

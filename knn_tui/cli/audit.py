@@ -8,9 +8,9 @@ from knn_tui.analysis.findings import KINDS, Finding
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
 from knn_tui.cli.results import identity
-from knn_tui.errors import Found, UsageError
-from knn_tui.render.text import Line, say, short_name, table
-from knn_tui.render.verdicts import sample_name
+from knn_tui.core.errors import AuditFailed, UsageError
+from knn_tui.output.text import Line, say, short_name, table
+from knn_tui.output.verdicts import sample_name
 from knn_tui.workbench import Workbench
 
 
@@ -44,7 +44,7 @@ def run(options: Namespace) -> None:
         )
         print_csv(("kind", *head, "related", "index", "id"), rows)
     if failed := [f"{kind}: {len(findings[kind]):,}" for kind in fatal if findings[kind]]:
-        raise Found(f"--fail-on: the audit found {', '.join(failed)}")
+        raise AuditFailed(f"--fail-on: the audit found {', '.join(failed)}")
 
 
 def _entry(finding: Finding, bench: Workbench) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from typing import Any
 from knn_tui.analysis.classes import LINKAGES, Geometry
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
-from knn_tui.render import tables
-from knn_tui.render.cards import card, in_rows, printed_look
-from knn_tui.render.pictures import Image, Size
-from knn_tui.render.text import Line, headings, number, say, table
+from knn_tui.output import tables
+from knn_tui.output.cards import card, in_rows, printed_look
+from knn_tui.output.pictures import Image, Size
+from knn_tui.output.text import Line, headings, number, say, table
 
 
 def run(options: Namespace) -> None:

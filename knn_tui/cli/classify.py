@@ -9,11 +9,11 @@ from knn_tui.analysis.readings import PictureReading, readings
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_lines, workbench
 from knn_tui.cli.results import print_results
-from knn_tui.render.cards import card, in_rows, printed_look
-from knn_tui.render.pages import page_lines
-from knn_tui.render.pictures import FULL, SMALL, Image, Size
-from knn_tui.render.text import Line, say
-from knn_tui.render.verdicts import listing, neighbour_captions, totals
+from knn_tui.output.cards import card, in_rows, printed_look
+from knn_tui.output.pages import page_lines
+from knn_tui.output.pictures import FULL, SMALL, Image, Size
+from knn_tui.output.text import Line, say
+from knn_tui.output.verdicts import listing, neighbour_captions, totals
 
 
 def run(options: Namespace) -> None:

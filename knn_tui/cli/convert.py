@@ -7,14 +7,15 @@ from pathlib import Path
 
 from knn_tui.cli.options import source_of
 from knn_tui.cli.output import note, progress_bar
-from knn_tui.dataset import Dataset
+from knn_tui.core.atomic import refuse_existing
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.errors import UsageError
 from knn_tui.edits.editor import Editor
-from knn_tui.errors import UsageError
-from knn_tui.formats import Holds, format_of
-from knn_tui.formats.writing import refuse_existing, write_sets
-from knn_tui.layout import load
-from knn_tui.layout.conforming import as_bits
-from knn_tui.layout.record import ReadSet
+from knn_tui.files.formats import Holds, format_of
+from knn_tui.files.writers import write_sets
+from knn_tui.reading.loading import load
+from knn_tui.reading.record import ReadSet
+from knn_tui.writing.conforming import as_bits
 
 ONE_FILE = ("npz", "csv", "parquet")
 
@@ -73,7 +74,7 @@ def _to_write(read: ReadSet, edited: Dataset, name: str, form: str) -> Dataset:
 
 def _are_drawings(read: ReadSet) -> bool:
     """Pictures that were normalised, or that are too few to be a data set."""
-    from knn_tui.formats.pictures import SAMPLE_KEY, opened
+    from knn_tui.files.decoders.pictures import SAMPLE_KEY, opened
 
     data, file = read.unfitted, read.provenance.files.get(0)
     form = file and format_of(file, named=True)

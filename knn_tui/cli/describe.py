@@ -7,11 +7,11 @@ from typing import Any
 from knn_tui.cli.options import source_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, progress_bar
 from knn_tui.cli.results import identity
-from knn_tui.layout import load
-from knn_tui.layout.labels import examples
-from knn_tui.layout.record import Loaded
-from knn_tui.render.cards import printed_look
-from knn_tui.render.layouts import description
+from knn_tui.output.cards import printed_look
+from knn_tui.output.layouts import description
+from knn_tui.reading.labels import examples
+from knn_tui.reading.loading import load
+from knn_tui.reading.record import Loaded
 
 
 def run(options: Namespace) -> None:

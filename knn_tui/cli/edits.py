@@ -5,7 +5,7 @@ from dataclasses import asdict, astuple
 
 from knn_tui.cli.output import note, print_csv, print_json, print_lines, workbench
 from knn_tui.edits.listing import Record, records
-from knn_tui.render.text import headings, say, table
+from knn_tui.output.text import headings, say, table
 
 
 def run(options: Namespace) -> None:

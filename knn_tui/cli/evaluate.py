@@ -9,10 +9,10 @@ from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_lines, workbench
 from knn_tui.cli.results import MAX_MATRIX, print_results
-from knn_tui.render import tables
-from knn_tui.render.models import errors_by_cause
-from knn_tui.render.text import Line, say
-from knn_tui.render.verdicts import listing, totals
+from knn_tui.output import tables
+from knn_tui.output.models import errors_by_cause
+from knn_tui.output.text import Line, say
+from knn_tui.output.verdicts import listing, totals
 from knn_tui.workbench import Workbench
 
 

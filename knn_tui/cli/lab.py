@@ -10,18 +10,19 @@ from typing import Any
 
 from knn_tui.cli.options import chain_of, settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
-from knn_tui.dataset import Dataset
-from knn_tui.errors import UsageError
-from knn_tui.formats import FORMATS
-from knn_tui.formats.files import file_at
-from knn_tui.formats.writing import refuse_existing, write_stages
+from knn_tui.core.atomic import refuse_existing
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.core.settings import Settings
+from knn_tui.files.formats import FORMATS
+from knn_tui.files.sources import file_at
+from knn_tui.files.writers import write_stages
 from knn_tui.lab import stages as lab
 from knn_tui.lab.pictures import picture_subject
 from knn_tui.lab.settings import EXAMPLE, PARAMETERS, shown
-from knn_tui.render.tables import stage_measures
-from knn_tui.render.text import Block, Line, headings, say, table
-from knn_tui.render.verdicts import totals, verdict, vote_summary
-from knn_tui.settings import Settings
+from knn_tui.output.tables import stage_measures
+from knn_tui.output.text import Block, Line, headings, say, table
+from knn_tui.output.verdicts import totals, verdict, vote_summary
 from knn_tui.workbench import Workbench
 
 

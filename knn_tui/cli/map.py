@@ -9,25 +9,25 @@ from typing import Any
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import note, print_csv, print_json, print_lines, workbench
 from knn_tui.cli.results import identity
-from knn_tui.errors import UsageError
-from knn_tui.render.backdrops import backdrop, legend
-from knn_tui.render.cards import printed_look
-from knn_tui.render.scatter import drawn
-from knn_tui.spaces import Plane, Scatter, has_plane, mapped, usual_plane
+from knn_tui.core.errors import UsageError
+from knn_tui.output.backdrops import backdrop, legend
+from knn_tui.output.cards import printed_look
+from knn_tui.output.scatter import drawn
+from knn_tui.output.spaces import Plane, Scatter, has_plane, mapped, usual_plane
 from knn_tui.workbench import Workbench
 
 
 def run(options: Namespace) -> None:
     settings = settings_of(options)
     if options.save:
-        from knn_tui.report.figures import check_target
+        from knn_tui.output.report.figures import check_target
 
         check_target(target := Path(options.save).expanduser())
     with workbench(options) as bench:
         plane = _plane(bench, options.columns)
         scatter = plane.scatter if plane else mapped(bench, settings)
         if options.save:
-            from knn_tui.report.figures import map_figure, save
+            from knn_tui.output.report.figures import map_figure, save
 
             save(map_figure(scatter, plane, bench.resolved(settings)), target)
             note(f"wrote {target}")

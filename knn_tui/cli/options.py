@@ -6,9 +6,8 @@ from dataclasses import fields, replace
 from typing import Any, NoReturn
 
 from knn_tui import __version__
-from knn_tui.errors import UsageError
-from knn_tui.lab.settings import PARAMETERS, STAGES, LabSettings, shown
-from knn_tui.settings import (
+from knn_tui.core.errors import UsageError
+from knn_tui.core.settings import (
     FIGURES,
     LABEL_PLACES,
     METRICS,
@@ -23,6 +22,7 @@ from knn_tui.settings import (
     Source,
     parse_priors,
 )
+from knn_tui.lab.settings import PARAMETERS, STAGES, LabSettings, shown
 
 COMMANDS = {
     "describe": ("how the data was understood, and why", "digits.csv"),

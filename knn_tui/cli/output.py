@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from knn_tui.cli.options import source_of
-from knn_tui.progress import watched
-from knn_tui.render.text import Line, encodable, inert, rich_style
-from knn_tui.settings import AUTO
-from knn_tui.terminal import has_colour
+from knn_tui.core.progress import watched
+from knn_tui.core.settings import AUTO
+from knn_tui.output.terminal import has_colour
+from knn_tui.output.text import Line, encodable, inert, rich_style
 
 if TYPE_CHECKING:
     from knn_tui.workbench import Workbench
@@ -96,7 +96,7 @@ def print_json(
 
 
 def print_csv(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from knn_tui.formats.naming import as_cell
+    from knn_tui.files.naming import as_cell
 
     stdout: Any = sys.stdout
     stdout.reconfigure(encoding="utf-8")

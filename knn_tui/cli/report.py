@@ -5,10 +5,10 @@ from pathlib import Path
 
 from knn_tui.cli.options import settings_of, source_of
 from knn_tui.cli.output import note, workbench
-from knn_tui.errors import UsageError
-from knn_tui.report import figures
-from knn_tui.report.contents import Report
-from knn_tui.report.documents import check_target, write
+from knn_tui.core.errors import UsageError
+from knn_tui.output.report import figures
+from knn_tui.output.report.contents import Report
+from knn_tui.output.report.documents import check_target, write
 
 
 def run(options: Namespace) -> None:

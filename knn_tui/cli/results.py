@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-from knn_tui.analysis.error_causes import CAUSES
 from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.analysis.models import CAUSES
 from knn_tui.analysis.readings import readings
 from knn_tui.cli.output import print_csv, print_json
-from knn_tui.dataset import Dataset
-from knn_tui.render.text import number
+from knn_tui.core.dataset import Dataset
+from knn_tui.output.text import number
 from knn_tui.workbench import Workbench
 
 MAX_MATRIX = 100  # classes; past this, only the confused pairs are listed

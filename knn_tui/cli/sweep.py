@@ -8,8 +8,8 @@ from typing import Any
 from knn_tui.analysis.sweep import Sweep, least_possible_error, recommended
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
-from knn_tui.render import tables
-from knn_tui.render.text import Line, headings, number, percent, say, table
+from knn_tui.output import tables
+from knn_tui.output.text import Line, headings, number, percent, say, table
 
 
 def run(options: Namespace) -> None:

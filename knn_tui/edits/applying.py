@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.dataset import NO_INDEX, Dataset
+from knn_tui.core.dataset import NO_INDEX, Dataset
+from knn_tui.core.scaling import Scaling
 from knn_tui.edits.matching import Catalogue
 from knn_tui.edits.store import Edit
-from knn_tui.layout.conforming import conformed
-from knn_tui.layout.record import Loaded
-from knn_tui.scaling import Scaling
+from knn_tui.reading.record import Loaded
+from knn_tui.writing.conforming import conformed
 
-Stored = dict[Path, list[Edit]]
+EditsByFile = dict[Path, list[Edit]]
 
 
 class EditsFile(NamedTuple):
@@ -44,7 +44,7 @@ class Applied(NamedTuple):
     sets: dict[str, Edited]
     holders: dict[tuple[str, int], list[tuple[Path, Edit]]]  # each sample's edits, by set and index
     recuts: list[tuple[Path, Edit]]
-    stale: Stored  # those that match no sample
+    stale: EditsByFile  # those that match no sample
 
 
 class Applier:
@@ -64,7 +64,7 @@ class Applier:
         }
         self._cut({})
 
-    def __call__(self, stored: Stored) -> Applied:
+    def __call__(self, stored: EditsByFile) -> Applied:
         # The set's own file comes last, so that it has the last word.
         edits = [(file, edit) for file in reversed(self.files) for edit in stored[file.path]]
         recuts = [(file.path, e) for file, e in edits if e.cuts and e.content in self._digests]
@@ -72,7 +72,7 @@ class Applier:
         if (wanted := {edit.content: edit.cuts or [] for _, edit in recuts}) != self._recuts:
             self._cut(wanted)
         holders: dict[tuple[str, int], list[tuple[Path, Edit]]] = {}
-        stale: Stored = {}
+        stale: EditsByFile = {}
         for file, edit in edits:
             if replace(edit, cuts=None).is_empty:
                 continue
@@ -93,7 +93,7 @@ class Applier:
     def _cut(self, recuts: dict[str, list[list[int]]]) -> None:
         loaded = self._as_read
         if recuts:
-            from knn_tui.layout.recutting import with_recuts  # imports SciPy
+            from knn_tui.reading.recutting import with_recuts  # imports SciPy
 
             loaded = with_recuts(loaded, recuts)
         self._recuts, self._loaded = recuts, loaded

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from knn_tui.dataset import Dataset, counted, requantised
+from knn_tui.core.dataset import Dataset, counted, requantised
+from knn_tui.core.errors import DataError, UsageError
+from knn_tui.core.settings import Source
 from knn_tui.edits import store
-from knn_tui.edits.applying import Applied, Applier, EditsFile, Stored
+from knn_tui.edits.applying import Applied, Applier, EditsByFile, EditsFile
 from knn_tui.edits.matching import digest
 from knn_tui.edits.presenting import presented
 from knn_tui.edits.store import SET_NAMES, Change, Edit
-from knn_tui.errors import DataError, UsageError
-from knn_tui.layout.record import Loaded
-from knn_tui.settings import Source
+from knn_tui.reading.record import Loaded
 
 _Changes = list[tuple[Path, Change]]  # one for each sample, in each file that knows it
 
@@ -134,7 +134,7 @@ class Editor:
 
     def recut(self, set_name: str, index: int, glyphs: int) -> str:
         """Split a glyph into two `glyphs`, or make one of it and the next."""
-        from knn_tui.layout.recutting import correction_for  # imports SciPy
+        from knn_tui.reading.recutting import correction_for  # imports SciPy
 
         if self.loaded.has_outside_rows:
             raise UsageError(
@@ -207,7 +207,7 @@ class Editor:
             opposites += [(path, change) for change in undoing]
         return _Step(opposites, step.description)
 
-    def _checked(self, stored: Stored) -> Applied:
+    def _checked(self, stored: EditsByFile) -> Applied:
         applied = self._apply(stored)
         if any(len(each.whole) and not len(each.kept) for each in applied.sets.values()):
             raise DataError(f"{self.path}: excludes every sample; --no-edits ignores it")

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset, requantised
+from knn_tui.core.dataset import Array, Dataset, requantised
+from knn_tui.core.errors import DataError, UsageError
 from knn_tui.edits.store import Edit
-from knn_tui.errors import DataError, UsageError
-from knn_tui.formats.limits import MAX_SIDE
-from knn_tui.layout.record import ReadSet
+from knn_tui.files.limits import MAX_SIDE
+from knn_tui.reading.record import ReadSet
 
 
 def digest(sample: Dataset) -> str:
@@ -108,8 +108,8 @@ class Catalogue:
 
     def _stored(self, index: int) -> Iterator[Array]:
         if file := self.provenance.files.get(index):
-            from knn_tui import formats
-            from knn_tui.formats.pictures import on_paper
+            from knn_tui.files import formats
+            from knn_tui.files.decoders.pictures import on_paper
 
             try:
                 content = formats.decode(file)
@@ -134,7 +134,7 @@ class Catalogue:
         if sample.shape == train.shape:
             yield digest(Dataset.of_pictures(requantised(sample.ink, sample.full, 1), 1))
         else:
-            from knn_tui.layout.conforming import conformed
+            from knn_tui.writing.conforming import conformed
 
             yield digest(conformed(sample, train))
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset, objects
+from knn_tui.core.dataset import Array, Dataset, objects
+from knn_tui.core.errors import UsageError
 from knn_tui.edits.applying import Edited
-from knn_tui.errors import UsageError
-from knn_tui.layout.record import Presentation
+from knn_tui.reading.record import Presentation
 
 
 def presented(sets: dict[str, Edited], presentation: Presentation) -> dict[str, Edited]:

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import platformdirs
 
-from knn_tui.errors import DataError
-from knn_tui.formats.files import blamed_on
-from knn_tui.formats.table import LARGEST_VALUE
-from knn_tui.layout.scales import FULLS
+from knn_tui.core.atomic import drafted
+from knn_tui.core.errors import DataError
+from knn_tui.files.sources import blamed_on
+from knn_tui.files.table import LARGEST_VALUE
+from knn_tui.reading.scales import FULLS
 
 T = TypeVar("T")
 SET_NAMES = ("train", "test")
@@ -174,13 +175,8 @@ def _write(path: Path, edits: list[Edit]) -> None:
     text = json.dumps(
         {"format": FORMAT, "version": version, "edits": entries}, indent=1, ensure_ascii=False
     )
-    draft = path.with_name(f"{path.name}.draft")
-    try:
-        # A file name that is not valid Unicode becomes a JSON escape.
-        with draft.open("w", encoding="utf-8", errors="backslashreplace") as stream:
-            stream.write(text + "\n")
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    # A file name that is not valid Unicode becomes a JSON escape.
+    with drafted(path, overwrite=True) as draft, draft.open("wb") as stream:
+        stream.write(f"{text}\n".encode(errors="backslashreplace"))
+        stream.flush()
+        os.fsync(stream.fileno())

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy import fft, special
 
-from knn_tui.dataset import Array, requantised
+from knn_tui.core.dataset import Array, requantised
 
 VANISHING = 1e-9  # a frequency that the blur scales by less than this is lost
 

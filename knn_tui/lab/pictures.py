@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from knn_tui.dataset import Dataset
-from knn_tui.formats import pictures
-from knn_tui.formats.files import File
-from knn_tui.imaging.normalising import Normaliser
+from knn_tui.core.dataset import Dataset
+from knn_tui.files.decoders import pictures
+from knn_tui.files.sources import File
 from knn_tui.lab.stages import Classifier
-from knn_tui.layout.conforming import conformed
-from knn_tui.layout.judging import judge_for
-from knn_tui.layout.page_judging import page_in
+from knn_tui.writing.conforming import conformed
+from knn_tui.writing.judging import judge_for
+from knn_tui.writing.normalising import Normaliser
+from knn_tui.writing.page_judging import page_in
 
 PAPER = 0.6  # in a picture of writing, at least this share is near the tone of what surrounds it
 
@@ -30,7 +30,7 @@ def _is_writing(subject: Dataset) -> bool:
     """Paper is smooth, even in uneven light, and a scene is not."""
     from scipy import ndimage
 
-    from knn_tui.imaging.fitting import resized
+    from knn_tui.writing.fitting import resized
 
     height, width = subject.shape
     zoom = 64 / max(height, width)

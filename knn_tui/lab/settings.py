@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from knn_tui.errors import UsageError
+from knn_tui.core.errors import UsageError
 
 
 @dataclass(frozen=True)

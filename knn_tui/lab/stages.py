@@ -8,11 +8,11 @@ from functools import cache
 import numpy as np
 
 from knn_tui.analysis.evaluation import Count, Evaluation
-from knn_tui.dataset import Array, Dataset, requantised
-from knn_tui.errors import UsageError
+from knn_tui.core.dataset import Array, Dataset, requantised
+from knn_tui.core.errors import UsageError
+from knn_tui.core.progress import in_parallel, report, silenced
 from knn_tui.lab import filters
 from knn_tui.lab.settings import PARAMETERS, STAGES, LabSettings
-from knn_tui.progress import in_parallel, report, silenced
 
 Classifier = Callable[[Dataset], Evaluation]
 ROUNDING = 1e-24  # a mean squared error below this is no error

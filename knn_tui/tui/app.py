@@ -17,10 +17,10 @@ from textual.filter import LineFilter
 from textual.message import Message
 from textual.widgets import ContentSwitcher, Static, Tabs
 
-from knn_tui.errors import Ambiguous, KnnError, UsageError
-from knn_tui.progress import spare_a_core
-from knn_tui.settings import PROTOTYPES, STYLES, Settings, Source
-from knn_tui.terminal import has_colour, has_many_colours, is_unicode
+from knn_tui.core.errors import Ambiguous, KnnError, UsageError
+from knn_tui.core.progress import spare_a_core
+from knn_tui.core.settings import PROTOTYPES, STYLES, Settings, Source
+from knn_tui.output.terminal import has_colour, has_many_colours, is_unicode
 from knn_tui.tui import memory, saving
 from knn_tui.tui.commands import Command, bound_commands, provider_of
 from knn_tui.tui.jobs import Job, Jobs, raise_if_bug
@@ -244,7 +244,7 @@ class KnnApp(App[BaseException | None]):
         self._status.show_message(text, role)
 
     def _look(self, style: str | None = None) -> Any:
-        from knn_tui.render.pictures import Look
+        from knn_tui.output.pictures import Look
 
         style = style or (self.session.look.style if self.session else self._given_style or "auto")
         return Look(style, has_many_colours(), not self.current_theme.dark)

@@ -11,6 +11,8 @@ from typing import Any
 
 from textual.app import App
 
+from knn_tui.tui.textual_internals import decode_input_with
+
 
 @contextmanager
 def drawing_on_the_terminal() -> Iterator[None]:
@@ -44,14 +46,10 @@ def watch_terminal(app: App[Any], clear_up: Callable[[], None]) -> None:
         return
     signal.signal(signal.SIGHUP, hang_up)
 
-    from textual.drivers import linux_driver
-
     class Decoder(codecs.getincrementaldecoder("utf-8")):  # type: ignore[misc]
         def decode(self, data: bytes, final: bool = False) -> str:
             if not data:  # end of input, on which the driver would spin for ever
                 hang_up()
             return super().decode(data, final)
 
-    # Textual's driver offers no hook for its decoder, which is strict.
-    driver: Any = linux_driver
-    driver.getincrementaldecoder = lambda _: lambda: Decoder("ignore")
+    decode_input_with(lambda: Decoder("ignore"))

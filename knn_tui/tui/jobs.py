@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from threading import Event, Thread
 from typing import Any
 
-from knn_tui.errors import DataError, KnnError
-from knn_tui.progress import Cancelled, watched
+from knn_tui.core.errors import DataError, KnnError
+from knn_tui.core.progress import Cancelled, watched
 
 GRACE = 0.02  # seconds for which a new job is awaited, so that a quick one never flickers
 PULSE = 0.1  # seconds between reports of progress

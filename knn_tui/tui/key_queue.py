@@ -6,15 +6,15 @@ a list that is still being made would do nothing, leaving the keys after it out 
 """
 
 import asyncio
-import string
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from textual import events
-from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual.app import App
+
+from knn_tui.tui.textual_internals import forget_alt_keys
 
 PATIENCE = 1.0  # seconds for which keys are held before Esc and q go past them
 # Terminals with the kitty protocol give the keypad's keys names of their own.
@@ -26,10 +26,7 @@ _KEYPAD = {
     "decimal": ("full_stop", "."),
 }
 
-# Esc and a key soon after it arrive just as Alt with that key does. We bind nothing to Alt, so
-# they always mean two keys, and not what Textual would make of some of them, such as ™.
-for _character in string.ascii_letters + string.digits:
-    ANSI_SEQUENCES_KEYS.pop(f"\x1b{_character}", None)  # type: ignore[attr-defined]
+forget_alt_keys()
 
 
 class KeyQueue:

@@ -8,10 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
-from knn_tui.drafts import draft_for
-from knn_tui.settings import Source
+from knn_tui.core.atomic import cache_folder, drafted
+from knn_tui.core.settings import Source
 
 MOST_PLACES, MOST_RECENT = 50, 8
 
@@ -30,12 +28,12 @@ def remember(source: Source, place: dict[str, Any]) -> None:
     kept = [*places.items(), (_key(source), place)][-MOST_PLACES:]
     named = [_full(name) for name in (*source.test, source.train, source.data) if name]
     recent = list(dict.fromkeys([*named, *recent_paths()]))[:MOST_RECENT]
-    with suppress(OSError), draft_for(_path()) as draft:
+    with suppress(OSError), drafted(_path(), overwrite=True) as draft:
         draft.write_text(json.dumps({"places": dict(kept), "recent": recent}), "ascii")
 
 
 def _path() -> Path:
-    return platformdirs.user_cache_path("knn-tui") / "remembered.json"
+    return cache_folder() / "remembered.json"
 
 
 def _read(field: str, kind: type) -> Any:

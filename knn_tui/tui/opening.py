@@ -5,8 +5,8 @@ import time
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from knn_tui.layout.alphabets import Alphabet
-from knn_tui.settings import Settings, Source
+from knn_tui.core.settings import Settings, Source
+from knn_tui.reading.alphabets import Alphabet
 from knn_tui.tui.tabs import view_class
 from knn_tui.workbench import Workbench
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 
-from knn_tui.errors import KnnError
-from knn_tui.settings import Source
+from knn_tui.core.errors import KnnError
+from knn_tui.core.settings import Source
 from knn_tui.tui.jobs import Job, Jobs
 
 if TYPE_CHECKING:

@@ -5,14 +5,14 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from knn_tui.settings import Settings, Source
+from knn_tui.core.settings import Settings, Source
 
 if TYPE_CHECKING:
     from knn_tui.workbench import Workbench
 
 
 def save_screen(svg: str, view: str) -> Path:
-    from knn_tui.formats.writing import write_file
+    from knn_tui.files.writers import write_file
 
     # The viewer's own monospace font will do, so that the file fetches nothing.
     svg, path = re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S), _free_path(view, "svg")
@@ -21,8 +21,8 @@ def save_screen(svg: str, view: str) -> Path:
 
 
 def save_report(bench: "Workbench", settings: Settings, source: Source) -> Path:
-    from knn_tui.report.contents import Report
-    from knn_tui.report.documents import write
+    from knn_tui.output.report.contents import Report
+    from knn_tui.output.report.documents import write
 
     blocks, path = list(Report(bench, settings, source).blocks()), _free_path("report", "html")
     write(blocks, path)

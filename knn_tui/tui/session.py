@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Array, Dataset
-from knn_tui.errors import KnnError, UsageError
-from knn_tui.layout.alphabets import Alphabet
-from knn_tui.render.pictures import Image, Look
-from knn_tui.settings import AUTO, METRICS, PROTOTYPES, TIES, VOTES, Settings
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.errors import KnnError, UsageError
+from knn_tui.core.settings import AUTO, METRICS, PROTOTYPES, TIES, VOTES, Settings
+from knn_tui.output.pictures import Image, Look
+from knn_tui.reading.alphabets import Alphabet
 from knn_tui.tui.jobs import Job, Jobs
 from knn_tui.workbench import Workbench
 

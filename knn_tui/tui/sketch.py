@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from knn_tui.dataset import Array, Dataset, objects, requantised
-from knn_tui.layout.conforming import conformed
-from knn_tui.render.pictures import scaled
+from knn_tui.core.dataset import Array, Dataset, objects, requantised
+from knn_tui.output.pictures import scaled
+from knn_tui.writing.conforming import conformed
 
 if TYPE_CHECKING:
-    from knn_tui.imaging.fitting import Manner  # which would import SciPy
+    from knn_tui.writing.fitting import GlyphStyle  # which would import SciPy
 
 SIDE, WIDE = 32, 128  # the height of the canvas, and its width for a number
 MARGIN, ZOOM = 4, 4  # with which it is cut as a page is
@@ -45,14 +45,14 @@ class Sketch:
             return Sketch(self.ink[:, :SIDE])
         return Sketch(np.pad(self.ink, ((0, 0), (0, WIDE - SIDE))))
 
-    def glyphs(self, train: Dataset, manner: "Manner") -> Dataset:
+    def glyphs(self, train: Dataset, style: "GlyphStyle") -> Dataset:
         """Normalised: a sample for each glyph of a number, or else the whole drawing."""
         from PIL import Image
 
-        from knn_tui.imaging.fitting import resized
-        from knn_tui.imaging.pages import Place
-        from knn_tui.layout.judging import fitted, judge_for
-        from knn_tui.layout.page_judging import page_in, written_page
+        from knn_tui.writing.fitting import resized
+        from knn_tui.writing.judging import fitted, judge_for
+        from knn_tui.writing.page_judging import page_in, written_page
+        from knn_tui.writing.pages import Place
 
         enlarged = resized(
             np.pad(self.ink, MARGIN), tuple(ZOOM * np.add(self.ink.shape, 2 * MARGIN))
@@ -63,19 +63,19 @@ class Sketch:
         else:
             page = written_page(picture, None) if self.is_wide else None
         if not page or len(page.glyphs) < 2:
-            return self.sample(train, manner)
-        drawn = conformed(fitted([glyph.mask for glyph in page.glyphs], manner), train)
+            return self.sample(train, style)
+        drawn = conformed(fitted([glyph.mask for glyph in page.glyphs], style), train)
         return replace(drawn, places=objects(Place(page, n) for n in range(len(drawn))))
 
-    def sample(self, train: Dataset, manner: "Manner | None") -> Dataset:
-        """In the training set's form. Without a `manner` to normalise it to, what was not drawn
+    def sample(self, train: Dataset, style: "GlyphStyle | None") -> Dataset:
+        """In the training set's form. Without a `style` to normalise it to, what was not drawn
         over stays exactly as it was.
         """
         before = _on_canvas(self.base) if self.base else np.zeros(self.ink.shape)
-        if manner:
-            from knn_tui.imaging.fitting import refit
+        if style:
+            from knn_tui.writing.fitting import refit
 
-            pixels = refit(self.ink, manner)
+            pixels = refit(self.ink, style)
         elif self.base and np.array_equal(before, self.ink):
             return self.base
         else:

@@ -8,7 +8,7 @@ from textual.content import Content, Span
 from textual.filter import LineFilter
 from textual.widget import Widget
 
-from knn_tui.render.text import Line, to_ascii
+from knn_tui.output.text import Line, to_ascii
 
 STYLES = {
     "": "",

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 
-from knn_tui.layout.record import Loaded
-from knn_tui.settings import Source
+from knn_tui.core.settings import Source
+from knn_tui.reading.record import Loaded
 
 PAUSE = 0.5  # seconds between looks, at least
 SPARING = 300  # and at least this many times as long as a look takes

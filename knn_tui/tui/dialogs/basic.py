@@ -10,8 +10,8 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, OptionList
 
-from knn_tui.errors import KnnError
-from knn_tui.render.text import Block, Line, fitted, inert, say
+from knn_tui.core.errors import KnnError
+from knn_tui.output.text import Block, Line, fitted, inert, say
 from knn_tui.tui.styling import content
 from knn_tui.tui.widgets.lines import Lines
 
@@ -117,7 +117,7 @@ class Scroller(VerticalScroll):
     ]
 
 
-class Page(Dialog):
+class TextPage(Dialog):
     BINDINGS = [Binding("q,question_mark,i", "close")]
 
     def __init__(self, title: str, *columns: Block) -> None:

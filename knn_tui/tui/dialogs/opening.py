@@ -12,10 +12,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Input, OptionList
 
-from knn_tui.dataset import natural_order
-from knn_tui.downloads import NAMED, locate
-from knn_tui.render.text import abridged, say
-from knn_tui.settings import Source
+from knn_tui.core.dataset import natural_order
+from knn_tui.core.settings import Source
+from knn_tui.files.downloads import NAMED, locate
+from knn_tui.output.text import abridged, say
 from knn_tui.tui import memory
 from knn_tui.tui.dialogs.basic import Picker, Prompt
 from knn_tui.tui.styling import content

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from knn_tui.render.layouts import description
-from knn_tui.render.text import Block, say, wrapped
-from knn_tui.tui.dialogs.basic import Page
+from knn_tui.output.layouts import description
+from knn_tui.output.text import Block, say, wrapped
+from knn_tui.tui.dialogs.basic import TextPage
 from knn_tui.tui.keys import documented
 from knn_tui.tui.session import Session
 from knn_tui.tui.tabs import VIEWS, view_class
 
 
-def help_page(tab: str, app: Any) -> Page:
+def help_page(tab: str, app: Any) -> TextPage:
     def keys(owner: Any) -> Block:
         return [say(f"{b.key_display:<10}", "title") + say(b.tooltip) for b in documented(owner)]
 
@@ -22,13 +22,13 @@ def help_page(tab: str, app: Any) -> Page:
         *keys(view),
         [],
     ]
-    return Page("Help", own, [say("Everywhere", "strong"), *keys(app)])
+    return TextPage("Help", own, [say("Everywhere", "strong"), *keys(app)])
 
 
-def data_page(session: Session, screen_width: int) -> Page:
+def data_page(session: Session, screen_width: int) -> TextPage:
     width, bench = min(screen_width, 114) - 8, session.bench
     edits = [line for note in bench.editor.notes() for line in wrapped(note, width, "warn")]
-    return Page(
+    return TextPage(
         "How the data was understood", description(bench.loaded, width, session.look) + edits
     )
 

@@ -4,10 +4,10 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import OptionList
 
-from knn_tui.errors import Ambiguous
-from knn_tui.render.layouts import some_samples
-from knn_tui.render.pictures import Look
-from knn_tui.render.text import say
+from knn_tui.core.errors import Ambiguous
+from knn_tui.output.layouts import some_samples
+from knn_tui.output.pictures import Look
+from knn_tui.output.text import say
 from knn_tui.tui.dialogs.basic import Dialog, Options
 from knn_tui.tui.styling import content
 from knn_tui.tui.widgets.lines import Lines

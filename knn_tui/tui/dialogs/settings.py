@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from knn_tui.errors import UsageError
-from knn_tui.render.text import fitted, say
-from knn_tui.settings import (
+from knn_tui.core.errors import UsageError
+from knn_tui.core.settings import (
     METRICS,
     METRICS_NOTE,
     PROTOTYPES,
@@ -17,6 +16,7 @@ from knn_tui.settings import (
     Settings,
     parse_priors,
 )
+from knn_tui.output.text import fitted, say
 from knn_tui.tui.dialogs.basic import Dialog, Picker, Prompt
 from knn_tui.tui.session import Session
 

@@ -6,10 +6,10 @@ from textual.containers import Vertical
 from textual.widgets import DataTable
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Dataset
-from knn_tui.render.text import abridged, say
-from knn_tui.render.verdicts import mark_of
-from knn_tui.settings import SWEEP_BOUND
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.settings import SWEEP_BOUND
+from knn_tui.output.text import abridged, say
+from knn_tui.output.verdicts import mark_of
 from knn_tui.tui.dialogs.basic import Dialog
 from knn_tui.tui.jobs import PULSE
 from knn_tui.tui.session import Session

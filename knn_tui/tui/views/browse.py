@@ -11,11 +11,11 @@ from textual.reactive import var
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.findings import KINDS, Finding
-from knn_tui.errors import UsageError
-from knn_tui.formats.table import number_in
-from knn_tui.render.models import both_verdicts
-from knn_tui.render.text import Block, abridged, say, spread
-from knn_tui.render.verdicts import verdict, vote_summary
+from knn_tui.core.errors import UsageError
+from knn_tui.files.table import number_in
+from knn_tui.output.models import both_verdicts
+from knn_tui.output.text import Block, abridged, say, spread
+from knn_tui.output.verdicts import verdict, vote_summary
 from knn_tui.tui.dialogs.basic import Picker, Prompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import ends, key, moves

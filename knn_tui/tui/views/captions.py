@@ -1,9 +1,9 @@
 """What stands below a small picture of a sample."""
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Dataset
-from knn_tui.render.text import Block, abridged, highlighted, say, short_name
-from knn_tui.render.verdicts import mark_of
+from knn_tui.core.dataset import Dataset
+from knn_tui.output.text import Block, abridged, highlighted, say, short_name
+from knn_tui.output.verdicts import mark_of
 
 
 def captions(

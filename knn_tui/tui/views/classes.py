@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 from textual.reactive import var
 
 from knn_tui.analysis.classes import LINKAGES, Geometry, pairwise_metric
-from knn_tui.render import pictures, tables
-from knn_tui.render.pictures import Image
-from knn_tui.render.text import Line, abridged, highlighted, number, say, short_name, spread
+from knn_tui.output import pictures, tables
+from knn_tui.output.pictures import Image
+from knn_tui.output.text import Line, abridged, highlighted, number, say, short_name, spread
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import cycled, key, moves
 from knn_tui.tui.session import Session

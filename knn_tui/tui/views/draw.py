@@ -9,12 +9,11 @@ from textual.reactive import var
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.readings import text_of
-from knn_tui.dataset import Dataset
-from knn_tui.layout.conforming import as_bits
-from knn_tui.layout.sets import DRAWINGS
-from knn_tui.layout.transcripts import split_into
-from knn_tui.render.text import Line, abridged, joined, ordinal, say, spread
-from knn_tui.render.verdicts import verdict
+from knn_tui.core.dataset import Dataset
+from knn_tui.output.text import Line, abridged, joined, ordinal, say, spread
+from knn_tui.output.verdicts import verdict
+from knn_tui.reading.sets import DRAWINGS
+from knn_tui.reading.transcripts import split_into
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import key, moves
 from knn_tui.tui.session import Sample, Session
@@ -25,6 +24,7 @@ from knn_tui.tui.widgets.canvas import Canvas, Drawing
 from knn_tui.tui.widgets.evidence import Case, Evidence
 from knn_tui.tui.widgets.gallery import Gallery
 from knn_tui.tui.widgets.lines import Lines
+from knn_tui.writing.conforming import as_bits
 
 WELCOME = (
     "Drag the mouse to draw, with the right button to erase. "
@@ -103,13 +103,13 @@ class DrawView(View):
         is_alphabet = self.session.alphabet is not None
 
         def samples() -> Dataset:
-            from knn_tui.imaging.fitting import Manner  # imports SciPy
+            from knn_tui.writing.fitting import GlyphStyle  # imports SciPy
 
-            # An alphabet's first few drawings must not set the manner of all the others.
-            manner = Manner() if is_alphabet else Manner.of(train)
+            # An alphabet's first few drawings must not set the style of all the others.
+            style = GlyphStyle() if is_alphabet else GlyphStyle.of(train)
             if cut and fit and not sketch.base:
-                return sketch.glyphs(train, manner)
-            return sketch.sample(train, manner if fit else None)
+                return sketch.glyphs(train, style)
+            return sketch.sample(train, style if fit else None)
 
         return samples
 
@@ -285,7 +285,7 @@ class DrawView(View):
         self._ask_label(f"Add to {where}, with the label", add)
 
     def action_save(self, form: str) -> None:
-        from knn_tui.formats.writing import write_sample
+        from knn_tui.files.writers import write_sample
 
         def save(drawings: Dataset, labels: list[str]) -> None:
             drawings = as_bits(drawings) if form == "txt" else drawings

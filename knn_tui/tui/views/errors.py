@@ -9,11 +9,11 @@ from textual.reactive import var
 from textual.widgets import OptionList
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Array, counted
-from knn_tui.render import tables
-from knn_tui.render.models import cause_counts, groups_of
-from knn_tui.render.text import Block, Line, abridged, first_fitting, say, short_name, spread
-from knn_tui.render.verdicts import totals
+from knn_tui.core.dataset import Array, counted
+from knn_tui.output import tables
+from knn_tui.output.models import cause_counts, groups_of
+from knn_tui.output.text import Block, Line, abridged, first_fitting, say, short_name, spread
+from knn_tui.output.verdicts import totals
 from knn_tui.tui.dialogs.basic import Picker
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import key, moves

@@ -10,17 +10,17 @@ from textual.containers import Horizontal, Vertical
 from textual.reactive import var
 from textual.widgets import OptionList
 
-from knn_tui.dataset import Dataset
-from knn_tui.errors import UsageError
-from knn_tui.formats.files import File, file_at
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.files.sources import File, file_at
 from knn_tui.lab import stages as lab
 from knn_tui.lab.pictures import picture_subject
 from knn_tui.lab.settings import EXAMPLE, PARAMETERS, STAGES, shown, title
-from knn_tui.render.charts import Series
-from knn_tui.render.pictures import Image
-from knn_tui.render.tables import stage_table
-from knn_tui.render.text import abridged, highlighted, say, spread
-from knn_tui.render.verdicts import short_verdict
+from knn_tui.output.charts import Series
+from knn_tui.output.pictures import Image
+from knn_tui.output.tables import stage_table
+from knn_tui.output.text import abridged, highlighted, say, spread
+from knn_tui.output.verdicts import short_verdict
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.dialogs.opening import PathPrompt
 from knn_tui.tui.jobs import Job

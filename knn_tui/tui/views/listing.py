@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knn_tui.analysis.error_causes import CAUSES
 from knn_tui.analysis.findings import KINDS, Finding
-from knn_tui.dataset import Array, Dataset
-from knn_tui.render.models import DISPUTED
-from knn_tui.render.text import Line, joined, say
-from knn_tui.settings import Settings
+from knn_tui.analysis.models import CAUSES
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.settings import Settings
+from knn_tui.output.models import DISPUTED
+from knn_tui.output.text import Line, joined, say
 from knn_tui.workbench import Workbench
 
 OUTCOMES = {

@@ -9,12 +9,12 @@ from textual.reactive import var
 
 from knn_tui.analysis.classes import pairwise_metric
 from knn_tui.analysis.frames import Frame, Point
-from knn_tui.dataset import Array, Dataset
-from knn_tui.render import backdrops
-from knn_tui.render.backdrops import COLOURINGS
-from knn_tui.render.scatter import Scene
-from knn_tui.render.text import say, spread
-from knn_tui.spaces import Plane, Scatter, has_plane, mapped, suits_plane
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.output import backdrops
+from knn_tui.output.backdrops import COLOURINGS
+from knn_tui.output.scatter import Scene
+from knn_tui.output.spaces import Plane, Scatter, has_plane, mapped, suits_plane
+from knn_tui.output.text import say, spread
 from knn_tui.tui.dialogs.basic import Picker
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import cycled, key, moves

@@ -6,12 +6,12 @@ import numpy as np
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.frames import Frame, Point
-from knn_tui.dataset import Dataset
-from knn_tui.render.scatter import DOTS, Scene
-from knn_tui.render.text import Block, Line, abridged, number, say
-from knn_tui.render.verdicts import verdict, vote_summary
-from knn_tui.settings import Settings
-from knn_tui.spaces import Plane, Scatter
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.settings import Settings
+from knn_tui.output.scatter import DOTS, Scene
+from knn_tui.output.spaces import Plane, Scatter
+from knn_tui.output.text import Block, Line, abridged, number, say
+from knn_tui.output.verdicts import verdict, vote_summary
 
 Shown = tuple[Scene, Line, Block]  # with its headline, and the facts beside it
 MOST_LISTED = 7

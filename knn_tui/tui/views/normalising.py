@@ -1,9 +1,9 @@
 """The stages from a picture file to its bitmap, for the Step view."""
 
-from knn_tui.dataset import Array, Dataset
-from knn_tui.errors import UsageError
-from knn_tui.render.pictures import Image, Look, scaled
-from knn_tui.render.text import say
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.output.pictures import Image, Look, scaled
+from knn_tui.output.text import say
 from knn_tui.tui.widgets.gallery import Pages
 from knn_tui.tui.widgets.painted import Figure
 
@@ -12,8 +12,8 @@ def stages_of(sample: Dataset, train: Dataset) -> dict[str, Array]:
     if sample.files[0] is None:
         raise UsageError("This sample was read as it is: only picture files are normalised.")
 
-    from knn_tui.formats.pictures import DETAIL, decode
-    from knn_tui.imaging.normalising import Normaliser
+    from knn_tui.files.decoders.pictures import DETAIL, decode
+    from knn_tui.writing.normalising import Normaliser
 
     if sample.on_a_page(0):
         return Normaliser(train).stages_of_mark(sample.places[0].mark.mask)

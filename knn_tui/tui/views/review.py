@@ -1,8 +1,8 @@
 """Going through an audit's findings, with one key for each."""
 
 from knn_tui.edits.store import Edit
-from knn_tui.render.charts import bar
-from knn_tui.render.text import Line, say
+from knn_tui.output.charts import bar
+from knn_tui.output.text import Line, say
 from knn_tui.tui.session import Session
 from knn_tui.tui.views.listing import Item, Listing
 

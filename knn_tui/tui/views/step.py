@@ -10,13 +10,13 @@ from textual.timer import Timer
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.readings import rows_of_line, rows_of_picture, text_of
-from knn_tui.dataset import Array, Dataset, counted
-from knn_tui.errors import UsageError
-from knn_tui.layout.transcripts import split_into
-from knn_tui.neighbours.metric import Metric
-from knn_tui.render.text import ordinal, say
-from knn_tui.render.verdicts import verdict
-from knn_tui.settings import METRICS
+from knn_tui.core.dataset import Array, Dataset, counted
+from knn_tui.core.errors import UsageError
+from knn_tui.core.settings import METRICS
+from knn_tui.output.text import ordinal, say
+from knn_tui.output.verdicts import verdict
+from knn_tui.reading.transcripts import split_into
+from knn_tui.search.metrics.metric import Metric
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import ends, key, steps

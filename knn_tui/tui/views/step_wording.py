@@ -1,9 +1,9 @@
 """The lines of the Step view that say where the user is."""
 
-from knn_tui.dataset import Dataset
+from knn_tui.core.dataset import Dataset
 from knn_tui.edits.store import Edit
-from knn_tui.render.text import Line, abridged, first_fitting, say, spread, width_of
-from knn_tui.render.verdicts import totals
+from knn_tui.output.text import Line, abridged, first_fitting, say, spread, width_of
+from knn_tui.output.verdicts import totals
 from knn_tui.tui.jobs import Job
 
 

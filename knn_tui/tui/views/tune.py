@@ -6,13 +6,13 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.reactive import var
 
-from knn_tui.analysis.learning import Lesson
+from knn_tui.analysis.learning import LearningPoint
 from knn_tui.analysis.sweep import Sweep, recommended
-from knn_tui.errors import UsageError
-from knn_tui.render import tables
-from knn_tui.render.charts import Series
-from knn_tui.render.text import Block, Line, percent, say
-from knn_tui.settings import SWEEP_BOUND, VOTES
+from knn_tui.core.errors import UsageError
+from knn_tui.core.settings import SWEEP_BOUND, VOTES
+from knn_tui.output import tables
+from knn_tui.output.charts import Series
+from knn_tui.output.text import Block, Line, percent, say
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import cycled, key, moves
@@ -222,7 +222,7 @@ def _by_k(sweep: Sweep) -> Plot:
     return Plot("% wrong, by k", series, [(k, str(k)) for k in ks])
 
 
-def _by_size(lessons: list[Lesson]) -> Plot:
+def _by_size(lessons: list[LearningPoint]) -> Plot:
     """Each size is twice the last."""
     points = [(at, 100 * lesson.rate) for at, lesson in enumerate(lessons)]
     series = Series(f"of {lessons[0].judged:,}", "●", "accent", points)

@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Array, Dataset
-from knn_tui.errors import UsageError
-from knn_tui.layout.labels import label_text
-from knn_tui.render.models import DISPUTED
-from knn_tui.render.text import abridged, say
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.output.models import DISPUTED
+from knn_tui.output.text import abridged, say
+from knn_tui.reading.labels import label_text
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import action_name, key

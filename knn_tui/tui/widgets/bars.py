@@ -9,12 +9,12 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, ProgressBar, Tab, Tabs
-from textual.widgets._footer import FooterKey
 
-from knn_tui.render.text import Line, abridged, joined, say, width_of
-from knn_tui.settings import Settings
+from knn_tui.core.settings import Settings
+from knn_tui.output.text import Line, abridged, joined, say, width_of
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.tabs import VIEWS
+from knn_tui.tui.textual_internals import FooterKey
 from knn_tui.tui.widgets.lines import Lines
 
 _DIALOGS = ("k", "metric", "vote")  # for the first parts of the settings; the rest have `more`

@@ -6,10 +6,10 @@ from typing import Any
 from textual import events
 from textual.message import Message
 
-from knn_tui.dataset import Array
-from knn_tui.render import pictures
-from knn_tui.render.pictures import Image, Look, Size
-from knn_tui.render.text import Block, marked
+from knn_tui.core.dataset import Array
+from knn_tui.output import pictures
+from knn_tui.output.pictures import Image, Look, Size
+from knn_tui.output.text import Block, marked
 from knn_tui.tui.sketch import SIDE, Point
 from knn_tui.tui.widgets.painted import Painted
 

@@ -7,13 +7,13 @@ from textual.containers import Grid, Vertical
 from textual.widget import Widget
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.dataset import Dataset
-from knn_tui.neighbours.metric import Metric
-from knn_tui.render import pictures, verdicts
-from knn_tui.render.models import both_verdicts
-from knn_tui.render.pictures import Image, Look
-from knn_tui.render.text import Block, Line, highlighted, ordinal, say, width_of
-from knn_tui.settings import METRICS
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.settings import METRICS
+from knn_tui.output import pictures, verdicts
+from knn_tui.output.models import both_verdicts
+from knn_tui.output.pictures import Image, Look
+from knn_tui.output.text import Block, Line, highlighted, ordinal, say, width_of
+from knn_tui.search.metrics.metric import Metric
 from knn_tui.tui.styling import set_captions
 from knn_tui.tui.widgets.gallery import Gallery, Pages
 from knn_tui.tui.widgets.lines import Lines

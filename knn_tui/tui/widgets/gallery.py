@@ -8,7 +8,7 @@ from textual import events
 from textual.containers import Grid
 from textual.message import Message
 
-from knn_tui.render.text import Line, say
+from knn_tui.output.text import Line, say
 from knn_tui.tui.styling import set_captions
 from knn_tui.tui.widgets.painted import Figure, Picture
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from textual.widgets import Static
 
-from knn_tui.render.text import Block, Line
+from knn_tui.output.text import Block, Line
 from knn_tui.tui.styling import content
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from textual.message import Message
 from textual.widgets import DataTable
 
-from knn_tui.render.text import Line, abridged, fitted, say, width_of
+from knn_tui.output.text import Line, abridged, fitted, say, width_of
 from knn_tui.tui.styling import content
 
 MOST = 40  # rows and columns at a time; of a larger table, the part round the cursor

@@ -16,15 +16,15 @@ from textual.reactive import reactive
 from textual.strip import Strip
 from textual.widget import Widget
 
-from knn_tui.dataset import Array
-from knn_tui.render import charts, pictures
-from knn_tui.render.pages import page_lines
-from knn_tui.render.pictures import Image, Look, Size
-from knn_tui.render.text import Block, Line, fitted, rich_style, say
+from knn_tui.core.dataset import Array
+from knn_tui.output import charts, pictures
+from knn_tui.output.pages import page_lines
+from knn_tui.output.pictures import Image, Look, Size
+from knn_tui.output.text import Block, Line, fitted, rich_style, say
 from knn_tui.tui.styling import STYLES, content
 
 if TYPE_CHECKING:
-    from knn_tui.imaging.pages import Place  # which would import SciPy
+    from knn_tui.writing.pages import Place  # which would import SciPy
 
 
 class Painted(Widget):

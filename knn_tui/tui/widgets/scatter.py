@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
-from knn_tui.render import scatter
-from knn_tui.render.text import Block
+from knn_tui.output import scatter
+from knn_tui.output.text import Block
 from knn_tui.tui.widgets.painted import Painted
 
 

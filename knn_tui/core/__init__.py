@@ -1,0 +1,1 @@
+"""The values and tools that every layer shares."""

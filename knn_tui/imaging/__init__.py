@@ -1,1 +1,0 @@
-"""From photos and drawings to bitmaps that suit a training set."""

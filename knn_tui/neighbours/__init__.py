@@ -1,1 +1,0 @@
-"""Finding the nearest training samples."""

@@ -1,0 +1,1 @@
+"""A report's contents, its figures, and its HTML and Markdown."""

@@ -1,0 +1,1 @@
+"""What the files mean: sets, labels, columns and pictures. `loading.load` is the way in."""

@@ -1,0 +1,89 @@
+"""Sets as they are once a user has split or joined some of their glyphs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from knn_tui.core.dataset import Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.core.settings import Source
+from knn_tui.files.decoders import pictures
+from knn_tui.reading.pages import glyph_samples
+from knn_tui.reading.reading import Reading
+from knn_tui.reading.record import Loaded, ReadSet
+from knn_tui.writing.fitting import GlyphStyle
+from knn_tui.writing.judging import judge_for
+from knn_tui.writing.lines import Mark
+from knn_tui.writing.page_ink import LONGEST
+from knn_tui.writing.page_judging import written_page
+from knn_tui.writing.pages import Page
+from knn_tui.writing.recutting import Recut, recut
+
+Recuts = Mapping[str, Sequence[Sequence[int]]]  # by the digest of a picture's file
+
+
+def correction_for(data: Dataset, row: int, glyphs: int) -> Recut:
+    """That splits a sample into two `glyphs`, or makes one of it and the next."""
+    if data.files[row] is None:
+        raise UsageError("only what was cut from a picture can be split or joined")
+    page, number = _page_of(data, row), data.places[row].number if data.on_a_page(row) else 0
+    marks = page.glyphs[number : number + (2 if glyphs == 1 else 1)]
+    if not marks:
+        raise UsageError("there is no ink here")
+    if glyphs == 1 and len(marks) < 2:
+        raise UsageError("no glyph follows this one in its picture")
+    return Recut.of(marks, glyphs)
+
+
+def with_recuts(loaded: Loaded, recuts: Recuts) -> Loaded:
+    reading = Reading(Source(), train=loaded.train, remarks=list(loaded.remarks))
+    sets = {name: _recut(read, name, recuts, reading) for name, read in loaded.sets.items()}
+    return replace(loaded, sets=sets, remarks=tuple(dict.fromkeys(reading.remarks)))
+
+
+def _recut(read: ReadSet, set_name: str, recuts: Recuts, reading: Reading) -> ReadSet:
+    data, pictures_rows = read.data, dict[str, list[int]]()
+    for row, file in enumerate(data.files):
+        if file and file.digest in recuts:
+            pictures_rows.setdefault(data.picture_name(row), []).append(row)
+    if not pictures_rows:
+        return read
+    parts = [_glyphs(read, rows, recuts, reading) for rows in pictures_rows.values()]
+    data = data.take(np.setdiff1d(range(len(data)), np.concatenate(list(pictures_rows.values()))))
+    data = data.extended(*parts)
+    data = data.take(np.argsort(data.indexes, kind="stable"))
+    if set_name == "train":
+        data = data.take(data.codes >= 0)
+    old = read.provenance
+    files = {new: old.files[at] for new, at in enumerate(data.indexes.tolist()) if at in old.files}
+    rows = tuple((int(np.searchsorted(data.indexes, first)), stored) for first, stored in old.rows)
+    data = replace(data, indexes=np.arange(len(data)))
+    return ReadSet(data, data, read.layouts, replace(old, files=files, rows=rows))
+
+
+def _glyphs(read: ReadSet, rows: list[int], recuts: Recuts, reading: Reading) -> Dataset:
+    """One picture's new samples. Where its text does not label a glyph, the old label stays."""
+    assert reading.train
+    data, first, judge = read.data, rows[0], judge_for(reading.train)
+    name, page = data.picture_name(first), _page_of(data, first)
+    for correction in recuts[data.files[first].digest]:
+        page = recut(page, Recut(*correction), judge)
+    if len(page.glyphs) < 2 and not data.on_a_page(first):
+        return data.take(rows)
+    reading.remarks[:] = [said for said in reading.remarks if not said.startswith(f"{name}: ")]
+    whole, text = data.take([first]).labelled(None, [name]), read.provenance.texts.get(name)
+    samples = glyph_samples(page, whole, text, GlyphStyle.of(reading.train), reading)
+    before = {data.places[row].mark: data.labels[row] for row in rows if data.on_a_page(row)}
+    labels = [
+        new or before.get(mark) for new, mark in zip(samples.labels, page.glyphs, strict=True)
+    ]
+    return samples.labelled(labels, samples.names)
+
+
+def _page_of(data: Dataset, row: int) -> Page:
+    """A picture that was taken whole is a page of one glyph."""
+    if data.on_a_page(row):
+        return data.places[row].page
+    marks = written_page(pictures.decode(data.files[row], LONGEST // 2), None).glyphs
+    return Page(((Mark.joined(marks),),) if marks else ())

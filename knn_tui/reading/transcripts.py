@@ -1,0 +1,108 @@
+"""What a picture says: from a file beside it, from a list of labels, or from its name."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+from unicodedata import normalize
+
+from knn_tui.core.dataset import Array, counted
+from knn_tui.core.errors import DataError
+from knn_tui.files.naming import label_in
+from knn_tui.files.sources import File, file_at
+from knn_tui.reading.reading import Reading
+
+SUFFIX = ".gt.txt"
+_POINTS = ".,"  # which are passed over on the page
+
+
+class Transcript(NamedTuple):
+    content: str
+    source: str
+    declared: bool = True  # a name may as well be a serial number
+
+    @property
+    def is_digits(self) -> bool:
+        return set("".join(self.content.split())) <= set("0123456789" + _POINTS)
+
+
+def is_transcript(file: File) -> bool:
+    return file.name.lower().endswith(SUFFIX)
+
+
+def beside(path: Path, encoding: str) -> list[File]:
+    """For a picture that was named by itself."""
+    texts = path.with_name(path.stem + SUFFIX), path.with_name(path.name + SUFFIX)
+    return [file_at(text, encoding) for text in texts if text.is_file()]
+
+
+def written_for(files: list[File], written: list[File]) -> list[Transcript | None]:
+    by_path = {str(file)[: -len(SUFFIX)]: file for file in written}
+
+    def one(file: File) -> Transcript | None:
+        if not (
+            found := by_path.get(str(file)) or by_path.get(str(Path(str(file)).with_suffix("")))
+        ):
+            return None
+        content = "\n".join(line for _, line in found.lines())
+        return Transcript(content, found.name) if content else None
+
+    return [one(file) if written else None for file in files]
+
+
+def implied_by(files: list[File], listed: Array | None, known: set[str]) -> list[Transcript | None]:
+    """By the labels that a list gives, or else by names. What is a class is not a text."""
+    texts = [label_in(file.stem) for file in files] if listed is None else list(listed)
+    classes = known or {text for text, count in Counter(texts).items() if text and count > 1}
+    in_classes = not known and len({file.folders for file in files}) > 1
+
+    def one(text: str | None) -> Transcript | None:
+        if text is None or len(text) < 2 or text in classes:
+            return None
+        if listed is not None:
+            return Transcript(text, "its label", declared=False)
+        return Transcript(text, "its name", False) if text.isdecimal() and not in_classes else None
+
+    return list(map(one, texts))
+
+
+def labels_from(
+    text: Transcript, counts: list[int], name: str, reading: Reading
+) -> list[str | None]:
+    """For lines of so many glyphs. Those of a line that does not agree get none."""
+    lines = text.content.splitlines()
+    if len(lines) != len(counts):
+        if labels := split_into(text.content, sum(counts)):
+            return labels
+        said = f"{name}: the glyphs in its lines number {_listed(counts)}, "
+        said += f"but in {text.source} {_listed(list(map(_length, lines)))}"
+        return _none(sum(counts), said, reading)
+    found = [split_into(line, count) for line, count in zip(lines, counts, strict=True)]
+    labels = []
+    for number, (line, count, split) in enumerate(zip(lines, counts, found, strict=True), 1):
+        said = f"{name}: line {number} has {counted(count, 'glyph')}, "
+        said += f"but {text.source} gives it {_length(line)}: {line[:60]}"
+        labels += split or _none(count, said, reading, fatal=not any(found))
+    return labels
+
+
+def split_into(text: str, count: int) -> list[str | None]:
+    """Into characters, with or without its points, or into words."""
+    words = normalize("NFC", text).split()
+    characters = list("".join(words))
+    ways = [each for each in characters if each not in _POINTS], characters, words
+    return next((list(way) for way in ways if len(way) == count), [])
+
+
+def _length(line: str) -> int:
+    return sum(each not in _POINTS for each in "".join(line.split()))
+
+
+def _listed(counts: list[int]) -> str:
+    return ", ".join(map(str, counts[:20])) + " …" * (len(counts) > 20)
+
+
+def _none(count: int, why: str, reading: Reading, fatal: bool = True) -> list[str | None]:
+    if fatal and reading.train is None:
+        raise DataError(f"{why}; knn-tui classify --show draws how it is cut")
+    reading.remarks.append(f"{why}; those glyphs have no labels")
+    return [None] * count

@@ -1,1 +1,0 @@
-"""Drawing with characters, for the app and the commands alike."""

@@ -1,1 +1,0 @@
-"""A report of one evaluation, as HTML or Markdown, and its figures."""

@@ -1,0 +1,91 @@
+"""Sums over pairs of real values, in double precision and in one fixed order.
+
+So equal rows are at exactly equal distances, however far from the origin they lie, and on every
+processor. A matrix product is faster but rounds as it likes, and so only rules pairs out.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from knn_tui.core.dataset import Array
+from knn_tui.search.kernels.compiling import aligned, kernel, use_widest_vectors
+from knn_tui.search.kernels.measures import settled
+from knn_tui.search.metrics.metric import Rows
+
+# What two values add to the sum.
+SQUARED, ABSOLUTE, UNEQUAL, PRODUCT = range(4)
+_RUN = 64  # training samples whose columns stay in the cache while every query meets them
+
+
+def encoded(features: Array) -> Rows:
+    return Rows.of(features.view(), np.square(features, dtype=np.float64).cumsum(axis=1)[:, -1])
+
+
+def sums(how: int, queries: Array, columns: Array) -> Array:
+    """Each row of `queries` against each column."""
+    out = aligned((len(queries), columns.shape[1]), np.float64, 0)
+    _KERNELS[how](queries.astype(np.float64), columns, out)
+    return out
+
+
+def _kernel_for(how: int) -> Any:
+    def add_up(queries: Array, columns: Array, out: Array) -> None:
+        use_widest_vectors()
+        width = columns.shape[1]
+        for start in range(0, width, _RUN):
+            length = _RUN if start + _RUN < width else width - start
+            for q in range(len(queries)):
+                for place in range(len(columns)):
+                    mine = queries[q, place]
+                    for offset in range(length):
+                        j = np.uint64(start + offset)
+                        other = np.float64(columns[place, j])
+                        if how == SQUARED:
+                            out[q, j] += (mine - other) * (mine - other)
+                        elif how == ABSOLUTE:
+                            out[q, j] += abs(mine - other)
+                        elif how == UNEQUAL:
+                            out[q, j] += mine != other
+                        else:
+                            out[q, j] += mine * other
+                if how != PRODUCT:
+                    for offset in range(length):
+                        out[q, start + offset] = settled(out[q, start + offset])
+
+    return kernel(add_up, name=str(how))
+
+
+_KERNELS = [_kernel_for(how) for how in (SQUARED, ABSOLUTE, UNEQUAL, PRODUCT)]
+
+
+def near_squares(queries: Rows, block: Rows, columns: Array, best: Array) -> Array:
+    """Squared distances, but infinity for pairs that cannot beat a query's `best`."""
+    k, length = best.shape[1], len(columns)
+    limits, precision = best[:, 0].copy(), np.finfo(columns.dtype)
+    largest = max(queries.norms.max(), block.norms.max())
+    if length < 16 or k >= len(block) // 4 or not largest < float(precision.max) / 4:
+        return sums(SQUARED, queries.vectors, columns)
+    rough = (queries.vectors.astype(columns.dtype) @ columns).astype(np.float64)
+    # In any order of addition, a product is off by less than this share of the two norms.
+    slack, floor = 2 * (length + 4) * float(precision.eps) + 2**-33, length * float(precision.tiny)
+    if np.isinf(limits).any():  # nothing is known yet, so this block sets the first limits
+        most = (queries.norms[:, None] + block.norms) * (1 + slack) + floor - 2 * rough
+        limits = np.minimum(limits, np.partition(most, k, axis=1)[:, k])  # one may be the query
+    mine = queries.vectors.astype(np.float64)
+    least = queries.norms * (1 - slack) - floor - limits, block.norms * (1 - slack)
+    _settle(mine, block.vectors, *least, rough)
+    return rough
+
+
+@kernel
+def _settle(queries: Array, block: Array, first: Array, second: Array, products: Array) -> None:
+    for q in range(len(queries)):
+        for j in range(len(block)):
+            total = np.inf
+            if first[q] + second[j] <= 2 * products[q, j]:
+                total = 0.0
+                for place in range(block.shape[1]):
+                    apart = queries[q, place] - np.float64(block[j, place])
+                    total += apart * apart
+            products[q, j] = settled(total) if total < np.inf else total

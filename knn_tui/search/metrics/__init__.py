@@ -1,0 +1,1 @@
+"""The distances. Each is a `Metric`."""

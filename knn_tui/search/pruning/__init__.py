@@ -1,0 +1,1 @@
+"""Ruling out most pairs of a long search, by exact bounds."""

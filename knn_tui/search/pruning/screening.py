@@ -1,0 +1,192 @@
+"""Search that compares sketches first, and works out a key only where they leave a chance.
+
+A sketch's distance is a lower bound, so the neighbours are just those of brute force.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from knn_tui.core.dataset import Array
+from knn_tui.search.kernels import tiles
+from knn_tui.search.kernels.compiling import inlined, kernel, popcount, use_widest_vectors
+from knn_tui.search.kernels.heaps import replace_farthest
+from knn_tui.search.kernels.measures import (
+    ABSOLUTES,
+    COSINE,
+    SQUARES,
+    TANIMOTO,
+    cosine,
+    settled,
+    squared_reach,
+    tanimoto,
+)
+from knn_tui.search.kernels.tiles import QUERIES, SAMPLES, find_near
+from knn_tui.search.metrics.metric import Metric, Rows
+from knn_tui.search.pruning.ordering import similar_together
+from knn_tui.search.pruning.sketches import (
+    FITTED,
+    Sketcher,
+    Sketches,
+    for_queries,
+    of_bits,
+    telling_first,
+)
+
+BLOCK = 256  # samples that a chunk of queries meets at a time
+_ANY = -(2**31)  # a limit that every pair passes
+
+
+class Screen:
+    """A training set's sketches, with similar ones in one tile. Bits are their own sketches."""
+
+    def __init__(self, metric: Metric, rows: Rows, sketcher: Sketcher | None) -> None:
+        self._metric, self._rows, self._sketcher = metric, rows, sketcher
+        self._words = telling_first(rows.vectors) if sketcher is None else np.arange(0)
+        self.own_sketches = sketches = self.sketches(rows)
+        order = self.order_of(sketches, SAMPLES)
+        self._places = np.pad(order, (0, -len(order) % SAMPLES), constant_values=-1)
+        self._panel = tiles.as_panel(sketches.vectors[order])
+        norms = sketches.norms[self._places].reshape(len(self._panel), SAMPLES, -1)
+        self._norms = np.ascontiguousarray(norms.transpose(0, 2, 1))
+        starts = np.arange(0, len(order), BLOCK)
+        sums = np.add.reduceat(sketches.leading[order], starts, dtype=np.float32)
+        self._centres = sums / np.diff(starts, append=len(order))[:, None].astype(np.float32)
+
+    @classmethod
+    def of(cls, metric: Metric, rows: Rows) -> "Screen | None":
+        """None if it would not help."""
+        if metric.bound is None:
+            return None
+        if rows.vectors.dtype == np.uint32:
+            return cls(metric, rows, None) if metric.bound.measure == SQUARES else None
+        some = np.random.default_rng(0).permutation(len(rows))[:FITTED]
+        sketcher = Sketcher.fitted(metric.points(rows[some]))
+        return cls(metric, rows, sketcher) if sketcher else None
+
+    def sketches(self, rows: Rows) -> Sketches:
+        if self._sketcher is None:
+            return of_bits(rows.vectors, self._words)
+        return self._sketcher(len(rows), lambda part: self._metric.points(rows[part]))
+
+    def order_of(self, sketches: Sketches, leaf: int = QUERIES) -> Array:
+        return similar_together(sketches.leading, leaf)
+
+    def search(
+        self, queries: Rows, sketches: Sketches, own: Array, keys: Array, rows: Array
+    ) -> None:
+        """Fill the heaps of some similar queries. The nearest blocks come first, and set limits."""
+        bound, sketcher = self._metric.bound, self._sketcher
+        assert bound
+        centre = sketches.leading.mean(axis=0, dtype=np.float32)
+        blocks = np.argsort(np.square(self._centres - centre).sum(axis=1))
+        vectors, scale = sketches.vectors, (1.0, 0.0, 0.5)
+        if sketcher:
+            vectors = for_queries(sketches)
+            (apart, squared), unit = sketcher.slack, sketcher.unit
+            scale = unit**2 * bound.factor, apart + unit * bound.error, squared
+        words = tiles.as_words(vectors)
+        limits = np.full((len(words), len(sketches.ends)), -_ANY - 1, np.int32)
+        limits[: len(queries)] = _ANY
+        mine, theirs = self._metric.multipliers(queries), self._rows
+        _kernel_for(mine.dtype.char + theirs.vectors.dtype.char)(
+            (self._panel, sketches.ends, self._norms, self._places, blocks),
+            (words, sketches.norms, limits, np.empty(QUERIES, np.int64)),
+            (mine, queries.norms, theirs.vectors, theirs.norms, bound.measure),
+            scale,
+            (own, keys, rows),
+        )
+
+
+@inlined
+def _key(measure: int, total: float, own: float, other: float, are_reals: bool) -> float:
+    if measure == COSINE:
+        return cosine(total, own, other)
+    if measure == TANIMOTO:
+        return tanimoto(total, own, other)
+    if are_reals:
+        return settled(total)
+    return total if measure == ABSOLUTES else own + other - 2 * total
+
+
+@kernel
+def _common_bits(mine: Array, theirs: Array) -> float:
+    total = 0
+    for at in range(len(mine)):
+        total += popcount(mine[at] & theirs[at])
+    return total
+
+
+@kernel
+def _byte_sum(mine: Array, theirs: Array, measure: int) -> float:
+    use_widest_vectors()
+    total = np.int32(0)
+    if measure == ABSOLUTES:
+        for at in range(len(mine)):
+            total = np.int32(total + abs(np.int32(np.int32(mine[at]) - np.int32(theirs[at]))))
+    else:
+        for at in range(len(mine)):
+            total = np.int32(total + np.int32(mine[at]) * np.int32(theirs[at]))
+    return float(total)
+
+
+def _real_sum(mine: Array, theirs: Array, of_squares: bool) -> float:
+    use_widest_vectors()
+    total = 0.0
+    for at in range(len(mine)):
+        first, second = np.float64(mine[at]), np.float64(theirs[at])
+        total += (first - second) * (first - second) if of_squares else first * second
+    return total
+
+
+_ordered_sum = kernel(_real_sum, name="in order")
+_quick_sum = kernel(_real_sum, name="in any order", any_order=True)
+
+
+@cache
+def _kernel_for(types: str) -> Any:
+    """For the NumPy characters of the queries' type and of the samples'."""
+    are_bits, are_bytes, are_reals = types[1] in "IL", types == "BB", types[1] in "fd"
+
+    def search(samples: Any, queries: Any, exact: Any, scale: Any, heaps: Any) -> None:
+        use_widest_vectors()
+        (panel, ends, norms, places, blocks), (words, lengths, limits, masks) = samples, queries
+        (mine, my_norms, theirs, their_norms, measure), (own, keys, rows) = exact, heaps
+        per_block = BLOCK // SAMPLES
+        for block in blocks:
+            for first in range(0, len(words), QUERIES):
+                for tile in range(block * per_block, min((block + 1) * per_block, len(panel))):
+                    if not find_near(panel, tile, words, first, ends, norms, limits, masks):
+                        continue
+                    for q in range(first, first + QUERIES):
+                        mask, farthest = masks[q - first], keys[min(q, len(keys) - 1), 0]
+                        while mask:
+                            row = places[tile * SAMPLES + popcount((mask & -mask) - 1)]
+                            mask &= mask - 1
+                            if row < 0 or row == own[q]:
+                                continue
+                            a, b = float(my_norms[q]), float(their_norms[row])
+                            if are_bits:
+                                total = _common_bits(mine[q], theirs[row])
+                            elif are_bytes:
+                                total = _byte_sum(mine[q], theirs[row], measure)
+                            else:
+                                total = _quick_sum(
+                                    mine[q], theirs[row], are_reals and measure == SQUARES
+                                )
+                            key, worst = _key(measure, total, a, b, are_reals), keys[q, 0]
+                            if are_reals and key <= worst + 1e-9 * (
+                                abs(worst) + (measure != SQUARES)
+                            ):
+                                total = _ordered_sum(mine[q], theirs[row], measure == SQUARES)
+                                key = _key(measure, total, a, b, are_reals)
+                            if key < worst or (key == worst and row < rows[q, 0]):
+                                replace_farthest(keys, rows, q, key, row)
+                        if q < len(keys) and keys[q, 0] < farthest:
+                            reach = squared_reach(measure, keys[q, 0]) * scale[0]
+                            reach = (np.sqrt(max(reach, 0.0)) + scale[1]) ** 2 + scale[2]
+                            for stage in range(len(ends)):
+                                limits[q, stage] = max(np.ceil(lengths[q, stage] - reach), _ANY)
+
+    return kernel(search, name=types)

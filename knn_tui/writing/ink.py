@@ -1,0 +1,138 @@
+"""Find the ink in a picture: any colour of pen, without the specks and lines around it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from knn_tui.core.dataset import Array
+from knn_tui.writing.icons import icon_contrast
+from knn_tui.writing.margins import with_standard_margin
+from knn_tui.writing.masks import EIGHT_WAYS, bounds, thickness
+from knn_tui.writing.paper import (
+    LARGEST,
+    contrast_of,
+    ink_direction,
+    to_working_size,
+    within_outline,
+    without_transparency,
+)
+from knn_tui.writing.ruling import without_ruling
+from knn_tui.writing.specks import without_specks
+
+FAINTEST, SURELY = 10, 100  # of 255: less contrast is never ink, and more always is
+
+
+@dataclass(frozen=True)
+class Ink:
+    original: Array  # the picture's brightness, 0 to 1
+    contrast: Array  # how far each pixel stands out from the paper, 0 to 1
+    separated: Array  # ink or not
+    cleaned: Array  # without specks and stray lines
+
+
+def find_ink(picture: Image.Image) -> Ink:
+    """`picture` is L, RGB or RGBA."""
+    if icon := _find_in_icon(picture, picture):
+        return icon
+    given = without_transparency(picture)
+    picture = with_standard_margin(given)
+    if icon := _find_in_icon(picture, given):
+        return icon
+    ink = _find(picture)
+    original = np.asarray(to_working_size(given).convert("L")) / 255
+    sheet, inner = _on_sheet(picture, ink)
+    if inner is not ink:  # there may be a box on the sheet
+        picture, ink = _on_sheet(sheet, inner)
+
+    box = bounds(ink.cleaned)
+    shrunk = max(picture.size) / LARGEST
+    if box and shrunk > 1 and max(ink.cleaned[box].shape) < LARGEST / 4:
+        # A small digit on a large sheet lost detail in shrinking: look again, closer.
+        rows, columns = box
+        margin = max(ink.cleaned[box].shape) / 2 + 2
+        corners = np.array([columns.start, rows.start, columns.stop, rows.stop])
+        corners = (corners + margin * np.array([-1, -1, 1, 1])) * shrunk
+        ink = _find(picture.crop(tuple(np.clip(corners, 0, picture.size * 2).tolist())))
+    return replace(ink, original=original)
+
+
+def _find_in_icon(picture: Image.Image, original: Image.Image) -> Ink | None:
+    if (contrast := icon_contrast(picture)) is None:
+        return None
+    separated = _separated(255 * contrast)
+    return Ink(
+        np.asarray(original.convert("L")) / 255, contrast, separated, without_specks(separated)
+    )
+
+
+def _on_sheet(picture: Image.Image, ink: Ink) -> tuple[Image.Image, Ink]:
+    """Look inside, if what stands out is a form's box, a plot's axes or a sheet on a desk."""
+    if sheet := within_outline(picture, ink.cleaned):
+        inner = _find(sheet)
+        empty = not inner.cleaned.any() and sheet.width > 0.85 * sheet.height  # a 0 is narrower
+        if empty or _is_writing(inner.cleaned, 1 / 12, 2):
+            return sheet, inner
+    if _is_slab(ink.cleaned):  # a sheet that the picture cuts off
+        other = _find(picture, sign=-1)
+        if _is_writing(other.cleaned, 1 / 5, 3.5) and _lies_on(other, ink.cleaned):
+            return picture, other
+    return picture, ink
+
+
+def _find(picture: Image.Image, sign: int = 1) -> Ink:
+    """A sign of −1 takes the ink for the paper, and the paper for the ink."""
+    small = to_working_size(picture)
+    contrast = without_ruling(contrast_of(small, sign * ink_direction(small)))
+    separated = _separated(contrast)
+    return Ink(
+        np.asarray(small.convert("L")) / 255,
+        contrast / max(contrast.max(), FAINTEST),
+        separated,
+        without_specks(separated),
+    )
+
+
+def _is_slab(mask: Array) -> bool:
+    box = bounds(mask)
+    return bool(box and mask[box].mean() > 0.45 and thickness(mask) > max(mask.shape) / 7)
+
+
+def _is_writing(mask: Array, height: float, slenderness: float) -> bool:
+    """Whether it is clear of the sides, takes this share of the height, and is slender.
+
+    The gaps of a very bold digit, and the inside of a square one, are not.
+    """
+    if not mask.any() or mask[:, [0, -1]].any():
+        return False
+    patches, _ = ndimage.label(mask, EIGHT_WAYS)
+    tallest = max(rows.stop - rows.start for rows, _ in ndimage.find_objects(patches))
+    return tallest > max(height * len(mask), slenderness * thickness(mask))
+
+
+def _lies_on(ink: Ink, slab: Array) -> bool:
+    """Whether the ink is much thinner than the slab, and has the slab's tone all round it."""
+    apart = ndimage.distance_transform_edt(~ink.cleaned)
+    ring, tone = ink.original[(apart > 2) & (apart <= 4)], np.median(ink.original[ink.cleaned])
+    open_to_paper = np.mean(np.abs(ring - tone) < np.abs(ring - np.median(ring))) > 0.08
+    return not open_to_paper and thickness(ink.cleaned) < thickness(slab) / 2
+
+
+def _separated(contrast: Array) -> Array:
+    """Bold pixels are ink, and so are fainter ones that touch them."""
+    # A bold, tightly cropped digit covers most of its picture.
+    paper = contrast[2 * contrast <= np.quantile(contrast, 0.1) + contrast.max()]
+    floor, typical = np.quantile(paper, [0.1, 0.4])
+    grain = typical - floor
+    height = contrast.max() - typical
+    if height < np.clip(7 * grain, FAINTEST, SURELY):
+        return np.zeros(contrast.shape, bool)
+    bold = np.quantile(contrast[contrast > typical + height / 3], 0.75) - typical
+    patches, count = ndimage.label(
+        contrast > typical + np.clip(3 * grain, 0.36 * bold, 0.55 * bold), EIGHT_WAYS
+    )
+    kept = np.zeros(count + 1, bool)
+    kept[patches[contrast > typical + 0.55 * bold]] = True
+    kept[0] = False
+    return kept[patches]

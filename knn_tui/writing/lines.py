@@ -1,0 +1,169 @@
+"""From a page's ink to its marks, and from marks to lines in reading order."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from knn_tui.core.dataset import Array
+from knn_tui.writing.masks import EIGHT_WAYS, bounds
+
+MOST_MARKS = 20_000  # a page with more is a texture
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """Some ink, cropped to its bounds, and where that is on the page."""
+
+    mask: Array
+    top: int
+    left: int
+
+    @classmethod
+    def at(cls, mask: Array, top: int, left: int) -> "Mark | None":
+        box = bounds(mask)
+        return box and cls(mask[box], top + int(box[0].start), left + int(box[1].start))
+
+    @classmethod
+    def joined(cls, marks: Iterable["Mark"]) -> "Mark":
+        first, *rest = marks = list(marks)
+        if not rest:
+            return first
+        top, left = min(mark.top for mark in marks), min(mark.left for mark in marks)
+        bottom, right = max(mark.bottom for mark in marks), max(mark.right for mark in marks)
+        mask = np.zeros((bottom - top, right - left), bool)
+        for mark in marks:
+            mask[mark.top - top : mark.bottom - top, mark.left - left : mark.right - left] |= (
+                mark.mask
+            )
+        return cls(mask, top, left)
+
+    @property
+    def height(self) -> int:
+        return self.mask.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.mask.shape[1]
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    @cached_property
+    def centre(self) -> tuple[float, float]:
+        """Of its ink: down, then across."""
+        rows, columns = np.nonzero(self.mask)
+        return self.top + float(rows.mean()), self.left + float(columns.mean())
+
+
+def marks_in(ink: Array) -> list[Mark]:
+    """Connected ink, without specks, and without the edges of the sheet or what surrounds it."""
+    patches, count = ndimage.label(ink, EIGHT_WAYS)
+    if not 0 < count <= MOST_MARKS:
+        return []
+    marks = [
+        Mark(patches[box] == number, box[0].start, box[1].start)
+        for number, box in enumerate(ndimage.find_objects(patches), 1)
+    ]
+    inner = [mark for mark in marks if not _is_edge(mark, ink.shape)] or marks
+    usual = usual_height(inner)
+
+    def is_writing(mark: Mark) -> bool:
+        longer = max(mark.height, mark.width)
+        outsized = mark.height > 2.5 * usual and _touches_rim(mark, ink.shape)
+        return longer > 0.1 * usual and not outsized and mark.width < 8 * max(usual, mark.height)
+
+    return list(filter(is_writing, inner))
+
+
+def _touches_rim(mark: Mark, shape: tuple[int, ...]) -> bool:
+    return not (mark.top and mark.left and mark.bottom < shape[0] and mark.right < shape[1])
+
+
+def _is_edge(mark: Mark, shape: tuple[int, ...]) -> bool:
+    """It lies along the rim of the picture, or frames it."""
+    height, width = shape
+    along_top = (mark.top == 0 or mark.bottom == height) and mark.width > 4 * mark.height
+    along_side = (mark.left == 0 or mark.right == width) and mark.height > 6 * mark.width
+    frames = mark.height > 0.85 * height and mark.width > 0.85 * width and mark.mask.mean() < 0.12
+    return along_top or along_side or frames
+
+
+def usual_height(marks: list[Mark]) -> float:
+    """Long marks count for more than specks, but no one of them for much."""
+    heights = np.array([mark.height for mark in marks])
+    return float(np.quantile(heights, 0.5, weights=heights**1.2, method="inverted_cdf"))
+
+
+def tilt_of(marks: list[Mark]) -> float:
+    """The usual direction from a mark to its nearest on the right, in degrees below level."""
+    lowest = 0.5 * usual_height(marks)
+    centres = np.array([mark.centre for mark in marks if mark.height >= lowest][:300])
+    down, across = (centres - centres[:, None]).transpose(2, 0, 1)
+    apart = np.where(across > 0.6 * np.abs(down), np.hypot(down, across), np.inf)
+    pairs = np.arange(len(centres)), apart.argmin(axis=1)
+    angles = np.degrees(np.arctan2(down, across))[pairs][np.isfinite(apart[pairs])]
+    return float(np.median(angles)) if len(angles) > 1 else 0
+
+
+def in_lines(marks: list[Mark]) -> list[list[Mark]]:
+    """From the top down, each from the left. A line may slant, as it follows mark after mark."""
+    if not marks:
+        return []
+    usual = usual_height(marks)
+    tall = sorted((m for m in marks if m.height >= 0.42 * usual), key=lambda mark: mark.left)
+    lines: list[list[Mark]] = []
+    for mark in tall:
+        fits = [_fit(line, mark, usual) for line in lines]
+        if fits and max(fits) > 0:
+            lines[int(np.argmax(fits))].append(mark)
+        else:
+            lines.append([mark])
+
+    boxes = np.array([(m.top, m.left, m.bottom, m.right) for line in lines for m in line])
+    owners = [line for line in lines for _ in line]
+    for mark in (each for each in marks if each.height < 0.42 * usual):
+        gaps = np.maximum(
+            boxes[:, :2] - (mark.bottom, mark.right), (mark.top, mark.left) - boxes[:, 2:]
+        )
+        apart = np.maximum(gaps, 0) @ [1.5, 1]
+        if apart.min() < 0.6 * usual:
+            owners[int(apart.argmin())].append(mark)
+    slope = float(np.median([_slope(line) for line in lines if len(line) > 2] or [0]))
+    lines.sort(key=lambda line: np.median([m.centre[0] - slope * m.centre[1] for m in line]))
+    return [sorted(line, key=lambda mark: mark.centre[1]) for line in lines]
+
+
+def _fit(line: list[Mark], mark: Mark, usual: float) -> float:
+    """Above 0 if the mark is level with the end of the line."""
+
+    def level_with(other: Mark) -> float:
+        shared = min(mark.bottom, other.bottom) - max(mark.top, other.top)
+        return shared / min(mark.height, other.height)
+
+    last = line[-1]
+    # The halves of a broken stroke, or the parts of one character, stand one above the other.
+    stacked = (
+        mark.left < last.right
+        and max(mark.bottom, last.bottom) - min(mark.top, last.top) < 1.45 * usual
+    )
+    return max(
+        *(level_with(other) - 0.15 - 0.05 * n for n, other in enumerate(line[:-4:-1])),
+        0.01 * stacked,
+    )
+
+
+def _slope(line: list[Mark]) -> float:
+    down, across = np.array([mark.centre for mark in line]).T
+    return float(np.cov(across, down)[0, 1] / (across.var(ddof=1) + 1))
