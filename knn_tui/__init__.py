@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from knn_tui.api.estimator import KNNClassifier
-    from knn_tui.api.functions import audit, explore, load
+    from knn_tui.api.functions import audit, classify, evaluate, explore, load
     from knn_tui.core.errors import KnnError
 
 __version__ = "0.2.0"
-__all__ = ["KNNClassifier", "KnnError", "audit", "explore", "load"]
+__all__ = ["KNNClassifier", "KnnError", "audit", "classify", "evaluate", "explore", "load"]
 
-_HOMES = {"KNNClassifier": "api.estimator", "KnnError": "errors"}
+_HOMES = {"KNNClassifier": "api.estimator", "KnnError": "core.errors"}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,7 @@ from knn_tui.analysis import classes, prototypes, sweep
 from knn_tui.analysis.evaluation import Count, Evaluation
 from knn_tui.analysis.findings import Finding
 from knn_tui.analysis.learning import LearningPoint, learning_curve
+from knn_tui.analysis.mapping import Atlas, atlas, rough_atlas
 from knn_tui.analysis.models import far_distance, predictions_of
 from knn_tui.core.cache import Cache
 from knn_tui.core.dataset import Array, Dataset
@@ -19,6 +20,7 @@ from knn_tui.edits.editor import Editor
 from knn_tui.reading.evidence import suited_metric
 from knn_tui.reading.loading import load
 from knn_tui.reading.record import Loaded
+from knn_tui.reading.schema import Schema
 from knn_tui.search.cached_search import CachedSearch
 from knn_tui.search.folds import by_folds, fold_of, outside_fold
 from knn_tui.search.metrics.metric import Metric
@@ -50,7 +52,8 @@ class Workbench:
     ) -> None:
         """Features are brought to a `scale`; with `columns`, only those are searched."""
         self.loaded, self.editor, self.scale = editor.loaded, editor, scale
-        scaling = Scaling.fitted(editor.sets["train"].kept.measurements, scale, columns)
+        has_gaps = any(edited.whole.gaps for edited in editor.sets.values())
+        scaling = Scaling.fitted(editor.sets["train"].kept, scale, columns, has_gaps)
         self.sets = {name: edited.scaled(scaling) for name, edited in editor.sets.items()}
         self.search = search.serving(self.loaded.training, scaling)
         self.leave_one_out = "test" not in self.sets
@@ -82,15 +85,12 @@ class Workbench:
 
     def under(self, scale: str, columns: tuple[int, ...] = ()) -> "Workbench":
         """The same data on another scale. A workbench judges by its own, whatever settings say."""
-        train = self.loaded.train
         if not self.scales:
             if scale not in (AUTO, "", "none"):
                 raise UsageError("--scale is for features, and these samples are pictures")
             return self
         if scale == AUTO:
-            scale = (
-                "none" if train.embedded else suited_scale(self.train.measurements, train.columns)
-            )
+            scale = suited_scale(self.train)
         if scale == self.scale and not columns:
             return self
         return self._analyses.get(
@@ -109,6 +109,37 @@ class Workbench:
     def notes(self) -> list[str]:
         """What was inferred or passed over, and which edits apply."""
         return [*self.loaded.notes, *self.editor.notes()]
+
+    @property
+    def summaries(self) -> list[str]:
+        """A line for each set, on how it was read."""
+        return self.loaded.summaries
+
+    @property
+    def unedited(self) -> Dataset:
+        """The training set as it was read."""
+        return self.loaded.train
+
+    @property
+    def schema(self) -> "Schema | None":
+        """The roles of the training table's columns, if those are what is searched."""
+        return None if self.train.embedded else self.loaded.sets["train"].schema
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.loaded.models)
+
+    @property
+    def has_saved_searches(self) -> bool:
+        return bool(self.search.saved and self.search.saved.has_any)
+
+    def label_as_read(self, shown: str) -> str:
+        """The label that --classes gave a name."""
+        return self.loaded.presentation.as_read(shown)
+
+    def is_ready_for(self, metric: str) -> bool:
+        """Whether a metric is loaded, so that using it holds nothing up."""
+        return self.search.has_metric(metric)
 
     @property
     def metrics(self) -> list[str]:
@@ -249,6 +280,29 @@ class Workbench:
         if set_name == "train" and (folds := self.loaded.presentation.folds) is not None:
             voting &= outside_fold(train, fold_of(sample, folds)[0], folds)
         return self.search.index(metric, train).rank_of(sample, wanted, voting)
+
+    def map_points(self, settings: Settings, rough: bool = False) -> Array:
+        """A point for each sample of each set in turn. A `rough` map is ready at once.
+
+        The landmarks are from the set as read, so only an edit that alters a scale moves others.
+        """
+        search, metric = self.search, classes.pairwise_metric(self.resolved(settings).metric)
+        chart: Atlas = search.derived.get(
+            ("rough map", metric), lambda: rough_atlas(search.source, metric, search)
+        )
+        if not rough:
+            chart = search.derived.get(("map", metric), lambda: atlas(search.source, chart, search))
+        sets = self.sets.items()
+        return np.concatenate([chart.place(s.kept, search, name == "train") for name, s in sets])
+
+    def classify_grid(self, settings: Settings, grid: Dataset) -> Evaluation:
+        """Classify the cells of a plane. After an edit, only those that it affects are redone."""
+        settings, train = self.resolved(settings), self.prototypes(settings)
+        purpose = "regions", settings.selection
+        found = self.search.neighbours(
+            settings.metric, train, grid, settings.voters, False, purpose
+        )
+        return Evaluation(settings, train, grid, found)
 
     def metric_of(self, result: Evaluation) -> Metric:
         return self.search.metric(result.settings.metric, result.train.levels != self.train.levels)

@@ -34,21 +34,26 @@ def centroids(train: Dataset, settings: Settings, search: CachedSearch) -> Datas
 
 
 def means_of(data: Dataset, groups: Sequence[Array]) -> Dataset:
-    """The mean sample of each group of rows."""
-    nothing = np.full(len(groups), None)
+    """The mean sample of each group of rows. For a category, that is its commonest value."""
 
-    def averaged(values: Array | None) -> Array | None:
-        if values is None:
-            return None
+    def averaged(values: Array) -> Array:
         return np.array([values[rows].mean(axis=0, dtype=np.float64) for rows in groups])
 
+    measurements = None
+    if data.measurements is not None:
+        measurements = averaged(data.filled)
+        for column in data.categories:
+            codes = data.measurements[:, column].astype(int)
+            measurements[:, column] = [np.bincount(codes[rows]).argmax() for rows in groups]
+    nothing = np.full(len(groups), None)
     return replace(
         data.take([rows[0] for rows in groups]),
-        pictures=averaged(data.pictures),
-        measurements=averaged(data.measurements),
+        pictures=None if data.pictures is None else averaged(data.pictures),
+        measurements=measurements,
         indexes=np.full(len(groups), NO_INDEX),
         ids=nothing,
         files=nothing,
+        originals=nothing,
     )
 
 

@@ -1,120 +1,170 @@
-"""A caller's arrays as files, so that they are read by just the same rules as any data."""
+"""A caller's arrays, frames and data sets as the tables and arrays that reading takes."""
 
+import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from knn_tui.core.dataset import Array
+from knn_tui.core.dataset import Array, objects
 from knn_tui.core.errors import DataError, KnnError
-from knn_tui.core.settings import Source
-from knn_tui.reading.labels import label_text
+from knn_tui.files.cells import number_text
+from knn_tui.files.table import Column, Kind, Table
 
-_SETS = ("train", "test")
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
 def as_array(values: Any) -> Array:
-    """From NumPy, pandas, PyTorch, JAX or TensorFlow, on any device."""
+    """From NumPy, pandas, SciPy, PyTorch, JAX or TensorFlow, on any device."""
     if hasattr(values, "detach"):
         values = values.detach().cpu()
         values = values.float() if "bfloat" in str(values.dtype) else values
     return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
 
 
-def own_labels(*labellings: Any) -> dict[str | None, Any]:
-    """From our text for each label back to the caller's value."""
-    arrays = (as_array(labels) for labels in labellings if labels is not None)
-    distinct = (set(each.ravel().tolist()) for each in arrays if each.shape[1:] in ((), (1,)))
-    return {label_text(value): value for values in distinct for value in values} | {None: None}
-
-
 @contextmanager
-def as_source(
-    samples: tuple[Any, Any, Any, Any], predictions: Any, features: Any, class_names: Any
-) -> Iterator[Source]:
-    """`samples` are x_train, y_train, x_test and y_test. The first may be a path instead."""
-    with TemporaryDirectory(prefix="knn-tui-") as name:
-        folder = Path(name)
-        try:
-            is_path = isinstance(samples[0], str | os.PathLike)
-            if is_path and any(each is not None for each in samples[1:]):
-                raise DataError("a path stands for all the data, so no arrays can follow it")
-            yield Source(
-                os.fspath(samples[0]) if is_path else _saved(folder / "arrays", _named(*samples)),
-                predictions=_model_file(folder / "predictions", predictions),
-                features=_model_file(folder / "features", features),
-                classes=_class_file(folder / "class_names", class_names),
-                edits=None if is_path else str(folder / "edits.json"),
-            )
-        except KnnError as error:
-            error.args = (
-                str(error).replace(name + os.sep, "").replace(".npz", "").replace(".csv:", ":"),
-            )
-            raise
-
-
-def _named(x_train: Any, y_train: Any, x_test: Any, y_test: Any) -> dict[str, Array]:
-    if y_train is None:
-        raise DataError("y_train is missing: the training samples need labels")
-    arrays = {}
-    for name, x, y in zip(_SETS, (x_train, x_test), (y_train, y_test), strict=True):
-        if x is None:
-            continue
-        ending = "" if x_test is None else f"_{name}"
-        if hasattr(x, "columns") and set(x.columns) == set(getattr(x_train, "columns", ())):
-            x = x[list(x_train.columns)]
-        values = arrays[f"x{ending}"] = _numbers(as_array(x), f"x_{name}")
-        if y is not None:
-            labels = arrays[f"y{ending}"] = _storable(as_array(y))
-            if labels.shape[:1] != values.shape[:1]:
-                raise DataError(f"y_{name} has {labels.size:,} labels for {len(values):,} samples")
-        if hasattr(x, "columns"):
-            arrays[f"feature_names{ending}"] = np.array(list(map(str, x.columns)))
-        if hasattr(x, "iloc"):
-            arrays[f"ids{ending}"] = np.array(list(map(str, x.index)))
-    return arrays
-
-
-def _numbers(values: Array, name: str) -> Array:
+def named(name: str) -> Iterator[None]:
+    """Turn what NumPy, Arrow or a frame says about an argument into an error that names it."""
     try:
-        values = values if values.dtype.kind in "biuf" else values.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"{name} must hold numbers only ({error})") from None
-    return values[:, None] if values.ndim == 1 else values
+        yield
+    except KnnError:
+        raise
+    except (TypeError, ValueError, LookupError, OverflowError, NotImplementedError) as error:
+        raise DataError(f"{name} cannot be read ({error})") from None
 
 
-def _storable(values: Array) -> Array:
-    if values.dtype.kind in "iufU":
-        return values
-    return np.array([label_text(each) or "" for each in values.ravel()]).reshape(values.shape)
+def is_torch_dataset(value: object) -> bool:
+    """Or anything else that is indexed for pairs of a sample and its label."""
+    if isinstance(value, Sequence | Mapping) or hasattr(value, "shape") or is_path(value):
+        return False
+    return hasattr(value, "__getitem__") and hasattr(value, "__len__")
 
 
-def _saved(path: Path, arrays: dict[str, Any]) -> str:
-    np.savez(path, **arrays)
-    return f"{path}.npz"
+def pairs_in(dataset: Any) -> tuple[list[Any], list[Any] | None]:
+    """The samples and the labels of a torch Dataset."""
+    items = [dataset[at] for at in range(len(dataset))]
+    if not items or not isinstance(items[0], tuple | list):
+        return items, None
+    return [item[0] for item in items], [item[1] for item in items] if len(items[0]) > 1 else None
 
 
-def _model_file(path: Path, given: Any) -> str | None:
-    """A file, one array, or one for each set as a pair or a mapping."""
-    if given is None or isinstance(given, str | os.PathLike):
-        return os.fspath(given) if given else None
-    if hasattr(given, "to_csv"):  # so that its headings and its index count
-        given.to_csv(f"{path}.csv")
-        return f"{path}.csv"
-    if isinstance(given, tuple | list) and len(given) == 2 and hasattr(given[1], "shape"):
-        given = dict(zip(_SETS, given, strict=True))
-    arrays = given if isinstance(given, Mapping) else {"values": given}
-    return _saved(path, {k: _storable(as_array(v)) for k, v in arrays.items() if v is not None})
+def samples_of(name: str, given: Any) -> Array | Table:
+    """A frame or a Hugging Face Dataset keeps its columns; paths and Pillow images are pictures."""
+    if (table := _frame(name, given)) is not None:
+        return table
+    if getattr(given, "ndim", 1) == 1 and not hasattr(given, "detach"):
+        items = list(given)
+        if items and (is_path(items[0]) or is_image(items[0])):
+            return _pictures(name, items)
+        given = list(map(as_array, items)) if items and hasattr(items[0], "detach") else given
+    values = as_array(given)
+    if values.dtype.kind in "OUS" and values.ndim == 2:
+        columns = [column_of(column.tolist()) for column in values.T]
+        return Table(name, columns)
+    if values.dtype.kind not in "biufV" or not values.size:
+        raise DataError(f"{name} holds no samples: give numbers, a data frame, paths or images")
+    return values[:, None] if values.ndim == 1 and not values.dtype.names else values
 
 
-def _class_file(path: Path, names: Sequence[str] | Mapping[int, str] | None) -> str | None:
-    if names is None:
+def values_of(name: str, given: Any) -> Table:
+    """Labels, or a model's outputs: one value or one row for each sample."""
+    if (table := _frame(name, given)) is not None:
+        return table
+    if hasattr(given, "cat") and hasattr(given, "iloc"):  # a pandas categorical declares an order
+        return Table(name, _pandas_frame(name, given.to_frame("")).columns[1:])
+    values = as_array(given)
+    if not values.ndim or not values.size:
+        raise DataError(f"{name} needs a value for each sample")
+    if values.size == len(values) and values.dtype.kind not in "iuf":
+        # NumPy would have turned NaN beside text into "nan".
+        own = list(given) if isinstance(given, list | tuple) else values.ravel().tolist()
+        return Table(name, [column_of(own)])
+    return Table.of(name, values)
+
+
+def text_of(value: Any) -> str | None:
+    """A Python value as a label. Text stays as it is, and None, NaN and pd.NA are no label."""
+    value = value.item() if hasattr(value, "item") else value
+    if isinstance(value, bytes):
+        value = value.decode("utf-8", "replace")
+    if isinstance(value, float):
+        return number_text(value)
+    is_missing = value is None or type(value).__name__ in ("NAType", "NaTType")
+    return None if is_missing else str(value) or None
+
+
+def column_of(values: list[Any], heading: str = "") -> Column:
+    texts = objects(map(text_of, values))
+    known = [value for value, text in zip(values, texts, strict=True) if text is not None]
+    if all(
+        isinstance(value, int | float | np.number) and not isinstance(value, bool)
+        for value in known
+    ):
+        if len(known) < len(values):
+            values = [np.nan if text is None else v for v, text in zip(values, texts, strict=True)]
+        return Column.of(np.array(values), heading)
+    return Column(heading, Kind.TEXT, texts)
+
+
+def _frame(name: str, given: Any) -> Table | None:
+    """From pandas, polars, Arrow or Hugging Face; None for anything else."""
+    if not (hasattr(given, "columns") or hasattr(given, "column_names")):
         return None
-    if isinstance(names, Mapping):
-        names = [f"{number}: {name}" for number, name in names.items()]
-    path.write_text("\n".join(map(str, names)), "utf-8")
-    return str(path)
+
+    from knn_tui.files.decoders.typed import table_from_arrow  # imports Arrow
+
+    if hasattr(given, "iloc"):
+        return _pandas_frame(name, given)
+    if hasattr(given, "with_format"):
+        given = given.with_format("arrow")[:]
+    return table_from_arrow(name, given.to_arrow() if hasattr(given, "to_arrow") else given)
+
+
+def _pandas_frame(name: str, frame: Any) -> Table:
+    """Column by column, as Arrow takes neither mixed objects nor headings that are not text."""
+    import pyarrow as pa
+
+    from knn_tui.files.decoders.typed import table_from_arrow
+
+    def as_arrow(series: Any) -> Any:
+        try:
+            return pa.array(series, from_pandas=True)
+        except (pa.ArrowException, TypeError):
+            items = list(series)
+            if items and is_image(items[0]):
+                return pa.array(list(map(_png, items)))
+            return pa.array(list(map(text_of, items)), pa.string())
+
+    arrays = [as_arrow(series) for _, series in frame.items()]
+    table = table_from_arrow(name, pa.table(arrays, list(map(str, frame.columns))))
+    index = Column(str(frame.index.name or ""), Kind.INDEX, objects(map(text_of, frame.index)))
+    vector = range(table.vector.start + 1, table.vector.stop + 1)
+    return replace(table, columns=[index, *table.columns], vector=vector, arrow=None)
+
+
+def is_image(value: object) -> bool:
+    return hasattr(value, "getbands")
+
+
+def _png(image: Any) -> bytes:
+    """With its EXIF data, which may say that it is turned."""
+    plain = (
+        image
+        if image.mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
+        else image.convert("RGB")
+    )
+    plain.save(stream := io.BytesIO(), "PNG", compress_level=1, exif=image.getexif())
+    return stream.getvalue()
+
+
+def _pictures(name: str, items: list[Any]) -> Table:
+    contents = objects(os.fspath(each) if is_path(each) else _png(each) for each in items)
+    columns = [Column("", Kind.PICTURE, contents)]
+    if all(map(is_path, items)):
+        columns.append(Column("path", Kind.TEXT, contents))
+    return Table(name, columns)

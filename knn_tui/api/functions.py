@@ -1,20 +1,22 @@
-"""`load`, `audit` and `explore`: the commands, for scripts."""
+"""The commands, for scripts: `load`, `evaluate`, `classify`, `audit` and `explore`."""
 
+import json
 import os
-import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_tui.api.arrays import as_source, own_labels
+from knn_tui.api.app_process import run_app
+from knn_tui.api.arguments import Samples, chosen_settings, in_memory, source_of
+from knn_tui.api.arrays import as_array, is_image, is_path, named, text_of
 from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.errors import UsageError
-from knn_tui.core.settings import AUTO, METRICS, Settings, Source
+from knn_tui.core.settings import AUTO, InMemory, Settings, Source
 from knn_tui.edits.listing import Record, records
 from knn_tui.files.naming import typed
+from knn_tui.output import results
 from knn_tui.workbench import Workbench
 
 ClassNames = Sequence[str] | Mapping[int, str] | None
@@ -58,24 +60,62 @@ class Records(list[dict[str, Any]]):
 def load(path: str | os.PathLike[str] | None = None, **options: Any) -> Data:
     """Read anything that the commands read, with its saved edits applied.
 
-    `options` are the data options of the commands, such as `test="mine/"` or
-    `split=0.2`. Without a path, it gives the bundled digits. Labels that are all numbers come
-    as numbers; what a set lacks is None. Raises `KnnError` with the command's message.
+    `options` are the data options of the commands, such as `test="mine/"`, `split=0.2` or
+    `ignore=["notes"]`. Without a path, it gives the bundled digits. Labels that are all numbers
+    come as numbers, and what a set lacks is None. In a table, gaps are filled and each category
+    is a code. Raises `KnnError` with the command's message.
     """
-    paths = {
-        key: os.fspath(value) for key, value in options.items() if isinstance(value, os.PathLike)
-    }
-    options |= paths
-    if unknown := options.keys() - vars(Source()).keys():
-        raise UsageError(f"load has no option {min(unknown)}")
-    if isinstance(options.get("classes"), list | tuple):
-        options["classes"] = ",".join(options["classes"])
-    if isinstance(options.get("test"), str):
-        options["test"] = (options["test"],)
-    bench = Workbench.open(Source(os.fspath(path) if path else None, **options))
-    return Data(
-        *_arrays(bench.train), *((None, None) if bench.leave_one_out else _arrays(bench.test))
-    )
+    bench, _ = _opened(source_of(Samples(path), Samples(None), options), {})
+    tested = (None, None) if bench.leave_one_out else _arrays(bench.test)
+    return Data(*_arrays(bench.train), *tested)
+
+
+def evaluate(
+    x_train: Any = None, y_train: Any = None, x_test: Any = None, y_test: Any = None, **options: Any
+) -> dict[str, Any]:
+    """Classify the test set, and return what `knn-tui evaluate --format json` prints.
+
+    The samples are given as for `explore`, or as the tuple that `load` returns. `options` are
+    those of the command, such as `k=5`, `metric="cosine"` or `predictions=probabilities`. To
+    compare two models, give the older one's as `baseline`.
+    """
+    if isinstance(x_train, tuple) and len(x_train) in (2, 4) and y_train is None:
+        return evaluate(*x_train, **options)
+    source = source_of(Samples(x_train, y_train), Samples(x_test, y_test), options)
+    return _verdicts(*_opened(source, options))
+
+
+def classify(samples: Any, train: Any = None, **options: Any) -> dict[str, Any]:
+    """Label some samples, and return what `knn-tui classify --format json` prints.
+
+    samples: a path, a Pillow image, a list of either, an array of samples, or a data frame.
+    train: a path, a pair `(x, y)` or `(frame, "label")`, or None for the bundled digits.
+    options: those of the command, such as `k=5`.
+
+    `results` has each sample's verdict and neighbours, and `readings` each picture's text.
+    """
+    given = Samples(*train) if isinstance(train, tuple) else Samples(train)
+    source = source_of(given, Samples(None), options)
+    items = [samples] if is_path(samples) or is_image(samples) else samples
+    if isinstance(items, list | tuple) and items and all(map(is_path, items)):
+        test: tuple[str | InMemory, ...] = tuple(dict.fromkeys(map(os.fspath, items)))
+    else:
+        test = (in_memory("test", Samples(items)),)
+    source = replace(source, data=None, train=source.data, test=test, named_files=True)
+    return _verdicts(*_opened(source, options))
+
+
+def _opened(source: Source, options: dict[str, Any]) -> tuple[Workbench, Settings]:
+    with named("an option"):
+        settings = Settings.chosen(chosen_settings(options))
+    return Workbench.open(source).under(settings.scale), settings
+
+
+def _verdicts(bench: Workbench, settings: Settings) -> dict[str, Any]:
+    result = bench.evaluate(settings)
+    entries = [results.entry_of(result, row) for row in range(len(result.test))]
+    found = results.summary_of(result, bench) | results.edits_entry(bench) | {"results": entries}
+    return json.loads(json.dumps(found))  # so that it holds only Python's own types
 
 
 def audit(
@@ -88,6 +128,7 @@ def audit(
     features: Any = None,
     class_names: ClassNames = None,
     metric: str = AUTO,
+    **options: Any,
 ) -> Records:
     """Find wrong labels, duplicates, leaks and outliers. The arguments are those of `explore`.
 
@@ -95,13 +136,12 @@ def audit(
     row in that set), `id`, `name`, `label`, `suggested`, `score`, `reason` and `related` (the
     indexes of the samples that explain it). Labels have the caller's own type.
     """
-    with as_source(
-        (x_train, y_train, x_test, y_test), predictions, features, class_names
-    ) as source:
-        bench = Workbench.open(source)
-        findings = bench.audit(Settings(metric=_known(metric), fit_k=True))
-    label, rows = _Labels(bench, y_train, y_test), Records(columns=_FINDING)
-    for kind, found in findings.items():
+    options |= {"predictions": predictions, "features": features, "metric": metric}
+    options.setdefault("classes", class_names)
+    train, test = Samples(x_train, y_train), Samples(x_test, y_test)
+    bench, settings = _opened(source_of(train, test, options), options)
+    label, rows = _Labels(bench, train, test), Records(columns=_FINDING)
+    for kind, found in bench.audit(settings).items():
         for each in found:
             data, row = each.data, each.row
             place = bench.set_name_of(data), int(data.indexes[row]), data.ids[row], data.names[row]
@@ -122,36 +162,35 @@ def explore(
     class_names: ClassNames = None,
     metric: str = AUTO,
     edits: str | os.PathLike[str] | None = None,
+    **options: Any,
 ) -> Records:
     """Open the app, and return the edits once it is closed. It needs a terminal.
 
-    x_train, x_test: arrays, tensors or data frames of pictures or of features. `x_train` may
-        instead be a path. Without a test set, each training sample is judged by the others.
+    x_train, x_test: arrays or tensors of pictures or of features; pandas or polars frames; lists
+        of paths or of Pillow images; or torch or Hugging Face Datasets. `x_train` may instead be
+        a path. Without a test set, each training sample is judged by the others.
+    y_train, y_test: the labels. For a frame, `y_train` may be the heading of their column.
     predictions: a model's labels (count,), or its probabilities or logits (count, classes), for the
         test set or else the training set; or a pair, for both.
     features: its embeddings (count, length), to search in place of the samples; a pair for both.
     class_names: for the labels 0, 1, 2 and so on.
     edits: a file that keeps the edits for next time. Without it, those of arrays are only returned.
+    options: any others of the commands, such as `ignore=["notes"]` or `k=5`.
 
     Each row has `set`, `index`, `id`, `name`, `label`, `new_label` and `excluded`. A sample
     that was added has no index, and its picture or features as `values`.
     """
     if not (os.isatty(0) and os.isatty(1)):
         raise UsageError("explore needs a terminal; in a notebook, use audit or knn-tui report")
-    with as_source(
-        (x_train, y_train, x_test, y_test), predictions, features, class_names
-    ) as source:
-        source = replace(source, edits=os.fspath(edits)) if edits else source
-        Workbench.open(source).check(Settings(metric=_known(metric), fit_k=True))
-        given = {
-            key: getattr(source, key) for key in ("predictions", "features", "classes", "edits")
-        }
-        given["metric"] = None if metric == AUTO else metric
-        options = [f"--{key}={value}" for key, value in given.items() if value]
-        # In a process of its own, the app cannot disturb the caller's signals or event loop.
-        subprocess.run([sys.executable, "-m", "knn_tui", *options, "--", str(source.data)])
-        bench = Workbench.open(source)
-    label = _Labels(bench, y_train, y_test)
+    options |= {"predictions": predictions, "features": features, "metric": metric, "edits": edits}
+    options.setdefault("classes", class_names)
+    train, test = Samples(x_train, y_train), Samples(x_test, y_test)
+    source = source_of(train, test, options)
+    bench, settings = _opened(source, options)
+    bench.check(settings)
+    run_app(source, chosen_settings(options))
+    bench = Workbench.open(source)
+    label = _Labels(bench, train, test)
     drawn = bench.sets["train"].whole.take(bench.sets["train"].whole.indexes < 0)
     added = dict(zip(drawn.names, _arrays(drawn)[0], strict=True))
     rows = (
@@ -169,23 +208,22 @@ def explore(
 class _Labels:
     """From a label as it is shown to the caller's own value."""
 
-    def __init__(self, bench: Workbench, *labellings: Any) -> None:
-        self._as_read = bench.loaded.presentation.as_read
-        read = sorted(
-            {self._as_read(label) for s in bench.sets.values() for label in s.whole.classes}
-        )
-        self._own = dict(zip(read, typed(read), strict=True)) | own_labels(*labellings)
+    def __init__(self, bench: Workbench, *sets: Samples) -> None:
+        self._as_read = bench.label_as_read
+        shown = {label for edited in bench.sets.values() for label in edited.whole.classes}
+        read = sorted(map(self._as_read, shown))
+        self._own = dict(zip(read, typed(read), strict=True))
+        for x, y in sets:
+            values = x[y] if isinstance(y, str) and y in getattr(x, "columns", ()) else y
+            if values is not None and not isinstance(values, str):
+                array = as_array(values)
+                if array.size == len(array):
+                    self._own |= {text_of(each) or "": each for each in set(array.ravel().tolist())}
 
     def __call__(self, shown: str | None) -> Any:
         return shown and self._own.get(self._as_read(shown), shown)
 
 
-def _known(metric: str) -> str:
-    if metric not in (AUTO, *METRICS):
-        raise UsageError(f"the metric must be one of {AUTO}, {', '.join(METRICS)}, not {metric}")
-    return metric
-
-
 def _arrays(data: Dataset) -> tuple[Array, Array | None]:
-    values = np.array(data.measurements if data.pictures is None else data.pictures)
+    values = np.array(data.filled if data.pictures is None else data.pictures)
     return values, np.array(typed(data.labels.tolist())) if data.classes else None

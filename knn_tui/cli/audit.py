@@ -7,8 +7,8 @@ from typing import Any
 from knn_tui.analysis.findings import KINDS, Finding
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
-from knn_tui.cli.results import identity
 from knn_tui.core.errors import AuditFailed, UsageError
+from knn_tui.output.results import identity
 from knn_tui.output.text import Line, say, short_name, table
 from knn_tui.output.verdicts import sample_name
 from knn_tui.workbench import Workbench

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.readings import PictureReading, readings
 from knn_tui.cli.options import settings_of
-from knn_tui.cli.output import print_lines, workbench
-from knn_tui.cli.results import print_results
+from knn_tui.cli.output import print_lines, print_results, workbench
 from knn_tui.output.cards import card, in_rows, printed_look
 from knn_tui.output.pages import page_lines
 from knn_tui.output.pictures import FULL, SMALL, Image, Size

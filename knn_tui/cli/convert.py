@@ -4,6 +4,7 @@ import re
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from knn_tui.cli.options import source_of
 from knn_tui.cli.output import note, progress_bar
@@ -15,7 +16,11 @@ from knn_tui.files.formats import Holds, format_of
 from knn_tui.files.writers import write_sets
 from knn_tui.reading.loading import load
 from knn_tui.reading.record import ReadSet
+from knn_tui.reading.schema import Role
 from knn_tui.writing.conforming import as_bits
+
+if TYPE_CHECKING:
+    from knn_tui.files.table_writers import Cleaned
 
 ONE_FILE = ("npz", "csv", "parquet")
 
@@ -37,10 +42,17 @@ def run(options: Namespace) -> None:
             for key, name in names.items()
             for home in [loaded.presentation.home_of(name)]
         }
-        for text in [*loaded.notes, *editor.notes()]:
-            if not text.startswith("test samples are redrawn"):
-                note(text)
-        write_sets(sets, target, form, marked=loaded.surrounds(target))
+        for text in (*loaded.summaries, *loaded.surprises, *editor.notes()):
+            note(text)
+        reads = {key: loaded.sets[loaded.presentation.home_of(name)] for key, name in names.items()}
+        if form in ONE_FILE and all(_keeps_columns(read, form) for read in reads.values()):
+            from knn_tui.files.table_writers import write_cleaned  # imports Arrow
+
+            write_cleaned(
+                {key: _cleaned(reads[key], data) for key, data in sets.items()}, target, form
+            )
+        else:
+            write_sets(sets, target, form, marked=loaded.surrounds(target))
     if form == "png" and any(data.levels is None for data in sets.values()):
         note(
             "PNG files hold 256 levels, so the pixels were rounded and clipped; "
@@ -66,10 +78,26 @@ def _form_of(out: str, asked: str | None) -> str:
 
 def _to_write(read: ReadSet, edited: Dataset, name: str, form: str) -> Dataset:
     """With its edits, but with its own pixels rather than those that suit the training set."""
-    if name == "test":
+    if name == "test" and not read.schema:
         own = read.unfitted.take(read.unfitted.rows_of(edited.indexes))
         edited = replace(own, labels=edited.labels)
     return as_bits(edited) if form == "txt" and _are_drawings(read) else edited
+
+
+def _keeps_columns(read: ReadSet, form: str) -> bool:
+    """A table of features is written as it was read. An .npz of plain numbers stays an array."""
+    if read.schema is None:
+        return False
+    has_more = read.data.categories or Role.IGNORED in read.schema.roles
+    return bool(has_more or (read.schema.table.has_header and form != "npz"))
+
+
+def _cleaned(read: ReadSet, edited: Dataset) -> "Cleaned":
+    from knn_tui.files.table_writers import Cleaned
+
+    assert read.schema
+    schema = read.schema
+    return Cleaned(schema.table, edited, schema.columns(Role.LABEL), schema.features)
 
 
 def _are_drawings(read: ReadSet) -> bool:
@@ -78,6 +106,10 @@ def _are_drawings(read: ReadSet) -> bool:
 
     data, file = read.unfitted, read.provenance.files.get(0)
     form = file and format_of(file, named=True)
-    if not (file and form and form.holds is Holds.PICTURE) or SAMPLE_KEY in opened(file).info:
+    if (
+        not (file and form and form.holds is Holds.PICTURE)
+        or data.coloured
+        or SAMPLE_KEY in opened(file).info
+    ):
         return False
     return all(data.files) or len(data) < 2 * max(len(data.classes), 5)

@@ -7,10 +7,10 @@ import numpy as np
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.cli.options import settings_of
-from knn_tui.cli.output import print_lines, workbench
-from knn_tui.cli.results import MAX_MATRIX, print_results
+from knn_tui.cli.output import print_lines, print_results, workbench
 from knn_tui.output import tables
 from knn_tui.output.models import errors_by_cause
+from knn_tui.output.results import MAX_MATRIX
 from knn_tui.output.text import Line, say
 from knn_tui.output.verdicts import listing, totals
 from knn_tui.workbench import Workbench
@@ -34,7 +34,7 @@ def _report(result: Evaluation, bench: Workbench, options: Namespace) -> Iterato
     yield say(f"test      {test}")
     yield say(f"settings  {' · '.join(result.settings.describe())}")
     if result.by_model:
-        yield say(f"model     {options.predictions}")
+        yield say(f"model     {options.predictions[-1]}")
         sections = errors_by_cause(result)
     else:
         sections = [listing(result, np.flatnonzero(~result.right).tolist())]

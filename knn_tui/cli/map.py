@@ -8,10 +8,10 @@ from typing import Any
 
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import note, print_csv, print_json, print_lines, workbench
-from knn_tui.cli.results import identity
 from knn_tui.core.errors import UsageError
 from knn_tui.output.backdrops import backdrop, legend
 from knn_tui.output.cards import printed_look
+from knn_tui.output.results import identity
 from knn_tui.output.scatter import drawn
 from knn_tui.output.spaces import Plane, Scatter, has_plane, mapped, usual_plane
 from knn_tui.workbench import Workbench
@@ -48,9 +48,10 @@ def _plane(bench: Workbench, asked: str | None) -> Plane | None:
     if asked is None:
         return usual_plane(bench)
     if not has_plane(bench):
-        raise UsageError("--columns needs a table of two or more features")
-    names = bench.train.column_names
-    places = {str(at + 1): at for at in range(len(names))} | {n: at for at, n in enumerate(names)}
+        raise UsageError("--columns needs a table of two or more numbers")
+    numbers = bench.train.number_columns
+    names = [bench.train.column_names[at] for at in numbers]
+    places = {str(at + 1): at for at in numbers} | dict(zip(names, numbers, strict=True))
     columns = [places.get(name.strip(), -1) for name in asked.split(",")]
     if len(columns) != 2 or min(columns) < 0 or columns[0] == columns[1]:
         raise UsageError(f"--columns takes two of {', '.join(names[:20])}, or their numbers from 1")

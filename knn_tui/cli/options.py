@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace, RawTextHelpFormatter
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any, NoReturn
 
 from knn_tui import __version__
@@ -11,6 +11,7 @@ from knn_tui.core.settings import (
     FIGURES,
     LABEL_PLACES,
     METRICS,
+    ORDERS,
     PROTOTYPES,
     SCALES,
     STYLES,
@@ -21,6 +22,7 @@ from knn_tui.core.settings import (
     Settings,
     Source,
     parse_priors,
+    with_implied,
 )
 from knn_tui.lab.settings import PARAMETERS, STAGES, LabSettings, shown
 
@@ -90,7 +92,15 @@ def parser_for(command: str | None) -> ArgumentParser:
 
 
 def source_of(options: Namespace) -> Source:
-    return replace(Source(**_given(options, Source)), test=tuple(dict.fromkeys(options.test or ())))
+    given: dict[str, Any] = _given(options, Source) | {
+        "test": tuple(dict.fromkeys(options.test or ()))
+    }
+    *earlier, given["predictions"] = given.get("predictions", [None])
+    if len(earlier) > 1:
+        raise UsageError("--predictions is given once, or twice to compare two models")
+    for option in ("ignore", "numbers", "categories"):
+        given[option] = ",".join(given.get(option, [])) or None
+    return Source(**given, baseline=earlier[0] if earlier else None)
 
 
 def settings_of(options: Namespace) -> Settings:
@@ -99,12 +109,7 @@ def settings_of(options: Namespace) -> Settings:
 
 def chosen_settings(options: Namespace) -> dict[str, Any]:
     """Only those that the options give or imply."""
-    given = _given(options, Settings)
-    if "priors" in given and given.setdefault("vote", "balanced") != "balanced":
-        raise UsageError("--priors needs --vote balanced")
-    if "centres" in given and given.setdefault("prototypes", "centroids") != "centroids":
-        raise UsageError("--centres needs --prototypes centroids")
-    return given
+    return with_implied(_given(options, Settings))
 
 
 def chain_of(options: Namespace) -> LabSettings | None:
@@ -153,6 +158,15 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
         add("--test", action="append", metavar="PATH", help="the test set")
     add("--train", metavar="PATH", help="the training set (default: the bundled digits)")
     add("--labels", metavar="WHERE", help=_listed(LABEL_PLACES))
+    add("--id", metavar="COLUMN", help="the column that names the rows, or none")
+    for option, meaning in (
+        ("--ignore", "columns to leave out, by heading or number, like notes,3"),
+        ("--numbers", "columns to compare as numbers"),
+        ("--categories", "columns to compare as categories"),
+    ):
+        add(option, action="append", metavar="COLUMNS", help=meaning)
+    text = f"of files, for labels or a model's rows that do not name them:\n{_listed(ORDERS)}"
+    add("--order", choices=ORDERS, metavar="NAME", help=text)
     add("--shape", metavar="WxH", help="the picture in a row of values, or flat for features")
     add("--cells", metavar="WxH", help="cut a regular sheet into samples of this size")
     add("--encoding", metavar="NAME", help="of text, and of names in archives (default: utf-8)")
@@ -160,8 +174,9 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
     add(
         "--raw",
         action="store_true",
-        help="take pixels as they are: no normalising, inverting or turning",
+        help="pictures are pixels: no normalising or turning, and large ones are shrunk",
     )
+    add("--writing", action="store_true", help="pictures are writing, and are normalised")
     add("--classes", metavar="NAMES", help="for numbered classes: a file, or a list like cat,dog")
     if command != "classify":
         add("--split", type=float, metavar="SHARE", help="hold out a test set from the one set")
@@ -174,7 +189,13 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
 def _add_model(parser: ArgumentParser, command: str | None) -> None:
     add = parser.add_argument_group("your model").add_argument
     if command not in ("sweep", "classes", "lab", "map"):
-        add("--predictions", metavar="FILE", help="its labels or probabilities for the test set")
+        add(
+            "--predictions",
+            action="append",
+            metavar="FILE",
+            help="its labels or probabilities for the test set;\n"
+            "given twice, the old model's and then the new one's",
+        )
     if command != "lab":
         add("--features", metavar="FILE", help="its embeddings, to search in place of the pixels")
 
@@ -195,7 +216,7 @@ def _add_settings(parser: ArgumentParser, command: str | None) -> None:
     else:
         add("-k", type=int, metavar="N", help=f"how many neighbours vote (default: {usual.k})")
         _add_choice(group, "--metric", METRICS, "elastic for pictures, euclidean for features")
-    _add_choice(group, "--scale", SCALES, "minmax if one column is far wider than the others")
+    _add_choice(group, "--scale", SCALES, "minmax for categories or uneven ranges")
     _add_choice(group, "--vote", VOTES, "majority, or mean for a measured target")
     _add_choice(group, "--ties", TIES, usual.ties)
     add("--priors", type=parse_priors, metavar="LIST", help="for --vote balanced, like 0=0.5,1=0.2")

@@ -16,6 +16,7 @@ from knn_tui.output.terminal import has_colour
 from knn_tui.output.text import Line, encodable, inert, rich_style
 
 if TYPE_CHECKING:
+    from knn_tui.analysis.evaluation import Evaluation
     from knn_tui.workbench import Workbench
 
 _PATIENCE = 0.5  # seconds before a progress bar appears
@@ -55,7 +56,7 @@ def workbench(options: Namespace) -> Iterator["Workbench"]:
 
     with progress_bar():
         bench = Workbench.open(source_of(options)).under(getattr(options, "scale", None) or AUTO)
-        for text in bench.notes:
+        for text in (*bench.summaries, *bench.notes):
             note(text)
         yield bench
 
@@ -79,15 +80,13 @@ def print_json(
 ) -> None:
     """`streamed` lists follow the other fields, an item on each line, and are never held whole."""
     if bench:
-        editor = bench.editor
-        file = next(map(str, editor.paths_in_use), None)
-        value = value | {
-            "edits": {"applied": editor.applied, "unmatched": editor.unmatched, "file": file}
-        }
+        from knn_tui.output.results import edits_entry  # imports NumPy
+
+        value = value | edits_entry(bench)
     encode, write = json.JSONEncoder(allow_nan=False).encode, sys.stdout.write
     write(encode(value)[:-1])
     for number, (key, items) in enumerate(streamed.items()):
-        write(f"{',' * bool(value or number)}\n {encode(key)}: [")
+        write(f"{',' if value or number else ''}\n {encode(key)}: [")
         sys.stdout.writelines(
             f"{',' if at else ''}\n  {encode(item)}" for at, item in enumerate(items)
         )
@@ -105,3 +104,15 @@ def print_csv(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer.writerows(
         [inert(as_cell(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
+
+
+def print_results(result: "Evaluation", bench: "Workbench", form: str) -> None:
+    """As JSON or CSV."""
+    from knn_tui.output import results  # imports NumPy
+
+    rows = range(len(result.test))
+    if form == "json":
+        entries = (results.entry_of(result, row) for row in rows)
+        print_json(results.summary_of(result, bench), bench, results=entries)
+    else:
+        print_csv(results.csv_headings(result), (results.csv_row(result, row) for row in rows))

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,10 +16,21 @@ from knn_tui.core.scaling import Scaling
 
 Array = NDArray[Any]
 Texts = Sequence[str | None] | Array
+Categories = Mapping[int, tuple[str | None, ...]]  # by column, its values; None is a gap
 UNLABELLED = -1
 NO_INDEX = -1  # of a sample that is computed from others, such as a class's mean
 
-_PER_SAMPLE = ("pictures", "measurements", "labels", "names", "indexes", "ids", "files", "places")
+_PER_SAMPLE = (
+    "pictures",
+    "measurements",
+    "labels",
+    "names",
+    "indexes",
+    "ids",
+    "files",
+    "places",
+    "originals",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +39,15 @@ class Dataset:
 
     pictures: (count, height, width) from 0 (paper) to `full` (ink), or (count, height, width, 3)
         in their own colours. Bytes where the values are whole; None for a table of features.
-    measurements: (count, length) real values, searched in place of the pixels.
+    measurements: (count, length) real values, searched in place of the pixels. A gap is NaN, and
+        a category is its place in `categories`.
     labels: text, or None.
     indexes: each sample's row in its source. They survive edits and selections, and so identify
         the samples. Added drawings count down from -2.
     ids: what the source calls each sample, or None.
     files: the picture file that each sample was normalised from, or None.
     places: where on that picture it is, if the picture is more than one glyph; or None.
+    originals: the picture file to show for a sample that was shrunk or never decoded; or None.
     """
 
     pictures: Array | None
@@ -46,17 +59,19 @@ class Dataset:
     ids: Array
     files: Array
     places: Array
+    originals: Array
     columns: tuple[str, ...] = ()  # the name of each measurement, if they have names
+    categories: Categories = field(default_factory=dict)
     embedded: bool = False  # whether the measurements are a model's features for the samples
     scaling: Scaling | None = None  # from the measurements to what is searched
     origin: str = ""  # the full path that the set was read from
 
     def __post_init__(self) -> None:
-        for field in ("pictures", "measurements"):
-            if (values := getattr(self, field)) is not None:
+        for name in ("pictures", "measurements"):
+            if (values := getattr(self, name)) is not None:
                 frozen = np.ascontiguousarray(values).view()  # the caller's array stays writable
                 frozen.flags.writeable = False
-                object.__setattr__(self, field, frozen)
+                object.__setattr__(self, name, frozen)
 
     @classmethod
     def of_pictures(
@@ -95,6 +110,35 @@ class Dataset:
         return self.columns or tuple(f"feature {number + 1}" for number in range(count))
 
     @property
+    def number_columns(self) -> list[int]:
+        """The measurements that are not categories."""
+        return [at for at in range(len(self.column_names)) if at not in self.categories]
+
+    @cached_property
+    def is_category(self) -> Array:
+        """For each of the features that are searched."""
+        searched = self.scaling.columns if self.scaling else range(self.features.shape[1])
+        return np.isin(searched, list(self.categories))
+
+    @cached_property
+    def gaps(self) -> int:
+        """How many measurements are missing."""
+        if self.measurements is None or not np.isnan(self.measurements.min(initial=0)):
+            return 0
+        return int(np.isnan(self.measurements).sum())
+
+    @property
+    def filled(self) -> Array:
+        """The measurements in their own units, with the training set's median in each gap."""
+        assert self.measurements is not None
+        return self.scaling.filled(self.measurements) if self.scaling else self.measurements
+
+    @property
+    def has_pictures(self) -> bool:
+        """Whether there are any to show, even if they have not been decoded."""
+        return self.pictures is not None or any(self.originals[:1])
+
+    @property
     def searches_pixels(self) -> bool:
         """Only then can a new picture, such as a drawing, be compared with these samples."""
         return self.measurements is None
@@ -106,6 +150,8 @@ class Dataset:
         return self.full if whole else None
 
     def needed_pictures(self, purpose: str = "this") -> Array:
+        if self.pictures is None and self.embedded:
+            raise UsageError(f"{purpose} compares pictures, not --features")
         if self.pictures is None:
             raise UsageError(f"{purpose} needs pictures, and these samples are rows of features")
         return self.pictures
@@ -223,6 +269,11 @@ class Dataset:
     @property
     def form(self) -> str:
         """What one sample is, in a few words."""
+        if self.pictures is None and self.has_pictures:
+            return f"pictures, searched by {self.size}" if self.embedded else "pictures"
+        if self.categories:
+            kinds = len(self.categories)
+            return f"{self.size} ({kinds:,} of them categorical)"
         if self.pictures is None:
             return self.size
         if self.embedded:
@@ -236,11 +287,12 @@ class Dataset:
 
 def _described(
     count: int, labels: Texts | None, names: Texts | None
-) -> tuple[Array, Array, Array, Array, Array, Array]:
+) -> tuple[Array, Array, Array, Array, Array, Array, Array]:
+    """The fields from `labels` to `originals`."""
     nothing = np.full(count, None)
     known = nothing if labels is None else objects(labels)
     named = objects(_numbered(known) if names is None else names)
-    return known, named, np.arange(count), nothing, nothing, nothing
+    return known, named, np.arange(count), nothing, nothing, nothing, nothing
 
 
 def _numbered(labels: Array) -> Iterable[str]:
@@ -252,6 +304,17 @@ def _numbered(labels: Array) -> Iterable[str]:
 
 def objects(items: Iterable[object]) -> Array:
     return np.fromiter(items, dtype=object)
+
+
+def is_known(values: Array) -> Array:
+    """Where an array of objects does not hold None."""
+    return np.not_equal(values, np.array(None))
+
+
+def abbreviated(texts: Sequence[str], most: int = 3) -> str:
+    """Like `a, b, c and 4 more`."""
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more
 
 
 def natural_order(texts: Iterable[str]) -> list[str]:

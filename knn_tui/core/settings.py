@@ -4,6 +4,7 @@ This module loads before the first frame, so it names implementations without im
 """
 
 import math
+import re
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
@@ -142,6 +143,11 @@ STYLES = {
     "blocks": Choice("half-blocks, with square pixels"),
 }
 
+ORDERS = {
+    "natural": Choice("img2 before img10, as a file manager lists them"),
+    "sorted": Choice("img10 before img2, as Python's sorted() and torchvision do"),
+}
+
 LABEL_PLACES = {
     "first": Choice("a table's first column, after any index"),
     "last": Choice("a table's last column"),
@@ -171,6 +177,17 @@ class Settings:
     fit_k: bool = False  # whether k is only the default, which gives way to very small classes
 
     def __post_init__(self) -> None:
+        choices: dict[str, list[str]] = {
+            "metric": [AUTO, *METRICS],
+            "vote": [AUTO, *VOTES],
+            "ties": [*TIES],
+            "prototypes": [*PROTOTYPES],
+            "scale": [AUTO, *SCALES, ""],
+        }
+        for name, known in choices.items():
+            if (value := getattr(self, name)) not in known:
+                listed = ", ".join(filter(None, known))
+                raise UsageError(f"the {name} must be one of {listed}, not {value}")
         if self.k < 1:
             raise UsageError(f"k must be at least 1, not {self.k}")
         if not 0 <= self.min_share <= 1:
@@ -202,16 +219,28 @@ class Settings:
 
     def describe(self) -> list[str]:
         """The main settings in a few words each, and any other that is not the default."""
-        several = self.centres > 1 and "centres" in PROTOTYPES[self.prototypes].depends_on
+        prototypes = self.prototypes
+        if self.centres > 1 and "centres" in PROTOTYPES[prototypes].depends_on:
+            prototypes += f" ×{self.centres}"
         optional = {
             f"scale {self.scale}": self.scale in SCALES,
             "ties by label": self.ties == "label",
             "priors": self.priors and VOTES[self.vote].uses_priors,
             f"share ≥ {self.min_share:g}": self.min_share,
             f"distance ≤ {self.max_distance:g}": self.max_distance < math.inf,
-            self.prototypes + f" ×{self.centres}" * several: self.selection,
+            prototypes: self.selection,
         }
         return [f"k {self.voters}", self.metric, self.vote, *filter(optional.get, optional)]
+
+
+def with_implied(given: dict[str, Any]) -> dict[str, Any]:
+    """The settings that options give, and those that they imply, as --priors does a vote."""
+    given = dict(given)
+    if "priors" in given and given.setdefault("vote", "balanced") != "balanced":
+        raise UsageError("--priors needs --vote balanced")
+    if "centres" in given and given.setdefault("prototypes", "centroids") != "centroids":
+        raise UsageError("--centres needs --prototypes centroids")
+    return given
 
 
 def parse_priors(text: str) -> tuple[tuple[str, float], ...]:
@@ -223,32 +252,71 @@ def parse_priors(text: str) -> tuple[tuple[str, float], ...]:
         raise UsageError(f"priors are written like 0=0.5,1=0.2, not {text}") from None
 
 
+def parse_size(text: str, option: str) -> tuple[int, int]:
+    """The width and the height in `28x28`."""
+    found = re.fullmatch(r"([1-9]\d{0,4})\s*[x×*,]\s*([1-9]\d{0,4})", text.strip().lower())
+    if not found:
+        raise UsageError(f"{option} is written WIDTHxHEIGHT, like 28x28; not {text}")
+    return int(found[1]), int(found[2])
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """What a Python caller gives in place of a file."""
+
+    name: str  # for messages
+    content: Any
+
+    def __str__(self) -> str:
+        return self.name
+
+
 @dataclass(frozen=True)
 class Source:
     """Where the data is, and how to read it."""
 
-    data: str | None = None
-    train: str | None = None
-    test: tuple[str, ...] = ()
+    data: str | InMemory | None = None
+    train: str | InMemory | None = None
+    test: tuple[str | InMemory, ...] = ()
     labels: str | None = None
+    # Columns, by their headings or numbers, with commas between them:
+    id: str | None = None
+    ignore: str | None = None
+    numbers: str | None = None
+    categories: str | None = None
+    order: str | None = None  # of files, for rows that do not name them
     shape: str | None = None  # WIDTHxHEIGHT, or flat
     cells: str | None = None  # WIDTHxHEIGHT of each sample on a regular sheet
     encoding: str = "utf-8"
     transpose: bool = False
     raw: bool = False
-    predictions: str | None = None  # a file of another model's verdicts
-    features: str | None = None  # a file of its embeddings
-    classes: str | None = None  # a file or a list of names for numbered classes
+    writing: bool = False
+    predictions: str | InMemory | None = None  # another model's verdicts
+    baseline: str | InMemory | None = None  # an earlier model's, to compare those with
+    features: str | InMemory | None = None  # a model's embeddings
+    classes: str | InMemory | None = None  # a file or a list of names for numbered classes
     split: float | None = None  # the share of the one set that is held out as a test set
     folds: int | None = None
-    edits: str | None = None
+    edits: str | InMemory | None = None
     no_edits: bool = False
     named_files: bool = False  # each test file was asked for, so no edit may leave it out
+
+    def __post_init__(self) -> None:
+        if self.raw and self.writing:
+            raise UsageError("--raw and --writing cannot both be given")
+        if self.order not in (None, *ORDERS):
+            raise UsageError(f"--order is {' or '.join(ORDERS)}, not {self.order}")
+
+    @property
+    def paths(self) -> list[str]:
+        """Those of the sets that are not in memory, the test set's first."""
+        return [each for each in (*self.test, self.train, self.data) if isinstance(each, str)]
 
     @property
     def main_path(self) -> str | None:
         """The one that a title shows."""
-        return self.test[0] if self.test else self.data or self.train
+        main = self.test[0] if self.test else self.data or self.train
+        return str(main) if main else None
 
     @property
     def is_parted(self) -> bool:

@@ -1,5 +1,6 @@
 """The sets as they were read, with the edits of some files applied."""
 
+import math
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,15 +11,16 @@ import numpy as np
 from knn_tui.core.dataset import NO_INDEX, Dataset
 from knn_tui.core.scaling import Scaling
 from knn_tui.edits.matching import Catalogue
-from knn_tui.edits.store import Edit
+from knn_tui.edits.store import Edit, Store
+from knn_tui.edits.table_matching import TableCatalogue
 from knn_tui.reading.record import Loaded
 from knn_tui.writing.conforming import conformed
 
-EditsByFile = dict[Path, list[Edit]]
+EditsByFile = dict[Store, list[Edit]]
 
 
 class EditsFile(NamedTuple):
-    path: Path
+    path: Store
     origin: str | None = None  # of the training set that it was made for, if that is known
 
 
@@ -42,8 +44,10 @@ class Applied(NamedTuple):
     loaded: Loaded  # with its pages cut as the edits say
     catalogues: dict[str, Catalogue]
     sets: dict[str, Edited]
-    holders: dict[tuple[str, int], list[tuple[Path, Edit]]]  # each sample's edits, by set and index
-    recuts: list[tuple[Path, Edit]]
+    holders: dict[
+        tuple[str, int], list[tuple[Store, Edit]]
+    ]  # each sample's edits, by set and index
+    recuts: list[tuple[Store, Edit]]
     stale: EditsByFile  # those that match no sample
 
 
@@ -67,28 +71,62 @@ class Applier:
     def __call__(self, stored: EditsByFile) -> Applied:
         # The set's own file comes last, so that it has the last word.
         edits = [(file, edit) for file in reversed(self.files) for edit in stored[file.path]]
-        recuts = [(file.path, e) for file, e in edits if e.cuts and e.content in self._digests]
-        recuts = [] if self._as_read.has_outside_rows else recuts
+        recuts = [(file.path, edit) for file, edit in edits if self._can_cut(edit)]
         if (wanted := {edit.content: edit.cuts or [] for _, edit in recuts}) != self._recuts:
             self._cut(wanted)
-        holders: dict[tuple[str, int], list[tuple[Path, Edit]]] = {}
+        holders: dict[tuple[str, int], list[tuple[Store, Edit]]] = {}
+        in_force: dict[str, dict[int, list[Edit]]] = {name: {} for name in self._catalogues}
         stale: EditsByFile = {}
         for file, edit in edits:
+            if edit.cuts and self._is_lost_cut(edit):
+                stale.setdefault(file.path, []).append(edit)
             if replace(edit, cuts=None).is_empty:
                 continue
             sample = self._sample_of(file, edit)
-            if sample and sample[0] in self.editable:
+            if sample and sample[0] not in self.editable:
+                continue
+            part = self._part_in_force(edit, *sample) if sample else None
+            if sample and part and not part.is_empty:
                 holders.setdefault(sample, []).append((file.path, edit))
-            elif not sample and self._concerns_us(file, edit):
+                in_force[sample[0]].setdefault(sample[1], []).append(part)
+            if part != edit and (sample or self._concerns_us(file, edit)):
                 stale.setdefault(file.path, []).append(edit)
-        sets = {
-            name: _edited(
-                catalogue.data,
-                {at: [e for _, e in found] for (key, at), found in holders.items() if key == name},
-            )
-            for name, catalogue in self._catalogues.items()
-        }
+        sets = {name: _edited(each.data, in_force[name]) for name, each in self._catalogues.items()}
         return Applied(self._loaded, self._catalogues, sets, holders, recuts, stale)
+
+    def renewed(self, path: Store, edits: list[Edit]) -> list[Edit]:
+        """A file's edits, with those of older versions as they would be stored now."""
+        file = next(file for file in self.files if file.path == path)
+        written_at = path.stat().st_mtime if edits and isinstance(path, Path) else math.inf
+        return [
+            self._catalogues[edit.set].renewed(edit, written_at)
+            if self._concerns_us(file, edit)
+            else edit
+            for edit in edits
+        ]
+
+    def _part_in_force(self, edit: Edit, set_name: str, index: int) -> Edit:
+        """An exclusion goes with its sample. A relabelling holds only for its old label."""
+        if edit.is_added or self._catalogues[set_name].keeps_label(index, edit):
+            return edit
+        return replace(edit, relabel=None, keep=False)
+
+    def _can_cut(self, edit: Edit) -> bool:
+        return (
+            bool(edit.cuts) and edit.content in self._digests and not self._as_read.has_outside_rows
+        )
+
+    def _is_lost_cut(self, edit: Edit) -> bool:
+        """Whether it is for a picture of this data, and yet does not apply."""
+        catalogue = self._catalogues.get(edit.set)
+        if catalogue is None or edit.set not in self.editable:
+            return False
+        if self._can_cut(edit):
+            return edit.content in catalogue.read.lost_cuts
+        data = catalogue.data
+        names = set(map(data.picture_name, range(len(data))))
+        is_here = edit.name in names and edit.origin in (None, data.origin)
+        return is_here or edit.content in self._digests or catalogue.holds(edit.origin or "", edit)
 
     def _cut(self, recuts: dict[str, list[list[int]]]) -> None:
         loaded = self._as_read
@@ -97,7 +135,10 @@ class Applier:
 
             loaded = with_recuts(loaded, recuts)
         self._recuts, self._loaded = recuts, loaded
-        self._catalogues = {name: Catalogue(s, loaded.train) for name, s in loaded.sets.items()}
+        self._catalogues = {
+            name: (TableCatalogue if read.schema else Catalogue)(read, loaded.train)
+            for name, read in loaded.sets.items()
+        }
         self._found: dict[tuple[EditsFile, Edit], tuple[str, int] | None] = {}
 
     def _concerns_us(self, file: EditsFile, edit: Edit) -> bool:
@@ -122,12 +163,15 @@ class Applier:
         return self._found[file, edit.sample]
 
     def _search(self, file: EditsFile, edit: Edit) -> tuple[str, int] | None:
-        """By its place, its name, or its content. What was one set may now be read as two."""
+        """By its id, place, name or content. What was one set may now be read as two."""
         own, test = self._catalogues.get(edit.set), self._catalogues.get("test")
         folder = edit.origin or file.origin
         if own is None:
             return None
         trusted = file is self.files[0] or self._concerns_us(file, edit)
+        if edit.id is not None:
+            index = own.by_id(edit) if trusted else None
+            return None if index is None else (edit.set, index)
         if folder and (index := own.at_place(edit, folder)) is not None:
             return edit.set, index
         if trusted and (index := own.by_name(edit)) is not None:
@@ -148,8 +192,8 @@ class Applier:
 
 def _drawn(edit: Edit, train: Dataset) -> Dataset | None:
     """An added sample in the form that the training set now has, if it can take that form."""
-    if train.pictures is not None and train.measurements is not None:
-        return None  # only the model knows its features
+    if train.embedded or train.categories:
+        return None  # only the model knows its features, and a point has no categories
     if edit.values:
         point = np.array([edit.values], train.features.dtype)
         fits = train.pictures is None and point.size == train.features.shape[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,15 @@ import numpy as np
 
 from knn_tui.core.dataset import Dataset, counted, requantised
 from knn_tui.core.errors import DataError, UsageError
-from knn_tui.core.settings import Source
+from knn_tui.core.settings import InMemory, Source
 from knn_tui.edits import store
 from knn_tui.edits.applying import Applied, Applier, EditsByFile, EditsFile
-from knn_tui.edits.matching import digest
+from knn_tui.edits.digests import digest_of_sample
 from knn_tui.edits.presenting import presented
-from knn_tui.edits.store import SET_NAMES, Change, Edit
+from knn_tui.edits.store import SET_NAMES, Change, Edit, Store
 from knn_tui.reading.record import Loaded
 
-_Changes = list[tuple[Path, Change]]  # one for each sample, in each file that knows it
+_Changes = list[tuple[Store, Change]]  # one for each sample, in each file that knows it
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,17 @@ class Editor:
         self._presentation = loaded.presentation
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
-        self._stored = {file.path: store.read(file.path) for file in files}
+        self._stored = {
+            file.path: self._apply.renewed(file.path, store.read(file.path)) for file in files
+        }
         self._take(self._checked(self._stored))
 
     @classmethod
     def open(cls, loaded: Loaded, source: Source) -> "Editor":
         if source.no_edits:
             files = []
+        elif isinstance(source.edits, InMemory):
+            files = [EditsFile(source.edits)]
         elif source.edits:
             files = [EditsFile(Path(source.edits).expanduser())]
         else:
@@ -66,10 +71,12 @@ class Editor:
 
     @property
     def applied(self) -> int:
-        return len(self._now.holders) + sum(len(edit.cuts or ()) for _, edit in self._now.recuts)
+        lost = [edit for edits in self.stale.values() for edit in edits]
+        cuts = (edit.cuts or () for _, edit in self._now.recuts if edit not in lost)
+        return len(self._now.holders) + sum(map(len, cuts))
 
     @property
-    def paths_in_use(self) -> list[Path]:
+    def paths_in_use(self) -> list[Store]:
         now = self._now
         used = {path for holders in (*now.holders.values(), now.recuts) for path, _ in holders}
         return [path for path in self._stored if path in used | self.stale.keys()]
@@ -144,9 +151,9 @@ class Editor:
         row = int(data.rows_of(np.array([index]))[0])
         correction, content = correction_for(data, row, glyphs), data.files[row].digest
         known = [each for each in self._now.recuts if each[1].content == content]
-        path, edit = (
-            known or [(self._own_path(), Edit(set_name, data.picture_name(row), None, content))]
-        )[-1]
+        origin = data.origin if set_name == "test" else None
+        new = Edit(set_name, data.picture_name(row), None, content, origin=origin)
+        path, edit = known[-1] if known else (self._own_path(), new)
         change = Change(edit, "cuts", [*(edit.cuts or []), list(correction)])
         name = data.names[row]
         return self._record(
@@ -159,7 +166,7 @@ class Editor:
     def redo(self) -> str:
         return "redone: " + self._replay(self._undone, self._done, "redo")
 
-    def _own_path(self) -> Path:
+    def _own_path(self) -> Store:
         if self.path is None:
             raise UsageError("edits are off, because of --no-edits")
         return self.path
@@ -170,8 +177,12 @@ class Editor:
         return known or self._now.catalogues[home].edit_of(home, index)
 
     def _changes(self, set_name: str, index: int, field: str, value: Any) -> _Changes:
-        new = [(self._own_path(), self._edit_of(set_name, index))]
-        holders = self._now.holders.get((self._presentation.home_of(set_name), index), new)
+        """To every stored edit of a sample. One that was made on other labels keeps its own."""
+        home = self._presentation.home_of(set_name)
+        catalogue, holders = self._now.catalogues[home], self._now.holders.get((home, index), [])
+        if field != "exclude":
+            holders = [(p, e) for p, e in holders if e.is_added or catalogue.keeps_label(index, e)]
+        holders = holders or [(self._own_path(), catalogue.edit_of(home, index))]
         return [(path, Change(edit, field, value)) for path, edit in holders]
 
     def _record(self, changes: _Changes, description: str) -> str:
@@ -196,12 +207,12 @@ class Editor:
         opposites: _Changes = []
         for path in dict.fromkeys(path for path, _ in step.changes):
 
-            def check(edits: list[Edit], path: Path = path) -> tuple[list[Edit], Applied]:
+            def check(edits: list[Edit], path: Store = path) -> tuple[list[Edit], Applied]:
                 return edits, self._checked(self._stored | {path: edits})
 
             changes = [change for where, change in step.changes if where == path]
             (self._stored[path], applied), undoing = store.change(
-                path, changes, check, if_unchanged
+                path, changes, partial(self._apply.renewed, path), check, if_unchanged
             )
             self._take(applied)
             opposites += [(path, change) for change in undoing]
@@ -221,8 +232,12 @@ class Editor:
 def _addition(sample: Dataset, name: str, label: str) -> Change:
     if sample.pictures is None:
         return Change(
-            Edit("train", name, label, digest(sample)), "values", sample.features[0].tolist()
+            Edit("train", name, label, digest_of_sample(sample)),
+            "values",
+            sample.features[0].tolist(),
         )
     pixels = requantised(sample.ink[0], sample.full, sample.full)
     rows = [" ".join(map(str, row)) for row in pixels.tolist()]
-    return Change(Edit("train", name, label, digest(sample), depth=sample.full), "drawing", rows)
+    return Change(
+        Edit("train", name, label, digest_of_sample(sample), depth=sample.full), "drawing", rows
+    )

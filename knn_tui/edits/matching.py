@@ -1,61 +1,75 @@
 """Finding the sample that an edit was made on, even if it has since moved or is read otherwise."""
 
-import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, Dataset, requantised
-from knn_tui.core.errors import DataError, UsageError
+from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.errors import UsageError
+from knn_tui.edits.digests import digest_of_sample, other_digests
 from knn_tui.edits.store import Edit
-from knn_tui.files.limits import MAX_SIDE
+from knn_tui.files.cells import label_text
 from knn_tui.reading.record import ReadSet
 
 
-def digest(sample: Dataset) -> str:
-    """Of one sample's pixels as bytes from 0 to 255, or of its features in double precision."""
-    if sample.pictures is None:
-        return _digest(sample.features.astype("<f8").tobytes())
-    return _digest(requantised(sample.pictures, sample.full, 255).tobytes())
-
-
-def _digest(content: bytes) -> str:
-    return sha256(content).hexdigest()[:16]
-
-
 class Catalogue:
-    """One set as it was read. Samples are returned by their indexes."""
+    """One set as it was read. Its public methods take and return samples by their indexes."""
 
     def __init__(self, read: ReadSet, train: Dataset) -> None:
-        self.data, self.provenance, self._train = read.data, read.provenance, train
+        self.read, self.data, self._train = read, read.data, train
+        # A model's features have no say in which sample a row of a table is.
+        self._own = read.unfitted if read.data.pictures is None else read.data
+        self._by_content: dict[tuple[str, ...] | None, dict[Hashable, list[int]]] = {}
 
     def edit_of(self, set_name: str, index: int) -> Edit:
         """An edit that does nothing yet."""
-        data = self.data
-        if (row := int(data.rows_of(np.array([index]))[0])) < 0:
+        data, row = self.data, self._row(index)
+        if row < 0:
             raise UsageError("that sample is no longer there")
-        alike = np.flatnonzero((self._sums == self._sums[row]) & (data.codes == data.codes[row]))
-        copy = (data.features[alike] == data.features[row]).all(axis=1).sum() > 1
-        origin = data.origin if set_name == "test" else None
         return Edit(
-            set_name, data.names[row], data.labels[row], self._content(row), bool(copy), origin
+            set_name,
+            data.names[row],
+            data.labels[row],
+            self._content(row, self._columns),
+            copy=self._has_copies(row),
+            origin=data.origin if set_name == "test" else None,
+            id=data.ids[row],
+            labels=self._label_place,
+            columns=self._columns,
         )
+
+    def renewed(self, edit: Edit, written_at: float) -> Edit:
+        """An edit of an older version, as it would be stored now."""
+        return edit
+
+    def by_id(self, edit: Edit) -> int | None:
+        """The sample with the edit's id. Ids that merely count the rows change as rows go, so
+        with those the content must agree too, and decides if it does not.
+        """
+        rows = self._rows_by_id.get(edit.id, [])
+        same = [row for row in rows if self._has_content(row, edit)]
+        if len(same) > 1:
+            return self.by_name(edit)
+        if same or not edit.id:
+            return self._only(same)
+        if self._ids_count_rows:
+            return self.by_content(edit)
+        return self._only(rows) if len(rows) == 1 else self._by_former_id(edit)
 
     def at_place(self, edit: Edit, folder: str | None) -> int | None:
         """The sample in the file that the edit names, given the folder that names start from.
 
         Without the folder, one name must end in the other.
         """
-        rows = self._rows_by_last_name.get(edit.name.rpartition("/")[2], [])
-        if folder is not None:
-            wanted = Path(folder, edit.name)
-            rows = [row for row in rows if Path(self.data.origin, self.data.names[row]) == wanted]
+        rows, names = self._rows_by_last_name.get(edit.name.rpartition("/")[2], []), self.data.names
+        if folder is None:
+            rows = [row for row in rows if _one_ends_the_other(names[row], edit.name)]
         else:
-            rows = [row for row in rows if _one_ends_the_other(self.data.names[row], edit.name)]
+            wanted = Path(folder, edit.name)
+            rows = [row for row in rows if Path(self.data.origin, names[row]) == wanted]
         return self._only([row for row in rows if self._is(row, edit)])
 
     def by_name(self, edit: Edit) -> int | None:
@@ -67,119 +81,111 @@ class Catalogue:
         """Only if that can mean just one sample."""
         if edit.copy:
             return None
-        rows = self._rows_by_content.get(edit.content, [])
+        rows = self._rows_with_content(edit)
         labelled = [row for row in rows if self.data.labels[row] == edit.label]
-        return self._only(labelled or [row for row in rows if self._has_label(row, edit)])
+        return self._only(labelled or [row for row in rows if not self._was_corrected(row, edit)])
+
+    def keeps_label(self, index: int, edit: Edit) -> bool:
+        """Whether a sample still has the label that an edit changed or vouched for.
+
+        It does not if its owner has corrected it, or if --labels now names another column.
+        """
+        return self._is_same_place(edit) and not self._was_corrected(self._row(index), edit)
 
     def holds(self, folder: str, edit: Edit | None = None) -> bool:
         """Whether a folder, or the file in it that an edit names, is within what the user named."""
         path = Path(folder, edit.name if edit else "")
-        return any(map(path.is_relative_to, self.provenance.named))
+        return any(map(path.is_relative_to, self.read.provenance.named))
+
+    # What tables do differently
+
+    @property
+    def _columns(self) -> tuple[str, ...] | None:
+        return None
+
+    def _content(self, row: int, columns: tuple[str, ...] | None) -> str:
+        return digest_of_sample(self._own, row)
+
+    def _has_copies(self, row: int) -> bool:
+        data = self._own
+        if not data.features.shape[1]:  # it was never decoded, and is known by its file's name
+            return False
+        alike = np.flatnonzero((self._sums == self._sums[row]) & (data.codes == data.codes[row]))
+        return bool((data.features[alike] == data.features[row]).all(axis=1).sum() > 1)
+
+    def _by_former_id(self, edit: Edit) -> int | None:
+        """For a set whose ids are no longer read."""
+        return None if any(self.data.ids) else self.by_name(edit)
+
+    def _is_same_place(self, edit: Edit) -> bool:
+        return edit.labels is None or edit.labels == (self.read.labels and self.read.labels.option)
+
+    # What they share
+
+    def _row(self, index: int) -> int:
+        return int(self.data.rows_of(np.array([index]))[0])
 
     def _only(self, rows: list[int]) -> int | None:
         return int(self.data.indexes[rows[0]]) if len(rows) == 1 else None
 
     def _is(self, row: int, edit: Edit) -> bool:
-        in_its_own_file = int(self.data.indexes[row]) in self.provenance.files
-        if not (in_its_own_file or self._has_label(row, edit)):
+        """A row whose label has changed may be another row, but a file is still that file."""
+        is_file = int(self.data.indexes[row]) in self.read.provenance.files
+        return (is_file or not self._was_corrected(row, edit)) and self._has_content(row, edit)
+
+    def _has_content(self, row: int, edit: Edit) -> bool:
+        if edit.content == self._content(row, edit.columns):
+            return True
+        others = other_digests(self.data, row, self.read.provenance, self._train)
+        return edit.columns is None and edit.content in others
+
+    def _was_corrected(self, row: int, edit: Edit) -> bool:
+        """Whether the label is read from where the edit read it, and is no longer the same.
+
+        An older edit does not say where that was. If there are several places, as with
+        `anna/7.png`, its version may have chosen another one, and so its label is not compared.
+        """
+        label, labels = self.data.labels[row], self.read.labels
+        if label == edit.label or not self._is_same_place(edit):
             return False
-        return edit.content == self._content(row) or edit.content in self._other_contents(row)
+        if edit.labels is None and labels and labels.had_rivals:
+            return False
+        return edit.labels is not None or label_text(label or "") != edit.label
 
-    def _has_label(self, row: int, edit: Edit) -> bool:
-        """A label that its owner has corrected is not to be overruled by an older edit."""
-        read_otherwise = self.provenance.contested or edit.label not in self.data.classes
-        return read_otherwise or self.data.labels[row] == edit.label
+    @property
+    def _label_place(self) -> str | None:
+        """None where there is just one place for labels to be."""
+        labels, keys = self.read.labels, self.read.keys
+        if labels and (labels.had_rivals or labels.were_asked_for or (keys and keys.columns)):
+            return labels.option
+        return None
 
-    def _content(self, row: int) -> str:
-        # A normalised picture changes with the training set; its file does not.
-        return _in_file(self.data, row) or digest(self.data.take([row]))
-
-    def _other_contents(self, row: int) -> Iterator[str]:
-        """What the digest would be under any other scale, polarity or orientation."""
-        index = int(self.data.indexes[row])
-        if self.data.on_a_page(row):
-            return
-        if file := self.provenance.files.get(index):
-            yield file.digest
-        for values in self._stored(index):
-            for pixels, full in _on_each_scale(values):
-                for each in (pixels, full - pixels, pixels.T, full - pixels.T):
-                    yield from self._fitted(Dataset.of_pictures(each[None], full))
-
-    def _stored(self, index: int) -> Iterator[Array]:
-        if file := self.provenance.files.get(index):
-            from knn_tui.files import formats
-            from knn_tui.files.decoders.pictures import on_paper
-
-            try:
-                content = formats.decode(file)
-            except DataError:  # it has changed or gone since it was read
-                return
-            if isinstance(content, np.ndarray):
-                yield content
-            elif content.width * content.height <= MAX_SIDE**2:
-                yield np.asarray(on_paper(content).convert("L"))
-        for first, stored in self.provenance.rows:
-            if 0 <= index - first < len(stored()):
-                values = stored()[index - first].squeeze()
-                side = math.isqrt(values.size)
-                square = values.ndim == 1 and side**2 == values.size
-                yield values.reshape(side, side) if square else np.atleast_2d(values)
-
-    def _fitted(self, sample: Dataset) -> Iterator[str]:
-        yield digest(sample)
-        train = self._train
-        if train.pictures is None or sample.coloured or self.data is train:
-            return
-        if sample.shape == train.shape:
-            yield digest(Dataset.of_pictures(requantised(sample.ink, sample.full, 1), 1))
-        else:
-            from knn_tui.writing.conforming import conformed
-
-            yield digest(conformed(sample, train))
+    def _rows_with_content(self, edit: Edit) -> list[int]:
+        if edit.columns not in self._by_content:
+            contents = (self._content(row, edit.columns) for row in range(len(self.data)))
+            self._by_content[edit.columns] = _grouped(contents)
+        return self._by_content[edit.columns].get(edit.content, [])
 
     @cached_property
     def _sums(self) -> Array:
-        return self.data.features.sum(axis=1, dtype=np.float64)
+        return self._own.features.sum(axis=1, dtype=np.float64)
 
     @cached_property
     def _rows_by_last_name(self) -> dict[Hashable, list[int]]:
         return _grouped(name.rpartition("/")[2] for name in self.data.names)
 
     @cached_property
-    def _rows_by_content(self) -> dict[Hashable, list[int]]:
-        data = self.data
-        if data.pictures is None:
-            contents: Iterable[Array] = (row.astype("<f8") for row in data.features)
-        else:
-            contents = (requantised(picture, data.full, 255) for picture in data.pictures)
-        return _grouped(
-            _in_file(data, row) or _digest(content.tobytes())
-            for row, content in enumerate(contents)
-        )
+    def _rows_by_id(self) -> dict[Hashable, list[int]]:
+        return _grouped(self.data.ids)
 
-
-def _in_file(data: Dataset, row: int) -> str | None:
-    """The digest of a normalised picture's file and, for one glyph of several, of its box."""
-    file = data.files[row]
-    if not data.on_a_page(row):
-        return file and file.digest
-    mark = data.places[row].mark
-    return _digest(f"{file.digest} {mark.top} {mark.left} {mark.bottom} {mark.right}".encode())
+    @cached_property
+    def _ids_count_rows(self) -> bool:
+        ids, indexes = self.data.ids.tolist(), self.data.indexes
+        return any(ids == list(map(str, indexes + first)) for first in (0, 1))
 
 
 def _one_ends_the_other(first: str, second: str) -> bool:
     return f"/{first}".endswith(f"/{second}") or second.endswith(f"/{first}")
-
-
-def _on_each_scale(values: Array) -> Iterator[tuple[Array, int]]:
-    rounded = requantised(values / 1, 255, 255)
-    yield from ((rounded, full) for full in (1, 16, 255) if rounded.max() <= full)
-    if values.max() <= 1.001:
-        fractions = values.astype(np.result_type(values, np.float32))
-        for shares in (fractions, (fractions + 1) / 2):
-            yield requantised(shares, 1, 255), 255
-            yield requantised(shares.astype(np.float32), 1, 255), 255
 
 
 def _grouped(keys: Iterable[Hashable]) -> dict[Hashable, list[int]]:

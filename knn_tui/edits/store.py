@@ -3,8 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import MISSING, dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -13,13 +14,16 @@ import platformdirs
 
 from knn_tui.core.atomic import drafted
 from knn_tui.core.errors import DataError
+from knn_tui.core.settings import InMemory
 from knn_tui.files.sources import blamed_on
 from knn_tui.files.table import LARGEST_VALUE
 from knn_tui.reading.scales import FULLS
 
 T = TypeVar("T")
 SET_NAMES = ("train", "test")
-FORMAT, VERSION = "knn-tui edits", 2
+FORMAT, VERSION = "knn-tui edits", 3
+
+Store = Path | InMemory  # the edits of a Python caller's arrays are only a list
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,23 @@ class Edit:
     keep: bool = False  # its label was reviewed, and is right
     values: list[float] | None = None  # the features of an added point
     cuts: list[list[int]] | None = None  # of a whole picture: boxes, and the glyphs in each
+    # Since version 3:
+    id: str | None = None  # the sample's; empty if the edit can never tell it from its copies
+    labels: str | None = None  # where `label` was read, as --labels would name it
+    columns: tuple[str, ...] | None = None  # of a table: those that `content` is a digest of
 
     @property
     def sample(self) -> "Edit":
-        return Edit(self.set, self.name, self.label, self.content)
+        """Just what says which sample it is."""
+        sample = Edit(self.set, self.name, self.label, self.content)
+        return replace(sample, id=self.id, labels=self.labels, columns=self.columns)
+
+    @property
+    def version(self) -> int:
+        """The first that can store it."""
+        if (self.id, self.labels, self.columns) != (None, None, None):
+            return 3
+        return 2 if self.keep or self.values or self.cuts else 1
 
     @property
     def is_added(self) -> bool:
@@ -82,7 +99,9 @@ def existing_paths(origins: Iterable[str]) -> list[tuple[Path, str]]:
     return [(path, origin) for path, origin in paths if path.name in present]
 
 
-def read(path: Path) -> list[Edit]:
+def read(path: Store) -> list[Edit]:
+    if isinstance(path, InMemory):
+        return list(path.content)
     with blamed_on(path):
         if not path.exists():
             return []
@@ -91,44 +110,60 @@ def read(path: Path) -> list[Edit]:
         stored = json.loads(content)
         if stored["format"] != FORMAT:
             raise ValueError("it is not an edits file")
-        if stored["version"] not in (1, VERSION):
+        if stored["version"] not in range(1, VERSION + 1):
             raise DataError(
                 f"{path}: is version {stored['version']} and needs a newer knn-tui; "
                 "--no-edits ignores it"
             )
-        return [_checked(Edit(**entry)) for entry in stored["edits"]]
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        columns = [tuple(map(str, each)) for each in stored.get("columns", [])]
+        return [_checked(_edit(entry, columns)) for entry in stored["edits"]]
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise DataError(f"{path}: damaged edits file ({error}); --no-edits ignores it") from None
 
 
 def change(
-    path: Path, changes: list[Change], check: Callable[[list[Edit]], T], if_unchanged: bool = False
+    path: Store,
+    changes: list[Change],
+    renew: Callable[[list[Edit]], list[Edit]],
+    check: Callable[[list[Edit]], T],
+    if_unchanged: bool = False,
 ) -> tuple[T, list[Change]]:
     """Make all the changes or none; `if_unchanged`, only if the file agrees with their edits.
 
-    Return what `check` makes of all the edits before they are written, and the opposite changes.
+    `renew` brings the edits of older versions up to date, and `check` sees the result before it
+    is written. Returns what `check` returned, and the changes that undo these.
     """
+    with _locked(path) as place:
+        edits, opposites = renew(read(place)), []
+        places = {edit.sample: at for at, edit in reversed(list(enumerate(edits)))}
+        for edit, field, value in changes:
+            if (at := places.setdefault(edit.sample, len(edits))) == len(edits):
+                edits.append(
+                    replace(edit.sample, copy=edit.copy, origin=edit.origin, depth=edit.depth)
+                )
+            if if_unchanged and not _agree(edits[at], edit, field):
+                raise ChangedMeanwhile
+            old, edits[at] = edits[at], replace(edits[at], **{field: value})
+            opposites.append(Change(edits[at], field, getattr(old, field)))
+        edits = [edit for edit in edits if not edit.is_empty]
+        checked = check(edits)
+        _write(place, edits)
+    return checked, opposites[::-1]
+
+
+@contextmanager
+def _locked(path: Store) -> Iterator[Store]:
+    if isinstance(path, InMemory):
+        yield path
+        return
+
     from filelock import FileLock
 
     path = path.resolve()  # so that a link is followed, not replaced
     with blamed_on(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with FileLock(f"{path}.lock", timeout=3):
-            edits, opposites = read(path), []
-            places = {edit.sample: at for at, edit in reversed(list(enumerate(edits)))}
-            for edit, field, value in changes:
-                if (at := places.setdefault(edit.sample, len(edits))) == len(edits):
-                    edits.append(
-                        replace(edit.sample, copy=edit.copy, origin=edit.origin, depth=edit.depth)
-                    )
-                if if_unchanged and not _agree(edits[at], edit, field):
-                    raise ChangedMeanwhile
-                old, edits[at] = edits[at], replace(edits[at], **{field: value})
-                opposites.append(Change(edits[at], field, getattr(old, field)))
-            edits = [edit for edit in edits if not edit.is_empty]
-            checked = check(edits)
-            _write(path, edits)
-    return checked, opposites[::-1]
+            yield path
 
 
 def _agree(stored: Edit, known: Edit, field: str) -> bool:
@@ -137,9 +172,16 @@ def _agree(stored: Edit, known: Edit, field: str) -> bool:
     return all(getattr(stored, name) == getattr(known, name) for name in watched)
 
 
+def _edit(entry: dict[str, Any], columns: list[tuple[str, ...]]) -> Edit:
+    """The file lists each set of columns once, and an entry gives its place in that list."""
+    edit = Edit(**entry)
+    return edit if edit.columns is None else replace(edit, columns=columns[entry["columns"]])
+
+
 def _checked(edit: Edit) -> Edit:
     for field in fields(Edit):
-        allowed: Any = list | None if field.name in ("drawing", "values", "cuts") else field.type
+        is_list = field.name in ("drawing", "values", "cuts", "columns")
+        allowed: Any = list | tuple | None if is_list else field.type
         if not isinstance(getattr(edit, field.name), allowed):
             raise ValueError(f"{field.name} has the wrong type")
     if edit.set not in SET_NAMES or edit.relabel == "":
@@ -161,20 +203,28 @@ def _checked(edit: Edit) -> Edit:
 _ROW = re.compile(r"[0-9]{1,3}( [0-9]{1,3})*")
 
 
-def _write(path: Path, edits: list[Edit]) -> None:
-    entries = [
-        {
-            f.name: value
+def _write(path: Store, edits: list[Edit]) -> None:
+    if isinstance(path, InMemory):
+        path.content[:] = edits
+        return
+    columns = list(dict.fromkeys(edit.columns for edit in edits if edit.columns is not None))
+
+    def entry(edit: Edit) -> dict[str, Any]:
+        values = {
+            f.name: getattr(edit, f.name)
             for f in fields(Edit)
-            if (value := getattr(edit, f.name)) != f.default or f.default is MISSING
+            if getattr(edit, f.name) != f.default
         }
-        for edit in edits
-    ]
+        return values if edit.columns is None else values | {"columns": columns.index(edit.columns)}
+
     # The lowest version that will do, so that an older knn-tui can share the file for longest.
-    version = VERSION if any(edit.keep or edit.values or edit.cuts for edit in edits) else 1
-    text = json.dumps(
-        {"format": FORMAT, "version": version, "edits": entries}, indent=1, ensure_ascii=False
-    )
+    document: dict[str, Any] = {
+        "format": FORMAT,
+        "version": max((e.version for e in edits), default=1),
+    }
+    if columns:
+        document["columns"] = columns
+    text = json.dumps(document | {"edits": list(map(entry, edits))}, indent=1, ensure_ascii=False)
     # A file name that is not valid Unicode becomes a JSON escape.
     with drafted(path, overwrite=True) as draft, draft.open("wb") as stream:
         stream.write(f"{text}\n".encode(errors="backslashreplace"))

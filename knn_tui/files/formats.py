@@ -1,4 +1,4 @@
-"""Decoders: from a file's bytes to arrays, columns or pictures. What those mean is for `layout`."""
+"""Which format a file has, and which decoder turns its bytes into arrays, columns or pictures."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Holds(Enum):
     PICTURE = auto()  # a Pillow image
     GRID = auto()  # the values of one image
     ROWS = auto()  # an array or a Table, with a row for each sample
-    ARRAYS = auto()  # a File for each of its named arrays
+    ARRAYS = auto()  # a File for each of its named arrays or sheets
     FILES = auto()  # the files of an archive
 
 
@@ -41,7 +41,8 @@ FORMATS = {
         Holds.PICTURE,
         "pictures:decode",
         r"\.(png|jpe?g|jfif|bmp|gif|tiff?|webp|p[gbp]m)",
-        rb"\x89PNG|\xff\xd8\xff",
+        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP"
+        rb"|P[1-6]\s+(#[^\n]*\n\s*)*\d+\s+\d+\s",
     ),
     "npy": Format("NumPy arrays", Holds.ROWS, "arrays:read_npy", r"\.npy", rb"\x93NUMPY"),
     "npz": Format("NumPy arrays", Holds.ARRAYS, "archives:in_zip", r"\.npz"),
@@ -50,8 +51,9 @@ FORMATS = {
     ),
     "matlab": Format("MATLAB arrays", Holds.ARRAYS, "scientific:in_matlab", r"\.mat", b"MATLAB"),
     "hdf5": Format("HDF5", Holds.ARRAYS, "scientific:in_hdf5", r"\.(h5|hdf5?|he5)", rb"\x89HDF"),
-    "parquet": Format("Parquet", Holds.ROWS, "parquet:read", r"\.(parquet|pq)", b"PAR1"),
-    "jsonl": Format("JSON lines", Holds.ROWS, "parquet:read_json_lines", r"\.jsonl"),
+    "parquet": Format("Parquet", Holds.ROWS, "typed:read_parquet", r"\.(parquet|pq)", b"PAR1"),
+    "jsonl": Format("JSON lines", Holds.ROWS, "typed:read_json_lines", r"\.jsonl"),
+    "workbook": Format("a workbook", Holds.ARRAYS, "workbooks:sheets_in", r"\.(xls[xmb]?|ods)"),
     "zip": Format("zip", Holds.FILES, "archives:in_zip", r"\.zip"),
     "tar": Format("tar", Holds.FILES, "archives:in_tar", r"\.(tar|tgz|tbz2?|txz)"),
     "arff": Format("ARFF", Holds.ROWS, "arff:read", r"\.arff", lines="arff:recognises"),
@@ -68,7 +70,7 @@ FORMATS = {
 _NOT_READ = {
     suffix: (kind, advice)
     for kind, advice, suffixes in (
-        ("workbooks", "save the sheet as CSV", "xlsx xlsm xls ods numbers"),
+        ("workbooks", "export it as .xlsx or CSV", "numbers"),
         ("archives", "unpack it first", "7z rar zst z"),
         ("pictures", "export it as PNG or JPEG", "heic heif avif svg pdf psd xcf"),
         ("pickles", "save its arrays as .npz", "pkl pickle p pt pth joblib"),
@@ -85,15 +87,17 @@ def format_of(file: File, named: bool = False, alone: bool = False) -> Format | 
     """A file that the user `named` is tried whatever it is. One that is `alone` in its folder is
     not taken for a sample by its name.
     """
-    if file.array:
+    if file.content:
         return FORMATS["npy"]
     if found := _BY_NAME.search(file.plain_name):
         return FORMATS[str(found.lastgroup)]
     if not named and file.suffix == "txt" and names_a_sample(file.stem) and not alone:
         return FORMATS["grid"]  # so that a damaged sample is reported, and never dropped
+    start = file.start()
+    if re.match(FORMATS["picture"].start, start, re.S):
+        return FORMATS["picture"]
     if file.suffix in _NOT_READ or (not named and _PROSE.fullmatch(file.suffix)):
         return None
-    start = file.start()
     for form in FORMATS.values():
         if re.match(form.start, start):
             return form
@@ -104,10 +108,18 @@ def format_of(file: File, named: bool = False, alone: bool = False) -> Format | 
     return FORMATS["table"] if named else None
 
 
+def format_or_none(file: File) -> Format | None:
+    """For a file that merely lies beside the data, whose faults must stop nothing."""
+    try:
+        return format_of(file)
+    except DataError:
+        return None
+
+
 def decode(file: File) -> Any:
     """What a file holds, for a file that is known to be wanted."""
-    if file.array:
-        return file.array()
+    if file.content:
+        return file.content()
     return (format_of(file, named=True) or refuse_unread(str(file), [file])).decode(file)
 
 

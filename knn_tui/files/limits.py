@@ -11,6 +11,7 @@ MAX_VALUES = 3 * MAX_SIDE**2  # in one sample
 MAX_BYTES = 8 * 2**30  # of an unpacked archive, and of a set's values
 MAX_PICTURE_PIXELS = 150_000_000
 MAX_PICTURE_BYTES = 2**30
+MAX_WORKBOOK_CELLS = 50_000_000  # in one sheet
 MAX_TEXT_BYTES = 2**20  # of one text grid, or one line of a table
 
 

@@ -8,6 +8,7 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from knn_tui.core.dataset import Dataset
+from knn_tui.files.cells import is_number, number_text
 
 _COPY = re.compile(r"( ?\(\d+\)| - copy| copy( \d+)?)+$", re.I)
 _LEADING = re.compile(r"(\d+|[^\W\d_])[-_ ]")
@@ -20,26 +21,46 @@ _SETS = {
     "test": re.compile(r"[xy]?test(ing)?(set|data|digits|images|labels)?|tes|tst|t10k|测试集?"),
     "validation": re.compile(r"[xy]?val(id(ation)?)?|cv|dev|holdout|验证集?"),
 }
-# In order of preference, where a table has several.
-LABEL_HEADS = (
-    re.compile(r"(true.?|class.?)?labels?|标签", re.I),
-    re.compile(r"(?!pred)\w+[ _]label", re.I),
-    re.compile(r"class(es)?|digit|target|category|response|truth|类别", re.I),
-    re.compile(r"y|y.?true", re.I),
+# These match a heading's words, in lower case. In order of preference, where a table has several:
+_LABEL_HEADINGS = (
+    re.compile(r"(true ?|class ?)?labels?|标签"),
+    re.compile(r"(?!pred)\w+ label"),
+    re.compile(r"class(es)?|digit|target|category|response|outcome|truth|类别"),
+    re.compile(r"y|y true"),
 )
-ID_HEADS = re.compile(
-    r"#|(image|img|row|sample)?.?(id|index|idx|no)|.+[ _]id|unnamed: 0.*"
-    r"|((file|image|img).?)?(name|path)|file|image",
-    re.I,
+_ID_HEADING = re.compile(
+    r"(image|img|row|sample)? ?(id|index|idx|no)|(.+ )(id|uuid)|unnamed|uuid|row (number|names)"
+    r"|((file|image|img) ?)?(name|path)|file|image"
 )
+_PREDICTION_WORD = re.compile(
+    r"pred(ictions?|icted|s)?|probs?|proba|probabilities|logits|submission"
+)
+
+
+def label_rank(heading: str) -> int | None:
+    """0 for `label`, more for less plain headings such as `class` or `y`, and None for others."""
+    words = "" if re.search(r"\d", heading) else " ".join(words_in(heading))
+    return next((at for at, each in enumerate(_LABEL_HEADINGS) if each.fullmatch(words)), None)
+
+
+def heads_ids(heading: str) -> bool:
+    """`id`, `PlantId`, `patient_id` and `file_name` do; `bid` and `image7` do not."""
+    if heading == "#" or heading.startswith("Unnamed: 0"):
+        return True
+    return not heading[-1:].isdecimal() and bool(_ID_HEADING.fullmatch(" ".join(words_in(heading))))
 
 
 def is_heading(text: str) -> bool:
     """Whether it is a usual heading for labels or ids, rather than a label such as `y` or `no`."""
-    known = any(pattern.fullmatch(text) for pattern in (*LABEL_HEADS, ID_HEADS))
-    return known and text.lower() not in ("y", "no", "#")
+    is_usual = label_rank(text) is not None or heads_ids(text)
+    return is_usual and text.lower() not in ("y", "no", "#") and not re.search(r"\d.|/", text)
 
 
+def names_predictions(name: str) -> bool:
+    return any(map(_PREDICTION_WORD.fullmatch, words_in(name)))
+
+
+@lru_cache(4096)
 def words_in(name: str) -> list[str]:
     """`fewTrain_2` has the words `few` and `train`."""
     return re.findall(r"t10k|[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
@@ -106,13 +127,10 @@ def as_cell(text: str) -> str:
 
 
 def typed(texts: Sequence[str | None]) -> list[Any]:
-    """As whole numbers, or as real ones, if all of them are written just as those would be."""
+    """As whole numbers, or as real ones, if that changes the spelling of none of them."""
     distinct = {text for text in texts if text is not None}
-    whole = r"0|-?[1-9][0-9]{0,17}"
-    for kind, pattern in (
-        (int, whole),
-        (float, r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+(e-?[0-9]+)?)?"),
-    ):
-        if all(re.fullmatch(pattern, text) for text in distinct):
-            return [text and kind(text) for text in texts]
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) for text in distinct):
+        return [None if text is None else int(text) for text in texts]
+    if all(is_number(text) and number_text(float(text)) == text for text in distinct):
+        return [None if text is None else float(text) for text in texts]
     return list(texts)

@@ -17,16 +17,16 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import IO, Any
 
-from knn_tui.core.dataset import Array
 from knn_tui.core.errors import DataError
 from knn_tui.core.progress import report
 from knn_tui.files.limits import MAX_BYTES, MAX_SAMPLES, MAX_SIDE, MAX_TEXT_BYTES, refuse_over
 
 OUR_MARK = ".knn-tui"  # a hidden file in a folder that we wrote; also the comment of our .npz
 # What operating systems and authors leave lying about. It is passed over without a word.
-CLUTTER = re.compile(
-    r"\..*|.*\.(py|ipynb|md|lock)|__macosx|__pycache__|thumbs\.db|desktop\.ini"
-    r"|(readme|licen[cs]e|copying)\b.*",
+_HIDDEN = re.compile(r"\..*|__macosx|__pycache__", re.I)
+_CLUTTER = re.compile(
+    r".*\.(py|ipynb|md|lock)|~\$.*|thumbs\.db|desktop\.ini"
+    r"|readme([-_. ].*)?|(licen[cs]e|copying)(\.(txt|rst|html)|-(mit|apache|cc|gpl)\b.*)?",
     re.I,
 )
 _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -53,7 +53,7 @@ class File:
     name: str
     opener: Callable[[], IO[Any]]
     encoding: str = "utf-8"
-    array: Callable[[], Array] | None = None  # for an array within a file of several
+    content: Callable[[], Any] | None = None  # of an array or a sheet within a file of several
     page: int | None = None  # from 0, in a picture file that has several
     ours: int | None = None  # if we wrote it: how many of `folders` are above what we wrote
     digest: str = ""  # of a picture file, as it was when first read
@@ -76,6 +76,12 @@ class File:
         folders = (*self.folders, self.name, *parts[:-1])
         return File(self.root, folders, parts[-1], opener, self.encoding, ours=self.ours)
 
+    def member(self, parts: list[str], content: Callable[[], Any]) -> "File":
+        """An array or a sheet within this file. A dot in its name starts no extension."""
+        member = self.inner(parts, io.BytesIO)
+        member.content, member.stem, member.suffix = content, member.name, ""
+        return member
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with blamed_on(self), self.opener() as stream:
@@ -96,8 +102,8 @@ class File:
             raise DataError(f"{self}: the file is over the limit of {limit:,} bytes")
         return content
 
-    def lines(self, errors: str = "strict") -> Iterator[tuple[int, str]]:
-        """The lines that hold something, stripped of spaces, each with its number."""
+    def every_line(self, errors: str = "strict") -> Iterator[tuple[int, str]]:
+        """Each with its number, from 1, and its line ending."""
         with self.open() as stream:
             text, size = io.TextIOWrapper(stream, self.encoding, errors), 0
             for number, line in enumerate(iter(partial(text.readline, MAX_TEXT_BYTES), ""), 1):
@@ -107,8 +113,13 @@ class File:
                 if number % 1024 == 0:
                     refuse_over(MAX_BYTES, size, "bytes of text", str(self))
                     report(f"reading {self.name}")
-                if (line := line.strip(" \n\ufeff")) and not line.isspace():
-                    yield number, line
+                yield number, line
+
+    def lines(self, errors: str = "strict") -> Iterator[tuple[int, str]]:
+        """The lines that hold something, stripped of spaces, each with its number."""
+        for number, line in self.every_line(errors):
+            if (line := line.strip(" \n\ufeff")) and not line.isspace():
+                yield number, line
 
     def first_lines(self, strict: bool) -> list[str]:
         """Enough to tell a grid from a table. Unless `strict`, what is not text has none."""
@@ -150,10 +161,20 @@ def decoded_as(kind: str, file: File) -> Iterator[None]:
         raise DataError(f"{file}: the {kind} is damaged or not readable ({cause})") from None
 
 
+def is_clutter(name: str, is_folder: bool = False) -> bool:
+    """A folder called `license` may be a class, so only hidden folders are clutter."""
+    return bool(_HIDDEN.fullmatch(name) or (not is_folder and _CLUTTER.fullmatch(name)))
+
+
 def shared_folders(files: Iterable[File]) -> tuple[str, ...]:
     """The folders that wrap all of the files."""
     levels = zip(*{file.folders for file in files}, strict=False)
     return tuple(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))
+
+
+def is_file(name: str) -> bool:
+    """Whether an option's value is a file's path. Path would fail on a long list of names."""
+    return os.path.isfile(os.path.expanduser(name))  # noqa: PTH111, PTH113
 
 
 def file_at(path: Path, encoding: str = "utf-8") -> File:
@@ -178,7 +199,7 @@ def files_in(root: Path, encoding: str) -> list[File]:
             if folders and ours is None and (folder / OUR_MARK).exists():
                 ours = len(folders) - 1
             for entry in entries:
-                if CLUTTER.fullmatch(entry.name):
+                if is_clutter(entry.name, entry.is_dir()):
                     continue
                 if entry.is_dir():
                     inner = Path(entry.path)

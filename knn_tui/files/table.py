@@ -1,117 +1,226 @@
-"""Columns of numbers, text or picture files, as the decoders of tables return them."""
+"""A table of typed columns, as every decoder of tables returns it."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
-from itertools import groupby
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, flattened
+from knn_tui.core.dataset import Array, flattened, is_known, objects
 from knn_tui.core.errors import DataError
+from knn_tui.files.cells import is_number, label_text, number_text
 
 LARGEST_VALUE = 1e100  # squares of sums of these still fit a float
 
 
+class Kind(Enum):
+    """What a column holds. What it is used for is decided later, by `reading.schema`."""
+
+    NUMBER = auto()
+    TEXT = auto()
+    CATEGORY = auto()  # declared as one: booleans, a pandas categorical, ARFF's nominal values
+    INDEX = auto()  # a data frame's
+    DATE = auto()
+    PICTURE = auto()  # the bytes of a picture file, or its path
+    OTHER = auto()  # such as lists of different lengths, or a mixture of numbers and codes
+
+
 @dataclass(frozen=True, eq=False)
-class Table:
-    where: str
-    blocks: list[Array]  # side by side: (rows, columns) of numbers, or (rows, 1) of objects
-    heads: list[str] = field(default_factory=list)  # one for each column, or none
-    lines: Array | None = None  # each row's line in its file
-    label_column: int | None = None  # if the format itself says which it is
-    picture_column: int | None = None  # holds the bytes of a picture file
-    sample_shape: tuple[int, ...] = ()  # if the format declares one
-    vector_columns: range | None = None  # if the format keeps a sample's values in one list
-    sparse: bool = False  # columns of zeros at either end may not be as they were written
+class Column:
+    """`values` has numbers with NaN for a gap, or else objects with None for a gap."""
+
+    heading: str
+    kind: Kind
+    values: Array
+    classes: tuple[str, ...] = ()  # of a category, in their declared order
+    written: Any = None  # if it was parsed from text: the cells, as an Arrow array of strings
+    stray: int | None = None  # the first row that has a word among the numbers
 
     @classmethod
-    def of(cls, where: str, values: Array) -> "Table":
-        rows = flattened(values)
-        if rows.dtype.kind in "biuf":
-            return cls(where, [rows])
-        return cls(where, [column[:, None].astype(object) for column in rows.T])
-
-    def __len__(self) -> int:
-        return len(self.blocks[0])
+    def of(cls, values: Array, heading: str = "") -> "Column":
+        """From a NumPy array, whose type is taken at its word."""
+        if values.dtype.kind in "iuf":
+            return cls(heading, Kind.NUMBER, values)
+        if values.dtype.kind == "b":
+            return cls(heading, Kind.NUMBER, values.view(np.uint8))
+        if values.dtype.kind == "S":
+            values = np.char.decode(values, "utf-8", "replace")
+        return cls(heading, Kind.TEXT, objects(str(each) or None for each in values.tolist()))
 
     @cached_property
-    def _places(self) -> list[tuple[int, int]]:
-        """Each column's block, and its place in it."""
-        return [(at, n) for at, block in enumerate(self.blocks) for n in range(block.shape[1])]
+    def texts(self) -> Array:
+        """Each cell as a label, a category or an id; None for a gap. `7.0` is `7`; `007` stays."""
+        if self.kind is not Kind.NUMBER:
+            return self.values
+        if self.written is not None:
+            distinct, places = distinct_cells(self.written)
+            return objects(map(label_text, distinct))[places]
+        numbers, places = np.unique(self.values, return_inverse=True)
+        return objects(map(number_text, numbers))[places]
+
+    @cached_property
+    def gaps(self) -> Array:
+        if self.values.dtype.kind in "iu":
+            return np.zeros(len(self.values), bool)
+        return np.isnan(self.values) if self.kind is Kind.NUMBER else ~is_known(self.values)
+
+    @cached_property
+    def variety(self) -> int:
+        """How many different values it has, not counting gaps."""
+        known = self.values[~self.gaps]
+        return len(np.unique(known) if self.kind is Kind.NUMBER else set(known))
+
+    @property
+    def repeats(self) -> bool:
+        """Whether a value occurs twice on average, as classes do and names do not."""
+        return 2 * self.variety <= int((~self.gaps).sum())
+
+    @property
+    def is_unique(self) -> bool:
+        return self.variety == int((~self.gaps).sum()) > 0
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it holds whole numbers."""
+        if self.kind is not Kind.NUMBER:
+            return False
+        known = self.values[~self.gaps]
+        return are_usable(known) and not (known % 1).any()
+
+    def cell(self, row: int) -> str:
+        """As the file has it."""
+        if self.written is not None:
+            return self.written[row].as_py().strip()
+        value = self.values[row]
+        return "" if value is None else str(value)
+
+    def take(self, rows: Array) -> "Column":
+        strays = np.flatnonzero(rows == self.stray)
+        return replace(
+            self,
+            values=self.values[rows],
+            written=None if self.written is None else self.written.take(rows),
+            stray=int(strays[0]) if len(strays) else None,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are known by their positions, from 0."""
+
+    where: str
+    columns: Sequence[Column]
+    lines: Array | None = None  # each row's line in its file
+    label: int | None = None  # the column that the format itself says holds the labels
+    vector: range = range(0)  # the columns that the format keeps together, as one list or array
+    matrix: Array | None = None  # their values side by side, which need not be copied together
+    sample_shape: tuple[int, ...] = ()  # of that list, if it is nested
+    is_sparse: bool = False  # columns of zeros at either end may not have been written
+    arrow: Any = None  # the Arrow table that it came from, if its types were declared
+    notes: tuple[str, ...] = ()  # on what the decoder passed over
+
+    @classmethod
+    def of(cls, where: str, values: Array, labels: Column | None = None) -> "Table":
+        """From an array with a row for each sample. Any `labels` become its first column."""
+        if fields := values.dtype.names:
+            return cls(where, [Column.of(values[name], name) for name in fields])
+        rows = flattened(values)
+        columns = [Column.of(column) for column in rows.T]
+        if rows.dtype.kind not in "iuf":
+            return cls(where, columns)
+        if labels is None:
+            return cls(where, columns, vector=range(len(columns)), matrix=rows)
+        vector = range(1, len(columns) + 1)
+        return cls(where, [labels, *columns], label=0, vector=vector, matrix=rows)
+
+    def __len__(self) -> int:
+        return len(self.columns[0].values)
+
+    def __getitem__(self, column: int) -> Column:
+        return self.columns[column]
 
     @property
     def width(self) -> int:
-        return len(self._places)
+        return len(self.columns)
 
-    def head(self, column: int) -> str:
-        return self.heads[column] if self.heads else ""
+    @cached_property
+    def headings(self) -> list[str]:
+        return [column.heading for column in self.columns]
 
-    def cells(self, column: int) -> Array:
-        block, at = self._places[column]
-        return self.blocks[block][:, at]
+    @property
+    def has_header(self) -> bool:
+        return any(self.headings)
 
-    def is_numeric(self, column: int) -> bool:
-        """A few cells that are no numbers are damage, which must not change what a column is."""
-        cells = self.cells(column)
-        if cells.dtype != object:
-            return True
-        some = [cell for cell in cells[:: len(cells) // 200 + 1] if cell not in ("", "?", None)]
-        return 2 * sum(is_number(str(cell).replace(",", "")) for cell in some) > len(some)
+    @property
+    def is_mostly_vector(self) -> bool:
+        return 2 * len(self.vector) > self.width
 
-    def numbers(self, columns: Sequence[int], rows: Array | slice = slice(None)) -> Array:
-        """Those columns as one array. Any cell among them that is no number is refused."""
-        values = self._numbers(columns, rows)
-        if not are_usable(values):
-            row, at = np.argwhere(~(np.abs(values, dtype=np.float64) < LARGEST_VALUE))[0]
-            self.blame(np.arange(len(self))[rows][row], columns[at])
-        return values
-
-    def glimpse(self, columns: Sequence[int], rows: Array | slice = slice(None)) -> Array:
-        """The same with 0 for such cells, for columns that may yet turn out to hold labels."""
-        values = self._numbers(columns, rows)
-        return (
-            values
-            if are_usable(values)
-            else np.where(np.abs(values, dtype=np.float64) < LARGEST_VALUE, values, 0)
-        )
-
-    def _numbers(self, columns: Sequence[int], rows: Array | slice) -> Array:
-        parts = []
-        for block, places in groupby((self._places[c] for c in columns), lambda place: place[0]):
-            values, at = self.blocks[block][rows], [n for _, n in places]
-            if values.dtype == object:
-                parts.append(narrowed(_as_numbers(values[:, 0].tolist()))[:, None])
-            else:
-                in_a_run = at == list(range(at[0], at[-1] + 1))
-                parts.append(values[:, at[0] : at[-1] + 1] if in_a_run else values[:, at])
-        return parts[0] if len(parts) == 1 else np.hstack(parts)
+    def title(self, column: int) -> str:
+        """What messages and options call a column."""
+        return self.headings[column] or f"column {column + 1}"
 
     def place_of(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"row {row + 1}, line {self.lines[row]}"
 
-    def headed(self, heads: list[str]) -> "Table":
-        return replace(self, heads=heads)
+    def numbers(self, columns: Sequence[int], gaps: bool = False) -> Array:
+        """Those columns side by side. A cell that is no number is refused, unless it is one of
+        the `gaps` that are allowed. Those become NaN.
+        """
+        for column in columns:
+            if self[column].stray is not None:
+                self.refuse(self[column].stray or 0, column)
+            if self[column].kind is not Kind.NUMBER:
+                self.refuse(_first_word(self[column]), column)
+        values = self.side_by_side(columns)
+        if not are_usable(values):
+            sizes = np.abs(values, dtype=np.float64)
+            unusable = sizes >= LARGEST_VALUE if gaps else ~(sizes < LARGEST_VALUE)
+            for row, at in np.argwhere(unusable)[:1].tolist():
+                self.refuse(row, columns[at])
+        return values
 
-    def blame(self, row: int, column: int) -> NoReturn:
-        head = f" (it is headed {self.heads[column]})" if self.head(column) else ""
-        cell = str(self.cells(column)[row])[:20]
-        place = f"{self.place_of(row)}, column {column + 1}"
-        raise DataError(f"{self.where}: {place} holds {cell!r}, not a number{head}")
+    def side_by_side(self, columns: Sequence[int], rows: Array | slice = slice(None)) -> Array:
+        """Some rows of some columns of numbers, unchecked."""
+        first, last, vector = columns[0], columns[-1], self.vector
+        in_a_run = list(columns) == list(range(first, last + 1))
+        if self.matrix is not None and in_a_run and first in vector and last in vector:
+            return self.matrix[rows, first - vector.start : last + 1 - vector.start]
+        return np.stack([self[column].values[rows] for column in columns]).T
+
+    def refuse(self, row: int, column: int) -> NoReturn:
+        """Stop at a cell that should hold a number."""
+        heading = self.headings[column]
+        headed = f" (it is headed {heading})" if heading else ""
+        raise DataError(
+            f"{self.where}: {self.place_of(row)}, column {column + 1} holds "
+            f"{self[column].cell(row)[:20]!r}, not a number{headed}"
+        )
 
     def take(self, rows: Array) -> "Table":
-        lines = None if self.lines is None else self.lines[rows]
-        return replace(self, blocks=[block[rows] for block in self.blocks], lines=lines)
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            lines=None if self.lines is None else self.lines[rows],
+            matrix=None if self.matrix is None else self.matrix[rows],
+            arrow=None if self.arrow is None else self.arrow.take(rows),
+        )
 
-    def followed_by(self, others: Sequence["Table"]) -> "Table":
-        """With the rows of other parts of the same table."""
-        for other in others:
-            if (other.heads, other._places) != (self.heads, self._places):
-                raise DataError(f"{other.where}: its columns are not those of {self.where}")
-        parts = zip(*(part.blocks for part in (self, *others)), strict=True)
-        return replace(self, blocks=list(map(np.concatenate, parts)), lines=None)
+    def headed(self, headings: Sequence[str]) -> "Table":
+        pairs = zip(self.columns, headings, strict=True)
+        return replace(self, columns=[replace(column, heading=text) for column, text in pairs])
+
+
+def _first_word(column: Column) -> int:
+    words = (row for row, text in enumerate(column.values) if text and not is_number(text))
+    return next(words, 0)
+
+
+def distinct_cells(cells: Any) -> tuple[list[Any], Array]:
+    """The different values of an Arrow array, and each cell's place among them."""
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices)
 
 
 def are_usable(values: Array) -> bool:
@@ -119,25 +228,6 @@ def are_usable(values: Array) -> bool:
     if values.dtype.kind != "f" or not values.size:
         return True
     return float(values.min()) > -LARGEST_VALUE and float(values.max()) < LARGEST_VALUE
-
-
-def number_in(cell: object) -> float:
-    """NaN unless it is a finite number."""
-    text = "" if isinstance(cell, bytes) else str(cell)
-    try:
-        value = float(text)
-    except ValueError:
-        return math.nan
-    return value if math.isfinite(value) and text.isascii() and "_" not in text else math.nan
-
-
-def is_number(cell: object) -> bool:
-    return not math.isnan(number_in(cell))
-
-
-def _as_numbers(cells: list[object]) -> Array:
-    values = {cell: number_in(cell) for cell in set(cells)}
-    return np.fromiter(map(values.get, cells), float, len(cells))
 
 
 def narrowed(values: Array) -> Array:

@@ -16,7 +16,6 @@ from knn_tui.core.progress import report
 from knn_tui.files.decoders import grids, pictures
 from knn_tui.files.naming import escaped, stems_for, typed
 from knn_tui.files.sources import OUR_MARK, blamed_on
-from knn_tui.files.table_writers import write_table
 
 _FOLDERS = {"train": "trainingDigits", "test": "testDigits", "": ""}
 
@@ -34,7 +33,9 @@ def write_sets(sets: dict[str, Dataset], target: Path, form: str, marked: bool =
         if form == "npz":
             _write_npz(sets, draft)
         elif form in ("csv", "parquet"):
-            write_table(sets, draft, form)
+            from knn_tui.files.table_writers import write_samples  # imports Arrow
+
+            write_samples(sets, draft, form)
         else:
             for name, data in sets.items():
                 _write_folder(data, draft / _FOLDERS[name], form)

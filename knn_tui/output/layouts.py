@@ -1,6 +1,6 @@
 """How the data was understood, with a few samples to check that by eye."""
 
-from knn_tui.core.dataset import Dataset, counted
+from knn_tui.core.dataset import Dataset, abbreviated, counted
 from knn_tui.output import pictures
 from knn_tui.output.pictures import Image, Look, Size
 from knn_tui.output.text import (
@@ -26,15 +26,16 @@ def description(loaded: Loaded, width: int, look: Look) -> Block:
     for name, read in loaded.sets.items():
         data, title = read.data, "training set" if name == "train" else "test set"
         classes = counted(len(data.classes), "class") if data.classes else "no labels"
-        lines.append(say(title, "title") + say(f"  {read.unfitted.describe()}, {classes}"))
+        lines.append(
+            say(title, "title")
+            + say(f"  {(data if data.embedded else read.unfitted).describe()}, {classes}")
+        )
         for layout in read.layouts:
             lines += _decisions(layout, width)
         if data.classes:
-            sizes = zip(data.classes[:30], data.members, strict=False)
-            listed = ", ".join(f"{label} ({len(rows):,})" for label, rows in sizes)
-            lines += _entry(
-                "classes", wrapped(listed + " …" * (len(data.classes) > 30), width - _TOPIC)
-            )
+            sizes = zip(data.classes, data.members, strict=True)
+            listed = abbreviated([f"{label} ({len(rows):,})" for label, rows in sizes], 30)
+            lines += _entry("classes", wrapped(listed, width - _TOPIC))
         lines += [[], *(gap(2) + line for line in some_samples(data, width - 2, look)), []]
     held_out, folds = loaded.presentation.held_out, loaded.presentation.folds
     if held_out is not None:
@@ -49,7 +50,7 @@ def description(loaded: Loaded, width: int, look: Look) -> Block:
 def _decisions(layout: SetLayout, width: int) -> Block:
     lines = _entry("from", wrapped(layout.place, width - _TOPIC))
     for topic, each in layout.decisions():
-        why = f"as {each.reason}" + f" ({each.option} overrides)" * bool(each.option)
+        why = each.why
         value = wrapped(each.value, width - _TOPIC, "warn" if each.notable else "strong")
         if len(value) == 1 and len(each.value) + len(why) + 2 <= width - _TOPIC:
             lines += _entry(topic, [value[0] + say(f", {why}", "dim")])
@@ -67,12 +68,12 @@ def _entry(topic: str, lines: Block) -> Block:
 
 def some_samples(data: Dataset, width: int, look: Look) -> Block:
     """Each with its label: pictures in a row, or the first values of a few rows."""
-    if data.pictures is None:
+    if not data.has_pictures:
         some, count = examples(data, 4), min(data.features.shape[1], max(1, (width - 16) // 14))
         heads = data.columns[:count] or [f"feature {n + 1}" for n in range(count)]
         rows = [
-            [say(label or "no label", "strong"), *(say(f"{value:.6g}") for value in values[:count])]
-            for label, values in zip(some.labels, some.features.tolist(), strict=True)
+            [say(label or "no label", "strong"), *map(say, pictures.value_texts(some, row)[:count])]
+            for row, label in enumerate(some.labels)
         ]
         return table([headings("label", *(abridged(h, 12) for h in heads)), *rows], "<>", widest=14)
     some = examples(data, max(1, (width + 1) // (THUMBNAIL.columns + 1)))

@@ -8,8 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.errors import DataError
+from knn_tui.files.sources import File
 from knn_tui.output.text import Block, Line, Span, abridged, fitted, say, spread
 
+MOST_VALUES = 99  # of a sample: more than any screen has lines for
 SHADES = 15  # the greatest value of a colour's red, green or blue on the screen
 
 
@@ -51,9 +54,12 @@ class Image:
     @classmethod
     def of(cls, data: Dataset, row: int, among: Dataset | None = None) -> "Image":
         """`among` is the set that says whether such pictures are photos."""
+        if original := data.originals[row]:
+            return cls(_thumbnail(original) / 255, photo=True)
         if data.pictures is None:
-            return cls(values=_named(data, [f"{value:.4g}" for value in _values(data, row)]))
-        return cls(data.picture(row), among is not None and not among.has_paper)
+            return cls(values=_named(data, value_texts(data, row)))
+        is_photo = among is not None and (among.pictures is None or not among.has_paper)
+        return cls(data.picture(row), is_photo)
 
 
 _MAGENTA, _CYAN, _RED = (1, 0.25, 0.8), (0, 0.75, 0.9), (1, 0.2, 0.1)
@@ -63,10 +69,43 @@ _ROLES = {"+": "query", "-": "other", "0": "dim", "x": "warn", "X": "bad"}
 _RUNS = re.compile(r"\+[+ ]*|-[- ]*|0+|x[x ]*|X[X ]*|[^-+0xX]+")
 
 
-def _values(data: Dataset, row: int) -> Array:
-    """In their own units, and no more than any screen has lines for."""
-    assert data.measurements is not None
-    return data.measurements[row, :99]
+@lru_cache(maxsize=512)
+def _thumbnail(file: File) -> Array:
+    """A grey square stands in for a picture that cannot be read, so that no screen fails on it."""
+    from knn_tui.files.decoders.pictures import thumbnail  # imports Pillow
+
+    try:
+        return thumbnail(file, 2 * DOUBLE.columns)
+    except DataError:
+        return np.full((8, 8), 128)
+
+
+def value_texts(data: Dataset, row: int) -> list[str]:
+    """A sample's first values in their own units. A gap shows what fills it, after a `~`."""
+    sample = data.take([row])
+    assert sample.measurements is not None
+    values, filled = sample.measurements[0, :MOST_VALUES], sample.filled[0]
+
+    def text(column: int) -> str:
+        if column in data.categories:
+            return abridged(data.categories[column][int(values[column])] or "(none)", 14)
+        figure = f"{filled[column]:.4g}" if abs(filled[column]) < 1e4 else f"{filled[column]:.7g}"
+        if np.isnan(values[column]):
+            return "?" if np.isnan(filled[column]) else f"~{figure}"
+        return figure
+
+    return list(map(text, range(len(values))))
+
+
+def _changes(first: Dataset, second: Dataset) -> list[str]:
+    """From one sample to another: a number's difference, or the other's category."""
+    apart, names = second.filled[0] - first.filled[0], value_texts(second, 0)
+    return [
+        (name if apart[column] else "same")
+        if column in first.categories
+        else f"{apart[column]:+.3g}"
+        for column, name in enumerate(names)
+    ]
 
 
 def _named(data: Dataset, texts: list[str]) -> tuple[tuple[str, str], ...]:
@@ -76,7 +115,7 @@ def _named(data: Dataset, texts: list[str]) -> tuple[tuple[str, str], ...]:
 def shares(data: Dataset, terms: Array, ranked: bool) -> Image:
     """What each column adds to a distance. `ranked` puts the largest first, with bars."""
     parts = terms / (terms.sum() or 1)
-    order = (np.argsort(-parts, kind="stable") if ranked else np.arange(len(parts)))[:99]
+    order = (np.argsort(-parts, kind="stable") if ranked else np.arange(len(parts)))[:MOST_VALUES]
     bars = ["▆" * round(8 * min(parts[at], 1)) + " " if ranked else "" for at in order]
     texts = (f"{bar}{100 * parts[at]:3.0f} %" for bar, at in zip(bars, order, strict=True))
     return Image(values=tuple(zip((data.column_names[at] for at in order), texts, strict=True)))
@@ -85,9 +124,7 @@ def shares(data: Dataset, terms: Array, ranked: bool) -> Image:
 def difference(first: Dataset, second: Dataset, costs: Array | None = None) -> Image:
     """What two samples have in common, tinted where they differ or where `costs` lie."""
     if first.pictures is None:
-        return Image(
-            values=_named(first, [f"{v:+.3g}" for v in _values(second, 0) - _values(first, 0)])
-        )
+        return Image(values=_named(first, _changes(first, second)))
     own, other = first.ink[0] / first.full, second.ink[0] / second.full
     if costs is not None:
         amount = np.minimum(1.3 * costs, 1) * (0.4 + 0.6 * own)

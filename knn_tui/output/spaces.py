@@ -5,14 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from knn_tui.analysis.classes import pairwise_metric
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.frames import Frame, Point
-from knn_tui.analysis.mapping import Atlas, atlas, rough_atlas
 from knn_tui.core.cache import Cache
 from knn_tui.core.dataset import Array, Dataset, natural_order
 from knn_tui.core.settings import Settings
-from knn_tui.files.table import is_number
+from knn_tui.files.cells import is_number
 from knn_tui.search.index import Index
 from knn_tui.vote.rules import is_measured, numeric
 from knn_tui.workbench import Workbench
@@ -67,7 +65,7 @@ class Scatter:
 
 def has_plane(bench: Workbench) -> bool:
     train = bench.train
-    return train.pictures is None and not train.embedded and len(train.column_names) >= 2
+    return train.pictures is None and not train.embedded and len(train.number_columns) >= 2
 
 
 def suits_plane(bench: Workbench) -> bool:
@@ -75,20 +73,18 @@ def suits_plane(bench: Workbench) -> bool:
 
 
 def usual_plane(bench: Workbench) -> "Plane | None":
-    return Plane(bench, (0, 1)) if suits_plane(bench) else None
+    return Plane(bench, first_numbers(bench)) if suits_plane(bench) else None
+
+
+def first_numbers(bench: Workbench) -> tuple[int, int]:
+    """The columns that a plane has until others are chosen."""
+    across, up = [*bench.train.number_columns, 0, 1][:2]
+    return across, up
 
 
 def mapped(bench: Workbench, settings: Settings, rough: bool = False) -> Scatter:
-    """The landmarks are from the set as read, so only an edit that alters a scale moves others."""
-    search, metric = bench.search, pairwise_metric(bench.resolved(settings).metric)
-    chart: Atlas = search.derived.get(
-        ("rough map", metric), lambda: rough_atlas(search.source, metric, search)
-    )
-    if not rough:
-        chart = search.derived.get(("map", metric), lambda: atlas(search.source, chart, search))
     sets = {name: edited.kept for name, edited in bench.sets.items()}
-    points = [chart.place(data, search, name == "train") for name, data in sets.items()]
-    return Scatter(sets, np.concatenate(points), rough)
+    return Scatter(sets, bench.map_points(settings, rough), rough)
 
 
 class Plane:
@@ -109,8 +105,7 @@ class Plane:
         return across, up
 
     def points_of(self, data: Dataset) -> Array:
-        assert data.measurements is not None
-        return data.measurements[:, self.columns]
+        return data.filled[:, self.columns]
 
     def samples_at(self, points: Array) -> Dataset:
         values = np.zeros((len(points), len(self.bench.train.column_names)))
@@ -120,13 +115,7 @@ class Plane:
 
     def regions(self, settings: Settings, frame: Frame) -> Evaluation:
         """The verdict at the centre of each cell."""
-        bench, grid = self.bench, self._grid(frame)
-        settings, train = bench.resolved(settings), bench.prototypes(settings)
-        purpose = "regions", settings.selection
-        found = bench.search.neighbours(
-            settings.metric, train, grid, settings.voters, False, purpose
-        )
-        return Evaluation(settings, train, grid, found)
+        return self.bench.classify_grid(settings, self._grid(frame))
 
     def verdict(self, settings: Settings, point: Point) -> Evaluation:
         return self.bench.classify(settings, self.samples_at(np.array([point])))

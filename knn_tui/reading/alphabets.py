@@ -7,7 +7,7 @@ import numpy as np
 
 from knn_tui.core.dataset import Dataset
 from knn_tui.core.settings import Source
-from knn_tui.files.sources import CLUTTER, blamed_on
+from knn_tui.files.sources import blamed_on, is_clutter
 from knn_tui.reading.loading import load
 from knn_tui.reading.record import Loaded
 
@@ -26,7 +26,7 @@ class Alphabet:
     def of(cls, source: Source) -> "Alphabet | None":
         """If the training folder is empty, or was once started empty."""
         name = source.train or source.data
-        if not name or not (folder := Path(name).expanduser()).is_dir():
+        if not isinstance(name, str) or not (folder := Path(name).expanduser()).is_dir():
             return None
         return cls(folder, source) if (folder / MARK).exists() or _is_empty(folder) else None
 
@@ -64,4 +64,4 @@ class Alphabet:
 
 def _is_empty(folder: Path) -> bool:
     with blamed_on(folder):
-        return all(CLUTTER.fullmatch(each.name) for each in folder.iterdir())
+        return all(is_clutter(each.name, each.is_dir()) for each in folder.iterdir())

@@ -7,7 +7,8 @@ from importlib.resources import files
 import numpy as np
 
 from knn_tui.core.dataset import Dataset
-from knn_tui.reading.record import Decision, ReadSet, SetLayout
+from knn_tui.reading.joins import Keys
+from knn_tui.reading.record import Decision, ReadSet, SetLayout, Storage
 
 
 @cache
@@ -26,4 +27,5 @@ def bundled_set(name: str) -> ReadSet:
         Decision("MNIST's own", reason),
         Decision(f"pictures of {data.size}", reason),
     )
-    return ReadSet(data, data, (layout,))
+    keys = Keys(len(data), names=data.names)
+    return ReadSet(data, data, (layout,), storage=Storage(was_normalised=True), keys=keys)

@@ -1,4 +1,4 @@
-"""Letting the data choose: what the nearest neighbours of a few hundred samples say."""
+"""What the nearest neighbours of a few hundred pictures say about how they were stored."""
 
 import math
 from collections import Counter
@@ -35,13 +35,13 @@ class Support(NamedTuple):
 
 
 class Reference:
-    """Some of a set's samples, to compare others with: pictures by their shapes, at any size."""
+    """Some of a set's pictures, to compare others with: by their shapes, or else pixel by pixel."""
 
     def __init__(self, data: Dataset, by_shape: bool = True) -> None:
         rows = some_rows(len(data), ASKED_AMONG)
         self.rows = rows[~data.take(rows).blank]
         self.samples = data.take(self.rows)
-        self._by_shape = by_shape and data.pictures is not None
+        self._by_shape = by_shape
         self._index: Index | None = None
 
     def nearest(self, samples: Dataset, own: Array | None = None) -> tuple[Array, Array]:
@@ -52,21 +52,9 @@ class Reference:
             if self._index is None:
                 kind = METRICS["gradient" if self._by_shape else "euclidean"].load()
                 metric = kind(self.samples, None)
-                self._index = Index(metric, metric.encode_all(self._compared(self.samples)))
-            found = self._index.search(self._compared(samples), 1, own)
+                self._index = Index(metric, metric.encode_all(self.samples))
+            found = self._index.search(samples, 1, own)
         return found.rows[:, 0], found.distances[:, 0]
-
-    def _compared(self, samples: Dataset) -> Dataset:
-        """Measurements count alike, whatever their units."""
-        if self.samples.pictures is not None:
-            return samples
-        spread = self.samples.features.std(axis=0, dtype=np.float64)
-        return Dataset.of_features(samples.features / np.where(spread, spread, 1))
-
-    def takes(self, samples: Dataset) -> bool:
-        if self._by_shape:
-            return len(self.rows) > 0 and samples.pictures is not None
-        return len(self.rows) > 0 and samples.features.shape[1] == self.samples.features.shape[1]
 
 
 @lru_cache(maxsize=2)
@@ -97,7 +85,7 @@ def support_from(train: Dataset, samples: Dataset, labellings: Sequence[Array]) 
     reference = reference_for(train)
     asked = some_rows(len(samples))
     asked = asked[~samples.take(asked).blank]
-    if not len(asked) or not reference.takes(samples):
+    if not len(asked) or not len(reference.rows):
         return [Support()] * len(labellings)
     verdicts = reference.samples.labels[reference.nearest(samples.take(asked))[0]]
     chance = 1 / max(len(train.classes), 2)
@@ -110,7 +98,7 @@ def support_from(train: Dataset, samples: Dataset, labellings: Sequence[Array]) 
 def brings_nearer(train: Dataset, samples: Dataset, changed: Dataset) -> Array:
     """For each picture, whether a change makes it more like some training sample."""
     reference = reference_for(train)
-    if not reference.takes(samples):
+    if not len(reference.rows):
         return np.zeros(len(samples), bool)
     return reference.nearest(changed)[1] < reference.nearest(samples)[1]
 

@@ -1,118 +1,157 @@
-"""Tables whose rows are features. Whatever is not the label or an id stays a feature."""
+"""Tables whose rows are features: numbers and categories, with gaps."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.dataset import Array, Dataset, natural_order
 from knn_tui.core.errors import DataError
-from knn_tui.files.naming import words_in
-from knn_tui.reading.columns import MANY_ROWS, Columns
-from knn_tui.reading.evidence import support_within
-from knn_tui.reading.labels import SURE, Candidate, Chosen, choose_among, label_texts
-from knn_tui.reading.reading import Reading, TrainingColumns
+from knn_tui.core.scaling import EMBEDDING
+from knn_tui.files.table import Column, Kind, Table
+from knn_tui.reading.label_columns import (
+    LabelColumns,
+    declared_label,
+    lacked_by_test,
+    usual_labels,
+    without_other_labels,
+)
+from knn_tui.reading.labels import Labels, holds_classes
+from knn_tui.reading.record import Request
+from knn_tui.reading.row_labels import TableRows, labels_beside, own_or_beside
+from knn_tui.reading.schema import Role, Schema, matched_schema
+from knn_tui.reading.stored_arrays import StoredRows
 
 
-def read(
-    where: str, columns: Columns, apart: list[Candidate], reading: Reading
-) -> tuple[Dataset, Chosen]:
-    """`apart` holds any labels that come from elsewhere."""
-    table, train, like = columns.table, reading.train, reading.train_columns
-    if like and not table.heads and like.width == table.width:
-        columns.numbers, columns.ids = list(like.features), list(like.ids)
-        within = [
-            each for each in columns.candidates(list(like.labels)) if each.option == like.option
-        ]
-        chosen = choose_among(where, _features(columns), apart or within, reading)
+class FeatureRows(NamedTuple):
+    data: Dataset
+    schema: Schema
+    labels: Labels | None
+    notes: tuple[str, ...] = ()
+
+
+def training_rows(rows: TableRows) -> FeatureRows:
+    schema, labels = _with_labels(rows)
+    schema, notes = schema.just_the_vector(), list[str]()
+    if labels:
+        schema, notes = without_other_labels(schema, labels)
+    if not schema.features:
+        raise DataError(f"{schema.table.where}: has no columns of numbers or categories to compare")
+    data = _measured(schema, schema.features)
+    return FeatureRows(data, schema, labels if rows.request.wants_labels else None, tuple(notes))
+
+
+def test_rows(rows: TableRows) -> FeatureRows:
+    """Its columns have the roles that they have in the training table."""
+    stored, schema, keys, apart, request = rows
+    assert request.train and request.train.schema
+    table, train = schema.table, request.train.schema
+    schema, features = matched_schema(schema, train)
+    own = _test_label(schema, features, train, request)
+    if own:
+        schema = schema.assigned(own.columns, Role.LABEL, own.reason)
+    labels = None
+    if request.wants_labels:
+        labels = apart or (own.labels(table) if own else labels_beside(stored, keys, request))
+    return FeatureRows(_measured(schema, features), schema, labels)
+
+
+def _with_labels(rows: TableRows) -> tuple[Schema, Labels | None]:
+    stored, schema, keys, apart, request = rows
+    table = schema.table
+    own = declared_label(schema, request.source.labels)
+    if apart:
+        if own and stored.given_labels is None and table.matrix is None:
+            schema = schema.assigned(own.columns, Role.IGNORED, "it holds other labels")
+        return schema, apart
+    is_bare_array = table.matrix is not None and table.width == len(table.vector)
+    if is_bare_array and not (own and own.were_asked_for):
+        own, beside = None, labels_beside(stored, keys, request)
+        if beside:
+            return schema, beside
+    own = own or lacked_by_test(schema, request.test_headings)
+    if own is None and request.wants_labels:
+        usual = [each for each in usual_labels(schema) if _is_plausible(each, stored, schema)]
+        offered = [each.labels(table) for each in usual]
+        are_classes = any(_are_classes(each, table) for each in usual)
+        labels = own_or_beside(offered, are_classes, stored, keys, request)
+        if not offered or labels is not offered[0]:
+            return schema, labels
+        own = usual[0]
+    if own is None:
+        return schema, None
+    return schema.assigned(own.columns, Role.LABEL, own.reason), own.labels(table)
+
+
+def _are_classes(label: LabelColumns, table: Table) -> bool:
+    column = table[label.columns[0]]
+    return len(label.columns) > 1 or column.kind is not Kind.NUMBER or holds_classes(column)
+
+
+def _is_plausible(label: LabelColumns, stored: StoredRows, schema: Schema) -> bool:
+    """The last of an array's values, or of an embedding's, is no amount to estimate."""
+    table = schema.table
+    stems = {heading.rstrip("0123456789") for heading in table.headings[1:]}
+    is_embedding = table.width >= EMBEDDING and len(stems) == 1
+    is_array = not isinstance(stored.samples, Table) or label.columns[0] in table.vector
+    return _are_classes(label, table) or not (is_array or is_embedding)
+
+
+def _test_label(
+    schema: Schema, features: list[int], train: Schema, request: Request
+) -> LabelColumns | None:
+    """The training table's label column, or else a spare one that is declared or comes last."""
+    table = schema.table
+    if columns := schema.columns(Role.LABEL):
+        were_asked_for = bool(request.train and request.train.labels_were_asked_for)
+        return LabelColumns(columns, "so it is in the training set", were_asked_for)
+    declared = declared_label(schema, request.source.labels)
+    if declared and declared.columns[0] not in features:
+        heading = table.headings[declared.columns[0]]
+        if declared.were_asked_for or not heading or heading not in train.table.headings:
+            return declared
+    last = table.width - 1
+    is_spare = schema.roles[last] is Role.IGNORED and not table.has_header
+    if is_spare and set(table[last].texts) & request.known_classes:
+        return LabelColumns([last], "it comes last")
+    return None
+
+
+def _measured(schema: Schema, features: list[int]) -> Dataset:
+    """A gap in a number stays NaN, to be filled later. A category becomes its code."""
+    table = schema.table
+    categories = {
+        at: _categories(table[column].texts)
+        for at, column in enumerate(features)
+        if schema.roles[column] is Role.CATEGORY
+    }
+    numbers = [at for at in range(len(features)) if at not in categories]
+    if categories:
+        values = np.empty((len(table), len(features)))
+        if numbers:
+            values[:, numbers] = _numbers(table, [features[at] for at in numbers])
+        for at, names in categories.items():
+            code = {name: number for number, name in enumerate(names)}
+            values[:, at] = list(map(code.get, table[features[at]].texts))
     else:
-        chosen = _with_labels_taken_out(where, columns, apart, reading)
-    if train:
-        _match_headings(where, columns, train)
-    elif chosen.candidate:
-        _take_out_id(columns, chosen.candidate.labels)
-        _take_out_copies(where, columns, chosen.candidate, reading)
-        option = chosen.candidate.option
-        labels = [
-            c
-            for c in range(table.width)
-            if columns.option_for(c) == option or c in columns.declared[:1]
-        ]
-        if labels and not apart:
-            option = columns.option_for(labels[0])
-            reading.train_columns = TrainingColumns(
-                table.width, columns.numbers, labels, option, columns.ids
-            )
-    return _features(columns), chosen
+        values = _numbers(table, features)
+    is_headed = any(table.headings[column] for column in features)
+    titles = [table.title(column) for column in features] if is_headed else []
+    return replace(Dataset.of_features(values, columns=titles), categories=categories)
 
 
-def _features(columns: Columns) -> Dataset:
-    heads = [columns.table.head(column) for column in columns.numbers]
-    named = all(heads) and len(set(heads)) == len(heads)
-    return Dataset.of_features(
-        columns.table.numbers(columns.numbers), columns=heads if named else ()
-    )
+def _numbers(table: Table, columns: list[int]) -> Array:
+    """In a test table, a column that is empty throughout has no type."""
+    empty = {c for c in columns if table[c].kind is not Kind.NUMBER and table[c].gaps.all()}
+    if empty:
+        gaps = Column.of(np.full(len(table), np.nan))
+        table = replace(
+            table, columns=[gaps if c in empty else table[c] for c in range(table.width)]
+        )
+    return table.numbers(columns, gaps=True)
 
 
-def _with_labels_taken_out(
-    where: str, columns: Columns, apart: list[Candidate], reading: Reading
-) -> Chosen:
-    outer = [] if apart or columns.declared else columns.outer_numbers()
-    inner = [column for column in columns.numbers if column not in outer] or columns.numbers
-    within = columns.candidates(columns.declared or [*columns.remarks, *outer])
-    samples = Dataset.of_features(columns.table.glimpse(inner))
-    # Even labels that are to be ignored are no feature.
-    words = columns.option_for(columns.remarks[-1]) if columns.remarks else ""
-    chosen = choose_among(
-        where, samples, apart or within, replace(reading, ignoring_labels=False), words
-    )
-    option, train = chosen.candidate and chosen.candidate.option, reading.train
-    reading.labels_option_used |= option == reading.source.labels
-    columns.numbers = [
-        c for c in columns.numbers if c not in outer or columns.option_for(c) != option
-    ]
-    if option != "one-hot" and not (train and len(columns.numbers) == train.features.shape[1]):
-        columns.numbers = sorted(columns.numbers + columns.one_hot)
-    return choose_among(where, samples, [], reading) if reading.ignoring_labels else chosen
-
-
-def _match_headings(where: str, columns: Columns, train: Dataset) -> None:
-    heads = columns.table.heads
-    if not set(heads) & set(train.columns):
-        return
-    if missing := [head for head in train.columns if head not in heads]:
-        raise DataError(f"{where}: has no column {missing[0]}, which the training set has")
-    columns.numbers = [heads.index(head) for head in train.columns]
-
-
-def _take_out_id(columns: Columns, labels: Array) -> None:
-    """A first column of whole numbers that hardly repeat, and that say nothing about the labels."""
-    table, first = columns.table, columns.numbers[0]
-    if first or table.heads or len(table) <= MANY_ROWS or len(columns.numbers) < 3:
-        return
-    values = table.glimpse([first])
-    if (values % 1).any() or len(np.unique(values)) < 0.85 * len(table):
-        return
-    support = support_within(Dataset.of_features(values), [labels])[0]
-    rest = table.glimpse(columns.numbers[1:])
-    drowns_the_rest = values.std() > 1000 * rest.std(axis=0).max()
-    if support.certainty < SURE or (drowns_the_rest and support.gain < 0.3):
-        columns.ids, columns.numbers = [first], columns.numbers[1:]
-
-
-def _take_out_copies(where: str, columns: Columns, chosen: Candidate, reading: Reading) -> None:
-    """A column that is the label under other names would give a perfect score."""
-    table, classes = columns.table, len(set(chosen.labels))
-    if len(table) < 10 * classes or not 1 < len(columns.numbers) <= 200:
-        return
-    for column in list(columns.numbers):
-        if len(np.unique(table.glimpse([column]))) != classes:
-            continue
-        if len(set(zip(label_texts(table.cells(column)), chosen.labels, strict=True))) > classes:
-            continue
-        head = table.head(column) or f"column {column + 1}"
-        # Two classes may well differ in one yes-or-no feature.
-        is_copy = classes > 2 or set(words_in(head)) & set(words_in(chosen.option))
-        if is_copy:
-            columns.numbers.remove(column)
-        outcome = "so it is not searched" if is_copy else "and is searched too"
-        reading.remarks.append(f"{where}: {head} says just what the labels say, {outcome}")
+def _categories(texts: Array) -> tuple[str | None, ...]:
+    found = set(texts)
+    names = natural_order(found - {None})
+    return (*names, None) if None in found else tuple(names)

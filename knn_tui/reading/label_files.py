@@ -1,52 +1,48 @@
-"""Labels that are kept apart from the samples: in another array, or in a list of file names."""
+"""Labels that are kept apart from their samples: in a file, an array or a list of files."""
 
 import re
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, objects
+from knn_tui.core.dataset import Array, Dataset, abbreviated
 from knn_tui.core.errors import DataError
-from knn_tui.core.settings import LABEL_PLACES
+from knn_tui.core.settings import LABEL_PLACES, Source
 from knn_tui.files import formats
-from knn_tui.files.formats import Holds
-from knn_tui.files.naming import decoded, set_named_in, words_in
-from knn_tui.files.sources import CLUTTER, File, blamed_on, file_at
-from knn_tui.files.table import Table
-from knn_tui.reading.columns import Columns
-from knn_tui.reading.labels import Candidate, as_in_training, label_texts, repeats
-from knn_tui.reading.reading import Reading
+from knn_tui.files.formats import FORMATS, Holds
+from knn_tui.files.naming import names_predictions, set_named_in, words_in
+from knn_tui.files.sources import File, blamed_on, file_at, is_clutter, is_file
+from knn_tui.files.table import Column, Kind, Table
+from knn_tui.reading.joins import NO_ROW, Join, Keys, Mismatch, join, join_by_key
+from knn_tui.reading.label_columns import declared_label
+from knn_tui.reading.labels import Labels, ask_which, distinct, holds_classes, labels_in_columns
+from knn_tui.reading.record import Request
+from knn_tui.reading.schema import schema_of
 
 _LABEL_WORDS = re.compile(
     r"(train|test)?(labels?|targets?)|lbls?|labs?|y(train|test|val)?|responses?|class(es)?"
     r"|classifications?|gnd|gt|truth|true|metadata|annotations?|answers?|标签"
 )
 _SAMPLE_WORDS = re.compile(
-    r"(train|test)?(images?|data)|imgs?|x(train|test|val)?|samples?|features?|fea|inputs?"
+    r"(train|test)?(images?|data)|imgs?|x(train|test|val)?|samples?|features?|fea|inputs?|values"
     r"|pixels?|vectors?|embeddings?|idx|ubyte|int|flattened"
 )
-_GUESS_WORDS = re.compile(r"pred(ictions?|icted|s)?|probs?|proba|probabilities|logits|submission")
 
 
 def names_labels(name: str) -> bool:
-    return any(map(_LABEL_WORDS.fullmatch, words_in(name))) and not names_guesses(name)
+    return any(map(_LABEL_WORDS.fullmatch, words_in(name))) and not names_predictions(name)
 
 
 def names_samples(name: str) -> bool:
-    words = words_in(name)
-    return any(_SAMPLE_WORDS.fullmatch(word) for word in words) and not names_labels(name)
+    return any(map(_SAMPLE_WORDS.fullmatch, words_in(name))) and not names_labels(name)
 
 
-def names_guesses(name: str) -> bool:
-    return any(map(_GUESS_WORDS.fullmatch, words_in(name)))
-
-
-def _subject(file: File) -> set[str]:
+def subject_of(file: File) -> set[str]:
     """`kmnist-train-imgs` and `kmnist-train-labels` are both about `kmnist`."""
     words = re.findall(r"(?<!idx)(?<![\dx])\d+(?![\dxk])", file.stem) + words_in(file.stem)
-    others = (_LABEL_WORDS, _SAMPLE_WORDS)
-    return {w for w in words if not set_named_in(w) and not any(p.fullmatch(w) for p in others)}
+    usual = (set_named_in, _LABEL_WORDS.fullmatch, _SAMPLE_WORDS.fullmatch)
+    return {word for word in words if not any(is_usual(word) for is_usual in usual)}
 
 
 def files_beside(path: Path, encoding: str) -> list[File]:
@@ -56,123 +52,112 @@ def files_beside(path: Path, encoding: str) -> list[File]:
     return [
         file_at(each, encoding)
         for each in beside
-        if each.is_file() and each.name != path.name and not CLUTTER.fullmatch(each.name)
+        if each.is_file() and each.name != path.name and not is_clutter(each.name)
     ]
 
 
-def partner_of(file: File, others: list[File]) -> tuple[File, bool] | None:
-    """The file of labels that is named like a file of samples, and whether it is just so."""
-    subject, set_name = _subject(file), set_named_in(file.plain_name)
+def partner_of(path: Path, encoding: str) -> File | None:
+    """The file of labels that lies beside a file of samples and is named like it."""
+    file = file_at(path, encoding)
     related = [
         other
-        for other in others
-        if _subject(other) <= subject and set_named_in(other.plain_name) == set_name
-        if (form := formats.format_of(other)) and form.holds in (Holds.ROWS, Holds.ARRAYS)
+        for other in files_beside(path, encoding)
+        if subject_of(other) <= subject_of(file)
+        if set_named_in(other.plain_name) == set_named_in(file.plain_name)
+        if (form := formats.format_or_none(other)) and form.holds in (Holds.ROWS, Holds.ARRAYS)
     ]
-    if not related:
-        return None
-    best = max(related, key=lambda other: (len(_subject(other)), other.suffix == file.suffix))
-    return best, _subject(best) == subject
+    return max(related, key=lambda f: (len(subject_of(f)), f.suffix == file.suffix), default=None)
 
 
-def asked_table(reading: Reading) -> Table | None:
-    """The file that --labels names."""
-    asked = reading.source.labels
-    if not asked or asked in LABEL_PLACES or not Path(asked).expanduser().is_file():
+def asked_file(source: Source) -> File | None:
+    """The file that --labels names, if it names one."""
+    asked = source.labels
+    if not asked or asked in LABEL_PLACES or not is_file(asked):
         return None
-    file = file_at(Path(asked).expanduser(), reading.source.encoding)
+    return file_at(Path(asked).expanduser(), source.encoding)
+
+
+def label_table(file: File) -> Table:
+    """A file or an array of labels, which may be stored as a row."""
     content = formats.decode(file)
     if isinstance(content, list):
         named = [member for member in content if names_labels(member.stem)] or content
         if len(named) != 1:
-            raise DataError(f"{file}: holds {len(named)} arrays; --labels needs a file with one")
+            raise DataError(f"{file}: holds {len(named)} arrays; labels need a file with one")
         content = formats.decode(named[0])
-    if not isinstance(content, Table | np.ndarray):
-        raise DataError(f"{file}: --labels needs a table or an array")
-    return as_table(str(file), content)
+    if isinstance(content, np.ndarray):
+        table = table_of_labels(str(file), content)
+        # QMNIST's IDX files have further facts after each label.
+        is_idx = formats.format_of(file, named=True) is FORMATS["idx"]
+        return replace(table, label=0) if is_idx else table
+    if not isinstance(content, Table):
+        raise DataError(f"{file}: labels need a table or an array")
+    if len(content) == 1 and not content.has_header:
+        cells = np.concatenate([column.texts for column in content.columns])
+        return Table(str(file), [Column("", Kind.TEXT, cells)])
+    return content
 
 
-def as_table(where: str, content: Table | Array) -> Table:
-    """Labels may be stored as a row."""
-    if isinstance(content, Table):
-        if len(content) > 1 or content.heads:
-            return content
-        content = objects(content.cells(column)[0] for column in range(content.width))
-    return Table.of(
-        where, content.T if content.ndim == 2 and len(content) == 1 else np.atleast_1d(content)
-    )
+def table_of_labels(where: str, values: Array) -> Table:
+    is_a_row = values.ndim == 2 and len(values) == 1
+    return Table.of(where, values.T if is_a_row else np.atleast_1d(values))
 
 
-def candidates_in(table: Table, name: str, reading: Reading, but: int = -1) -> list[Candidate]:
-    """What a table that holds no samples offers as labels."""
-    columns = Columns(table, reading)
-    others = [c for c in sorted([*columns.remarks, *columns.numbers]) if c != but]
-    if not columns.declared and len(others) > 2 and not columns.remarks:
-        shares = table.glimpse(others)
-        if shares.min() >= 0 and np.allclose(shares.sum(axis=1), 1, atol=0.01):  # soft labels
-            columns.one_hot, others = others, []
-    others = [column for column in others if not names_guesses(table.head(column))]
-    found = columns.candidates(columns.declared or others, name)
-    telling = [each for each in found if repeats(each.labels)]
-    return telling or found or columns.candidates([c for c in columns.ids if c != but][-1:], name)
+def asked_labels(keys: Keys, request: Request) -> Labels | None:
+    """From the file that --labels names. With two sets, it may be meant for the other one."""
+    if not request.wants_labels or not (file := asked_file(request.source)):
+        return None
+    table, train = label_table(file), request.train
+    if train and train.labels_were_asked_for:
+        joined = join_by_key(table, keys)
+    else:
+        try:
+            joined = join(table, keys, request.source.order, "labels")
+        except Mismatch:
+            if request.is_only_set:
+                raise
+            return None
+    if joined is None:
+        return None
+    found = labels_in(joined, keys, request)
+    if len(found) > 1:
+        places = abbreviated([each.option for each in found])
+        raise DataError(f"{file}: {places} could each be the labels; head one of them label")
+    return found[0].as_asked()
 
 
-def listed_labels(table: Table, files: list[File], reading: Reading) -> list[Candidate]:
-    """The labels that a table gives to files by their names. Nothing, if it does not name them."""
-    column, rows = listed_rows(table, files)
-    if column is None:
-        return []
-    name = Path(table.where).name
-    declared = f"{name} lists the files" * (names_labels(name) or bool(set_named_in(name)))
-    return [
-        each._replace(
-            labels=as_in_training(np.append(each.labels, [None])[rows], reading.known_classes),
-            declared=each.declared or declared,
-        )
-        for each in candidates_in(table, name, reading, but=column)
-    ]
+def labels_in(joined: Join, keys: Keys, request: Request) -> list[Labels]:
+    """The samples' labels in a table of labels. Several mean that nothing says which column.
+
+    A list of files may leave some out, which then have no label. Any other table must be complete.
+    """
+    table, name = joined.table, Path(joined.table.where).name
+    wanted = np.flatnonzero(joined.rows != NO_ROW) if len(keys.files) else np.arange(keys.count)
+    joined.rows_for(wanted, keys)
+    found = [each.at(joined.rows) for each in _label_columns(joined, request.source.labels)]
+    if table.width == 1:
+        return [each._replace(option=name, place=name) for each in found]
+    found = [each._replace(place=f"{each.place} of {name}") for each in found]
+    return distinct(found, request.known_classes)
 
 
-def listed_rows(table: Table, files: list[File]) -> tuple[int | None, Array]:
-    """The column that names the files, and each file's row in it or -1."""
-    best: tuple[int | None, Array] = None, np.full(len(files), -1)
-    for column in range(min(table.width, 8)):
-        cells = table.cells(column)
-        names = [
-            str(cell).strip() for cell in (cells if cells.dtype == object else label_texts(cells))
-        ]
-        if 2 * len(set(names)) <= len(names) or table.width == 1:
-            continue
-        places: dict[str, int] = {}
-        for row, name in enumerate(names):
-            for ending in _endings(re.split(r"[/\\]", decoded(name))):
-                places[ending] = row if places.get(ending, row) == row else -1
-        rows = np.array([_row_of(file, places) for file in files])
-        if (rows >= 0).sum() > max((best[1] >= 0).sum(), min(len(files), len(names)) / 2):
-            best = column, rows
-    return best
+def _label_columns(joined: Join, asked: str | None) -> list[Labels]:
+    table = joined.table
+    if declared := declared_label(schema_of(table, Source()), asked):
+        return [declared.labels(table)]
+    columns = [c for c in joined.columns if not names_predictions(table.headings[c])]
+    columns = columns or [table.width - 1]
+    if len(columns) > 1 and all(table[column].kind is Kind.NUMBER for column in columns):
+        shares = table.side_by_side(columns)
+        if shares.min() >= 0 and np.allclose(shares.sum(axis=1), 1, atol=0.01):
+            return [labels_in_columns(table, columns)]  # one-hot, or smoothed
+    classes = [column for column in columns if holds_classes(table[column])]
+    return [labels_in_columns(table, [column]) for column in classes or columns[-1:]]
 
 
-def _endings(parts: list[str]) -> list[str]:
-    """`a/b/c`, `b/c` and `c`: a list may start its paths from anywhere."""
-    return ["/".join(parts[start:]) for start in range(len(parts))]
-
-
-def _row_of(file: File, places: dict[str, int]) -> int:
-    folders = [Path(file.root).name, *file.folders]
-    number = file.stem.lstrip("0") or "0" if file.stem.isdecimal() else file.stem
-    for name in dict.fromkeys((file.name, file.stem, number)):
-        for ending in _endings([*folders, name]):
-            if (ending := decoded(ending)) in places:
-                return places[ending]
-    return -1
-
-
-def readable_tables(files: list[File], unrelated: bool = False) -> list[Table]:
-    """One that cannot be read stops the reading only if it is surely meant to hold the labels."""
-    tables = []
-    for file in files:
-        with suppress(*([] if names_labels(file.stem) and not unrelated else [DataError])):
-            if isinstance(content := formats.decode(file), Table):
-                tables.append(content)
-    return tables
+def only(where: str, rivals: list[Labels], samples: Dataset | None = None) -> Labels | None:
+    """The one of some rivals, or the one that --labels names. Otherwise the user is asked."""
+    rivals = [each for each in rivals if each.were_asked_for] or rivals
+    if len(rivals) > 1:
+        ask_which(where, rivals, samples)
+    return rivals[0] if rivals else None

@@ -1,67 +1,87 @@
-"""How labels are spelled, and choosing among the places where they might be."""
+"""A set's labels with the place that they came from, and asking where several places could be."""
 
 import re
 import shlex
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
-from unicodedata import normalize
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
 from knn_tui.core.dataset import Array, Dataset, objects, some_rows
 from knn_tui.core.errors import Alternative, Ambiguous
-from knn_tui.files.naming import set_named_in
-from knn_tui.reading.bundled import bundled
-from knn_tui.reading.evidence import Support, support_from, support_within
-from knn_tui.reading.reading import Reading
-from knn_tui.reading.record import Decision
+from knn_tui.files.cells import is_number
+from knn_tui.files.table import Column, Kind, Table
 
-SURE, POSSIBLE = 2.9, 2  # standard deviations above chance
-CLEAR_LEAD = 1.6  # the winner's gain over chance, against the runner-up's
-_MISSING = re.compile(r"|nan|NaN|NA|\?|#?N/A|n/a|NULL|null|#[A-Z/0]+!")
+FEW_CLASSES = 20  # more different whole numbers are amounts, unless they count from 0 or 1
+ASKED = "--labels says so"
 
 
-class Candidate(NamedTuple):
-    option: str  # the value of --labels that chooses it
-    wording: str
-    labels: Array
-    declared: str = ""  # why it is taken at its word, if it is
+class Labels(NamedTuple):
+    values: Array  # text or None, for each sample
+    option: str  # the value of --labels that chooses them
+    place: str  # where they are, in words
+    reason: str = ""  # why they were chosen
+    were_asked_for: bool = False
+    had_rivals: bool = False  # whether a convention or the samples chose among several places
+    classes: tuple[str, ...] = ()  # in their order, if the format declares one
+
+    def because(self, reason: str) -> "Labels":
+        return self._replace(reason=reason)
+
+    def as_asked(self) -> "Labels":
+        return self._replace(reason=ASKED, were_asked_for=True)
+
+    def at(self, rows: Array) -> "Labels":
+        """Those of some rows, where -1 has none."""
+        return self._replace(values=np.append(self.values, [None])[rows])
 
 
-class Chosen(NamedTuple):
-    candidate: Candidate | None
-    decision: Decision
-    contested: bool = False
-
-    @property
-    def labels(self) -> Array | None:
-        return self.candidate and self.candidate.labels
-
-
-def label_text(value: object) -> str | None:
-    """One spelling for each label: `7`, `7.0` and `7.000e+00` are the same. Empty is no label."""
-    if value is None:
-        return None
-    text = (value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)).strip()
-    if re.search(r"\.|\d[eE][-+]\d", text):  # but `4E00` may be a character's code
-        try:
-            number = float(text)
-        except ValueError:
-            pass
-        else:
-            return str(int(number)) if number.is_integer() else repr(number)
-    # A Chinese or Japanese keyboard types 7 in full width.
-    spelled = normalize("NFKC" if text.isdecimal() else "NFC", text)
-    return None if _MISSING.fullmatch(text) else spelled
+def labels_in_columns(table: Table, columns: Sequence[int]) -> Labels:
+    """From one column, or from a one-hot run of several."""
+    if len(columns) > 1:
+        names = _class_names([table.headings[column] for column in columns])
+        values = names[table.numbers(columns).argmax(axis=1)]
+        return Labels(values, "one-hot", f"{len(columns)} one-hot columns")
+    at = columns[0]
+    heading, end = table.headings[at], {0: "first", table.width - 1: "last"}.get(at)
+    if heading and not is_number(heading):
+        option, place = heading, f"the column {heading}"
+    elif end:
+        option, place = end, f"the {end} column"
+    else:
+        option, place = f"column{at + 1}", f"column {at + 1}"
+    return Labels(table[at].texts, option, place, classes=table[at].classes)
 
 
-def label_texts(cells: Array) -> Array:
-    if cells.dtype.kind == "f":  # as they print, so that a single-precision 0.1 stays 0.1
-        distinct, places = np.unique(cells, return_inverse=True)
-        return objects(map(label_text, distinct))[places]
-    values = cells.tolist()
-    spelled = {value: label_text(value) for value in set(values)}
-    return objects(map(spelled.get, values))
+def _class_names(headings: list[str]) -> Array:
+    """`label_cat` and `label_dog` head the classes cat and dog. Otherwise they count from 0."""
+    if not all(headings) or all(re.search(r"\d$", heading) for heading in headings):
+        return objects(map(str, range(len(headings))))
+    if len({heading.rpartition("_")[0] for heading in headings}) == 1:
+        return objects(heading.rpartition("_")[2] for heading in headings)
+    return objects(headings)
+
+
+def holds_classes(column: Column) -> bool:
+    """Whether it has words or a few whole numbers that repeat, unlike names and amounts."""
+    if column.kind is Kind.CATEGORY:
+        return True
+    if column.kind is Kind.TEXT:
+        return column.variety > 1 and not column.is_unique
+    if not (column.is_whole and column.repeats and column.variety > 1):
+        return False
+    low, high = float(np.nanmin(column.values)), float(np.nanmax(column.values))
+    return column.variety <= FEW_CLASSES or (low in (0, 1) and high - low < column.variety)
+
+
+def repeats(labels: Array) -> bool:
+    """Whether there are several classes, with a few samples to each, as serial numbers never do."""
+    return 1 < len(set(labels) - {None}) <= len(labels) / 2
+
+
+def groups_alike(first: Array, second: Array) -> bool:
+    """Whether two labellings make the same groups, under whatever names."""
+    return len(set(first)) == len(set(second)) == len(set(zip(first, second, strict=True)))
 
 
 def as_in_training(labels: Iterable[str | None], known: set[str]) -> Array:
@@ -75,88 +95,31 @@ def as_in_training(labels: Iterable[str | None], known: set[str]) -> Array:
     )
 
 
-def repeats(labels: Array) -> bool:
-    """Whether there are several classes, with a few samples to each, as serial numbers never do."""
-    return 1 < len(set(labels) - {None}) <= len(labels) / 2
+def distinct(rivals: Iterable[Labels], known: set[str]) -> list[Labels]:
+    """Those most like the `known` classes of the training set; of any that agree, the first."""
+    rivals = [each._replace(values=as_in_training(each.values, known)) for each in rivals]
+    shares = [np.mean([label in known for label in each.values]) for each in rivals]
+    agree = np.array_equal if known else groups_alike
+    kept: list[Labels] = []
+    for each, share in zip(rivals, shares, strict=True):
+        if share >= max(shares) / 2 and not any(agree(each.values, k.values) for k in kept):
+            kept.append(each)
+    return kept
 
 
-def unlabelled(reason: str, notable: bool = False) -> Chosen:
-    return Chosen(None, Decision("none", reason, "--labels", notable), contested=True)
+def ask_which(where: str, rivals: Sequence[Labels], samples: Dataset | None = None) -> NoReturn:
+    """Stop, naming the option for each. The app shows some `samples` under each one's labels."""
 
+    def alternative(each: Labels) -> Alternative:
+        shown = samples and examples(samples.labelled(each.values[samples.indexes]))
+        return Alternative(each.place, {"labels": each.option}, shown)
 
-def choose(
-    where: str,
-    samples: Dataset,
-    candidates: Sequence[Candidate],
-    reading: Reading,
-    presumed: Candidate | None = None,
-) -> Chosen:
-    """The candidate that the samples' neighbours clearly agree with.
-
-    `presumed` is the usual place, which stands unless the data speaks against it.
-    """
-    known = reading.known_classes
-    rivals = _distinct(sorted(candidates, key=lambda each: each is not presumed), known)
-    if not rivals:
-        return unlabelled("nothing looks like a label")
-    if len(rivals) == 1:
-        return taken(rivals[0], "nothing else looks like a label", len(candidates) > 1)
-
-    supports = _supports(samples, [each.labels for each in rivals], reading)
-    ranked = sorted(zip(supports, rivals, strict=True), key=lambda pair: -pair[0].gain)
-    (best, winner), (second, runner_up) = ranked[:2]
-    if best.certainty >= SURE and best.gain >= CLEAR_LEAD * second.gain:
-        reason = (
-            f"{best.share:.0%} of nearest neighbours agree on it, "
-            f"and {second.share:.0%} on {runner_up.wording}"
-        )
-        usual = bool(winner.declared)
-        return Chosen(winner, Decision(winner.wording, reason, "--labels", not usual), True)
-    borne_out = presumed and presumed.declared and supports[0].certainty >= SURE
-    if rivals[0] is presumed and (winner is presumed or best.certainty < POSSIBLE or borne_out):
-        return taken(presumed, "that is usual, and the samples do not speak against it", True)
-
-    alternatives = [
-        Alternative(each.wording, {"labels": each.option}, examples(samples.labelled(each.labels)))
-        for _, each in ranked
-    ]
-    options = " or ".join(f"--labels {shlex.quote(each.option)}" for _, each in ranked[:4])
-    question = f"cannot tell whether the labels are in {winner.wording} or in {runner_up.wording}"
-    if reading.source.named_files and reading.train:  # a verdict needs no label
-        return unlabelled(f"one {question}", notable=True)
-    raise Ambiguous(f"{where}: {question}", f"pass {options}", alternatives)
-
-
-def choose_among(
-    where: str, samples: Dataset, candidates: list[Candidate], reading: Reading, usual: str = ""
-) -> Chosen:
-    """For columns and arrays: --labels decides, or a heading, or else the samples.
-
-    `usual` is the option of the candidate to presume if none is headed.
-    """
-    telling = [each for each in candidates if each.declared or repeats(each.labels)] or candidates
-    headed = [each for each in telling if each.declared and "column" in each.wording]
-    presumed = next(iter(headed or [each for each in telling if each.option == usual]), None)
-    chosen = asked_for(candidates, reading) or choose(where, samples, telling, reading, presumed)
-    simple = len(candidates) == 1 and " of " not in candidates[0].wording and candidates[0].declared
-    return chosen._replace(contested=chosen.contested or not simple)
-
-
-def taken(candidate: Candidate, reason: str, contested: bool = False) -> Chosen:
-    notable = not candidate.declared
-    decision = Decision(candidate.wording, candidate.declared or reason, "--labels", notable)
-    return Chosen(candidate, decision, contested)
-
-
-def asked_for(candidates: Iterable[Candidate], reading: Reading) -> Chosen | None:
-    """What --labels settles, if it applies to these candidates."""
-    if reading.ignoring_labels:
-        return unlabelled("--labels none says so")
-    for candidate in candidates:
-        if candidate.option == reading.source.labels:
-            reading.labels_option_used = True
-            return taken(candidate._replace(declared="--labels says so"), "", True)
-    return None
+    options = " or ".join(f"--labels {shlex.quote(each.option)}" for each in rivals[:4])
+    raise Ambiguous(
+        f"{where}: cannot tell whether the labels are in {rivals[0].place} or in {rivals[1].place}",
+        f"pass {options}",
+        list(map(alternative, rivals)),
+    )
 
 
 def examples(data: Dataset, count: int = 10) -> Dataset:
@@ -164,36 +127,3 @@ def examples(data: Dataset, count: int = 10) -> Dataset:
     firsts = [rows[len(rows) // 2] for rows in data.members]
     firsts = [firsts[at] for at in some_rows(len(firsts), count)]
     return data.take(list(dict.fromkeys([*firsts, *some_rows(len(data), count)]))[:count])
-
-
-def _distinct(candidates: list[Candidate], known: set[str]) -> list[Candidate]:
-    """Those most like the training set's labels; and of any that group alike, the first."""
-    candidates = [each for each in candidates if each.declared or not _names_sets(each.labels)]
-    if known:
-        shares = [np.mean([label in known for label in each.labels]) for each in candidates]
-        least = max(shares, default=0) / 2
-        candidates = [c for c, share in zip(candidates, shares, strict=True) if share >= least]
-    kept: list[Candidate] = []
-    alike: Callable[[Array, Array], bool] = np.array_equal if known else groups_alike
-    for each in candidates:
-        if not any(alike(each.labels, other.labels) for other in kept):
-            kept.append(each)
-    return kept
-
-
-def _names_sets(labels: Array) -> bool:
-    distinct = set(labels) - {None}
-    return 1 < len(distinct) <= 4 and all(map(set_named_in, distinct))
-
-
-def groups_alike(first: Array, second: Array) -> bool:
-    return len(set(first)) == len(set(second)) == len(set(zip(first, second, strict=True)))
-
-
-def _supports(samples: Dataset, labellings: list[Array], reading: Reading) -> list[Support]:
-    """A known set can judge even one sample. Without a training set, digits have the bundled."""
-    within = support_within(samples, labellings)
-    if reading.train is None and max(each.certainty for each in within) >= 2 * SURE:
-        return within
-    judged = support_from(reading.train or bundled("train"), samples, labellings)
-    return judged if max(each.gain for each in judged) > 0.5 else within

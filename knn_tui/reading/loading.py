@@ -1,66 +1,148 @@
 """From what the user named to a training set, a test set that matches it, and how they were read.
 
-Four rules hold throughout:
-
-1. What is declared, by an option, a heading or a name, is taken at its word.
-2. Otherwise the candidates are listed, and the data chooses.
-3. Without a clear winner, the user is asked.
-4. One odd value or file never changes how the others are read.
+Each set takes the same steps: find its files, decode them, give each column a role or each
+picture a form, and find the labels. docs/formats.md has the rules that they follow.
 """
 
 import codecs
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 from unicodedata import normalize
 
 import numpy as np
 
-from knn_tui.core.dataset import Dataset, counted, natural_order
+from knn_tui.core.dataset import Dataset, abbreviated, counted, natural_order
 from knn_tui.core.errors import DataError, UsageError
-from knn_tui.core.settings import LABEL_PLACES, Source
+from knn_tui.core.settings import LABEL_PLACES, InMemory, Source
 from knn_tui.files.downloads import fetch
+from knn_tui.files.sources import is_file
 from knn_tui.reading.bundled import bundled_set
-from knn_tui.reading.reading import Reading
-from knn_tui.reading.record import EACH_NAMED, Loaded, Provenance, ReadSet
+from knn_tui.reading.record import Decision, Loaded, Provenance, ReadSet, Request
+from knn_tui.vote.rules import is_measured
 from knn_tui.writing.conforming import conformed
 
-if TYPE_CHECKING:
-    from knn_tui.reading.sets import Found
+if TYPE_CHECKING:  # the bundled digits open sooner without the decoders
+    from knn_tui.reading.sets import SetFiles
+    from knn_tui.reading.stored_arrays import StoredRows
 
+Unread: TypeAlias = "SetFiles | StoredRows"
 MOSTLY_BLANK = 0.9
 
 
 def load(source: Source, need_labels: bool = True) -> Loaded:
-    """Without `need_labels`, the first set need not be fit to learn from."""
+    """Read the sets. Without `need_labels`, the first need not be fit to learn from."""
     _check_encoding(source.encoding)
-    # A training set needs its labels, so `--labels none` is meant for the test set.
-    reading = Reading(source, ignoring_labels=source.labels == "none" and not need_labels)
-    if source.edits and not source.no_edits and not Path(source.edits).expanduser().exists():
-        reading.remarks.append(f"{source.edits}: there is no such file yet, so no edits apply")
-    both = _find(source.data, reading) if source.data else {}
-    trains = _find(source.train, reading) if source.train else both
-    train = _read(_pick(trains, "train"), reading) if trains else bundled_set("train")
-    if need_labels and trains:
-        train = _fit_to_learn_from(train, reading)
-    reading.train, reading.ignoring_labels = train.data, source.labels == "none"
-
-    def with_test_set(both: dict[str, "Found"] | None = None) -> Loaded:
-        """Without `both`, the files are looked for anew."""
-        own = replace(reading, remarks=list(reading.remarks))
-        if both is None:
-            both = _find(source.data, own) if source.data and not source.test else {}
-        test = _test_set(both, train.data, own)
-        sets = {"train": train} | ({"test": test} if test else {})
-        _check_labels_option(sets, own)
-        _check_cells_option(sets, source)
+    both = _find(source.data, source) if source.data else {}
+    trains = _find(source.train, source) if source.train else both
+    unread, tests = _decoded(_pick(trains, "train")) if trains else None, _tests(source, both)
+    train = bundled_set("train")
+    if unread:
+        # A training set needs its labels, so `--labels none` is meant for the test set.
+        wants_labels = need_labels or source.labels != "none"
+        train = _read(unread, Request(source, None, wants_labels, not tests, _headings(tests)))
         if need_labels:
-            _check_ink(sets, source)
-        if need_labels and test:
-            _remark_on_unknown_classes(train.data, test.data, own)
-        return _completed(Loaded(sets, tuple(dict.fromkeys(own.remarks)), with_test_set), source)
+            train = _fit_to_learn_from(train, source, bool(tests))
+    request = Request(source, train, source.labels != "none", is_only_set=not trains)
 
-    return with_test_set(both)
+    def with_tests(tests: list[Unread]) -> Loaded:
+        sets = {"train": train}
+        if tests:
+            sets["test"] = _joined([_read(each, request) for each in tests], train.data)
+        elif not trains and not source.is_parted:
+            sets["test"] = bundled_set("test")
+        _check_options_apply(sets, source)
+        notes = _checked_for_scoring(sets, source) if need_labels else []
+        if isinstance(source.edits, str) and not (source.no_edits or is_file(source.edits)):
+            notes.append(f"{source.edits}: there is no such file yet, so no edits apply")
+        return _completed(Loaded(sets, tuple(notes), read_test_again), source)
+
+    def read_test_again() -> Loaded:
+        both = _find(source.data, source) if source.data and not source.test else {}
+        return with_tests(_tests(source, both))
+
+    return with_tests(tests)
+
+
+def _find(place: str | InMemory, source: Source) -> dict[str, Unread]:
+    """The sets at a place: `train` and `test`, or one under the empty name."""
+    if isinstance(place, InMemory):
+        return place.content
+
+    from knn_tui.reading.sets import find_sets
+
+    return dict(find_sets(fetch(place), source.encoding))
+
+
+def _pick(sets: dict[str, Unread], name: str) -> Unread:
+    return sets.get(name) or sets[""]
+
+
+def _decoded(unread: Unread) -> Unread:
+    """Tables and arrays are decoded at once. Sample files wait until their form is known."""
+    from knn_tui.reading.sets import SetFiles
+    from knn_tui.reading.stored_arrays import stored_rows
+
+    return stored_rows(unread) if isinstance(unread, SetFiles) and not unread.per_sample else unread
+
+
+def _tests(source: Source, both: dict[str, Unread]) -> list[Unread]:
+    """The parts of the test set. Sample files that were each named make one part."""
+    tests = [_pick(_find(place, source), "test") for place in source.test]
+    if not tests and ("test" in both or (both and source.train)):
+        tests = [_pick(both, "test")]
+    if len(tests) > 1:
+        from knn_tui.reading.sets import as_one_list
+
+        tests = as_one_list(tests)
+    return list(map(_decoded, tests))
+
+
+def _headings(tests: list[Unread]) -> list[str]:
+    samples = getattr(tests[0], "samples", None) if tests else None
+    return getattr(samples, "headings", [])
+
+
+def _read(unread: Unread, request: Request) -> ReadSet:
+    from knn_tui.reading.row_sets import read_rows
+    from knn_tui.reading.sample_files import read_files
+    from knn_tui.reading.sets import SetFiles
+
+    read = (
+        read_files(unread, request) if isinstance(unread, SetFiles) else read_rows(unread, request)
+    )
+    return replace(read, notes=(*unread.notes, *read.notes))
+
+
+def _joined(parts: list[ReadSet], train: Dataset) -> ReadSet:
+    """Several test sets as one, whose indexes run on from each to the next."""
+    if len(parts) == 1:
+        return parts[0]
+
+    from knn_tui.reading.joins import Keys
+
+    starts, fitted = np.cumsum([0, *(len(part.data) for part in parts)]).tolist(), [train]
+    for part in parts:  # each after the one before, so that new categories keep their codes
+        fitted.append(conformed(part.data, fitted[-1]) if part.schema else part.data)
+    data = fitted[1].extended(*fitted[2:])
+    data = replace(data, indexes=np.arange(starts.pop()), categories=fitted[-1].categories)
+    placed = [(start, part.provenance) for start, part in zip(starts, parts, strict=True)]
+    provenance = Provenance(
+        tuple(path for _, each in placed for path in each.named),
+        tuple(path for _, each in placed for path in each.homes),
+        {start + at: file for start, each in placed for at, file in each.files.items()},
+        tuple((start, stored) for start, each in placed for _, stored in each.rows),
+        {name: text for _, each in placed for name, text in each.texts.items()},
+    )
+    return ReadSet(
+        data,
+        data,
+        tuple(layout for part in parts for layout in part.layouts),
+        provenance,
+        labels=next((part.labels for part in parts if part.labels), None),
+        keys=Keys(len(data), data.ids if data.ids.all() else None, data.names),
+        notes=tuple(note for part in parts for note in part.notes),
+        page_notes={name: notes for part in parts for name, notes in part.page_notes.items()},
+    )
 
 
 def _completed(loaded: Loaded, source: Source) -> Loaded:
@@ -72,97 +154,48 @@ def _completed(loaded: Loaded, source: Source) -> Loaded:
     if source.features or source.predictions:
         from knn_tui.reading.model_files import with_features, with_predictions
 
-        if source.features:
-            loaded = with_features(loaded, source.features, source.encoding)
-        if source.predictions:
-            loaded = with_predictions(loaded, source.predictions, source.encoding)
+        loaded = with_predictions(with_features(loaded, source), source)
     return loaded
 
 
-def _find(name: str, reading: Reading) -> dict[str, "Found"]:
-    from knn_tui.reading.sets import find_sets  # the bundled digits start sooner without decoders
-
-    return find_sets(fetch(name), reading)
-
-
-def _pick(sets: dict[str, "Found"], name: str) -> "Found":
-    return sets.get(name) or sets[""]
-
-
-def _read(found: "Found", reading: Reading) -> ReadSet:
-    from knn_tui.reading import row_sets, sample_files
-
-    return (sample_files if found.per_sample else row_sets).read(found, reading)
-
-
-def _test_set(both: dict[str, "Found"], train: Dataset, reading: Reading) -> ReadSet | None:
-    source = reading.source
-    tests = [_pick(_find(name, reading), "test") for name in source.test]
-    if not tests and ("test" in both or (both and source.train)):
-        tests = [_pick(both, "test")]
-    if not tests:
-        return None if source.data or source.train or source.is_parted else bundled_set("test")
-    if len(tests) > 1 and all(each.per_sample and len(each.files) == 1 for each in tests):
-        files, texts = [each.files[0] for each in tests], [t for each in tests for t in each.texts]
-        tests = [replace(tests[0], files=files, reason=EACH_NAMED, texts=texts)]
-    parts = [_read(found, reading) for found in tests]
-    if any(part.unfitted.size != train.size for part in parts):
-        reading.remarks.append(f"test samples are redrawn at the training set's {train.size}")
-    return _joined(parts, train)
-
-
-def _joined(parts: list[ReadSet], train: Dataset) -> ReadSet:
-    """Several test sets as one, whose indexes run on from each to the next."""
-    if len(parts) == 1:
-        return parts[0]
-    starts = np.cumsum([0, *(len(part.data) for part in parts)]).tolist()
-    first, *rest = (conformed(part.data, train) for part in parts)
-    data = replace(first.extended(*rest), indexes=np.arange(starts.pop()))
-    placed = [(start, part.provenance) for start, part in zip(starts, parts, strict=True)]
-    provenance = Provenance(
-        tuple(path for _, each in placed for path in each.named),
-        tuple(path for _, each in placed for path in each.homes),
-        {start + at: file for start, each in placed for at, file in each.files.items()},
-        tuple((start, stored) for start, each in placed for _, stored in each.rows),
-        any(each.contested for _, each in placed),
-        {name: text for _, each in placed for name, text in each.texts.items()},
-    )
-    return ReadSet(data, data, tuple(each for part in parts for each in part.layouts), provenance)
-
-
-def _fit_to_learn_from(read: ReadSet, reading: Reading) -> ReadSet:
-    train, layout = read.data, read.layouts[0]
+def _fit_to_learn_from(read: ReadSet, source: Source, has_test: bool) -> ReadSet:
+    """Without the samples that have no label. A set with fewer than two classes is refused."""
+    train, place, notes = read.data, read.layouts[0].place, []
     if not train.classes:
-        _check_labels_option({"train": read}, reading)
+        if not has_test or not is_file(source.labels or ""):
+            _check_labels_option({"train": read}, source)
         raise DataError(
-            f"{layout.place}: has no labels to learn from, in a column, a second file, a folder "
+            f"{place}: has no labels to learn from, in a column, a second file, a folder "
             "for each class, names like 7_1.png or a page's NAME.gt.txt (see --labels); "
             "to classify it, pass it as --test"
         )
     if len(train.classes) == 1:
-        said = f"{layout.place}: by {layout.labels.value}, every sample is a {train.classes[0]}"
-        if layout.labels.reason != "--labels says so":
+        said = f"{place}: by {Decision.on(read.labels).value}, every sample is a {train.classes[0]}"
+        if not read.labels_were_asked_for:
             raise DataError(
                 f"{said}, which leaves nothing to tell apart; say where the labels are with "
                 "--labels or, to classify these samples, pass them as --test"
             )
-        reading.remarks.append(said)
-    spellings: dict[str, str] = {}
-    for label in train.classes:
-        plain = normalize("NFKC", label).casefold().strip(". ")
-        if len(plain) > 1 and spellings.setdefault(plain, label) != label:
-            reading.remarks.append(
-                f"{layout.place}: {spellings[plain]} and {label} are two classes"
-            )
-            break
+        notes.append(said)
+    if twins := _spelled_alike(train.classes):
+        notes.append(f"{place}: {twins[0]} and {twins[1]} are two classes")
     if (missing := train.codes < 0).any():
-        reading.remarks.append(
-            f"{layout.place}: left out for want of a label: {counted(missing.sum(), 'sample')}, "
+        notes.append(
+            f"{place}: left out for want of a label: {counted(missing.sum(), 'sample')}, "
             f"the first being {train.names[missing.argmax()]}"
         )
-        labelled = train.take(~missing)
-        return replace(read, data=labelled, unfitted=labelled, left_out=int(missing.sum()))
-    return read
+        train = train.take(~missing)
+    return replace(read, data=train, unfitted=train, notes=(*read.notes, *notes))
+
+
+def _spelled_alike(classes: list[str]) -> tuple[str, str] | None:
+    """Two classes that differ only as `Yes` and `yes.` do."""
+    spellings: dict[str, str] = {}
+    for label in classes:
+        plain = normalize("NFKC", label).casefold().strip(". ")
+        if len(plain) > 1 and spellings.setdefault(plain, label) != label:
+            return spellings[plain], label
+    return None
 
 
 def _check_encoding(name: str) -> None:
@@ -173,42 +206,46 @@ def _check_encoding(name: str) -> None:
         raise UsageError(f"--encoding: there is no text encoding named {name}") from None
 
 
-def _check_labels_option(sets: dict[str, ReadSet], reading: Reading) -> None:
+def _check_options_apply(sets: dict[str, ReadSet], source: Source) -> None:
+    _check_labels_option(sets, source)
+    if source.cells and not any(read.storage.sheet_size for read in sets.values()):
+        raise UsageError("--cells cuts pictures of sheets, and there is none among the data")
+    for option in ("id", "ignore", "numbers", "categories"):
+        if getattr(source, option) and not any(
+            read.keys and read.keys.columns for read in sets.values()
+        ):
+            raise UsageError(f"--{option} names columns, and there is no table among the data")
+
+
+def _check_labels_option(sets: dict[str, ReadSet], source: Source) -> None:
     """A file or a heading that was asked for must have served some set."""
-    asked = reading.source.labels
-    if not asked or asked in LABEL_PLACES or reading.labels_option_used:
+    asked = source.labels
+    if not asked or asked in LABEL_PLACES or any(r.labels_were_asked_for for r in sets.values()):
         return
-
-    from knn_tui.reading.label_files import asked_table
-
-    if table := asked_table(reading):
-        sizes = " or ".join(f"{len(each.data):,}" for each in sets.values())
-        raise DataError(f"{asked}: {len(table):,} labels for {sizes} samples, and none by name")
+    if is_file(asked):
+        sizes = " or ".join(f"{len(read.data):,}" for read in sets.values())
+        raise DataError(
+            f"{asked}: its rows match neither set's ids or names, nor their {sizes} samples"
+        )
     keywords = ", ".join(name for name in LABEL_PLACES if name.islower())
     raise UsageError(f"--labels {asked}: no such file, column or array, and not one of {keywords}")
 
 
-def _check_cells_option(sets: dict[str, ReadSet], source: Source) -> None:
-    shapes = (layout.shape for read in sets.values() for layout in read.layouts)
-    if source.cells and not any(shape.reason.startswith("--cells") for shape in shapes):
-        raise UsageError("--cells cuts pictures of sheets, and there is none among the data")
-
-
-def _check_ink(sets: dict[str, ReadSet], source: Source) -> None:
-    """A set with next to no ink was misread, or is not what its user takes it for."""
-    for name, each in sets.items():
-        blank = each.data.blank
-        scored = name == "train" or not source.named_files
-        if scored and len(blank) >= 5 and blank.mean() >= MOSTLY_BLANK:
+def _checked_for_scoring(sets: dict[str, ReadSet], source: Source) -> list[str]:
+    """Refuse a set with next to no ink, which was misread. Returns notes on lesser faults."""
+    for name, read in sets.items():
+        blank = read.data.blank
+        is_scored = name == "train" or not source.named_files
+        if is_scored and len(blank) >= 5 and blank.mean() >= MOSTLY_BLANK:
             raise DataError(
-                f"{each.layouts[0].place}: {blank.sum():,} of {len(blank):,} samples have no "
+                f"{read.layouts[0].place}: {blank.sum():,} of {len(blank):,} samples have no "
                 "ink, so there is nothing to score; knn-tui describe shows how they were read"
             )
-
-
-def _remark_on_unknown_classes(train: Dataset, test: Dataset, reading: Reading) -> None:
-    if unknown := natural_order(set(test.classes) - set(train.classes)):
-        reading.remarks.append(
-            f"the training set has no class {', '.join(unknown[:3])}{' …' * (len(unknown) > 3)}, "
-            "so test samples with such a label cannot come out right"
-        )
+    train = sets["train"].data
+    unknown = natural_order(set(sets.get("test", sets["train"]).data.classes) - set(train.classes))
+    if not unknown or is_measured(train):
+        return []
+    return [
+        f"the training set has no class {abbreviated(unknown)}, "
+        "so test samples with such a label cannot come out right"
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -12,7 +13,6 @@ from knn_tui.core.progress import in_parallel
 from knn_tui.files.decoders import pictures
 from knn_tui.files.sources import File
 from knn_tui.reading.bundled import bundled
-from knn_tui.reading.reading import Reading
 from knn_tui.reading.transcripts import Transcript, labels_from
 from knn_tui.writing.conforming import conformed
 from knn_tui.writing.fitting import GlyphStyle
@@ -26,14 +26,19 @@ ICON = 48  # pixels: a square picture that is no larger has room for just one gl
 _cut_before = Cache(5000)
 
 
-def with_pages_cut(
-    data: Dataset, texts: Sequence[Transcript | None], reading: Reading
-) -> tuple[Dataset, Array]:
-    """`data` has each picture as a whole. Also returns, for each sample, the row it came from.
+class Glyphs(NamedTuple):
+    data: Dataset
+    pictures: Array  # for each sample, the row of the picture that it came from
+    notes: dict[str, list[str]]  # by the picture's name
 
-    A training picture is cut only if a text says that it has several glyphs.
+
+def with_pages_cut(
+    data: Dataset, texts: Sequence[Transcript | None], train: Dataset | None
+) -> Glyphs:
+    """Cut those of the whole pictures in `data` that hold several glyphs.
+
+    Without a training set, as for that set itself, only a picture with a text is cut.
     """
-    train = reading.train
     rows = [row for row, file in enumerate(data.files) if file and (train or texts[row])]
 
     def work(part: slice) -> list[Page | None]:
@@ -41,17 +46,21 @@ def with_pages_cut(
 
     found = (page for part in in_parallel("cutting", len(rows), 2, work) for page in part)
     pages = {row: page for row, page in zip(rows, found, strict=True) if page}
-    parts, labels = [], data.labels.copy()
-    for row, text in enumerate(texts):
+    parts, labels, notes = [], data.labels.copy(), {}
+    for row, (name, text) in enumerate(zip(data.names, texts, strict=True)):
         if row in pages:
-            whole = data.take([row])
-            parts.append(glyph_samples(pages[row], whole, text, _style(data, train), reading))
+            part = glyph_samples(pages[row], data.take([row]), _style(data, train))
+            if text and pages[row].glyphs:
+                counts = [len(line) for line in pages[row].lines]
+                written, notes[name] = labels_from(text, counts, name, train is None)
+                part = part.labelled(written, part.names)
+            parts.append(part)
         elif text and text.declared:
-            labels[row] = labels_from(text, [1], data.names[row], reading)[0]
+            (labels[row],), notes[name] = labels_from(text, [1], name, train is None)
     singles = replace(data, labels=labels).take(np.setdiff1d(range(len(data)), list(pages)))
     joined = singles.extended(*parts)
     joined = joined.take(np.argsort(joined.indexes, kind="stable"))
-    return replace(joined, indexes=np.arange(len(joined))), joined.indexes
+    return Glyphs(replace(joined, indexes=np.arange(len(joined))), joined.indexes, notes)
 
 
 def _style(data: Dataset, train: Dataset | None) -> GlyphStyle:
@@ -76,18 +85,18 @@ def _page(file: File, text: Transcript | None, train: Dataset | None) -> Page | 
     return page if count > 1 and (text.declared or count == len(text.content)) else None
 
 
-def glyph_samples(
-    page: Page, whole: Dataset, text: Transcript | None, style: GlyphStyle, reading: Reading
-) -> Dataset:
-    """A picture that is not writing stays one sample, which its empty page marks."""
+def glyph_samples(page: Page, whole: Dataset, style: GlyphStyle) -> Dataset:
+    """A sample without a label for each glyph that was cut from the `whole` picture.
+
+    A picture that is not writing stays one sample, which its empty page marks.
+    """
     count, name = len(page.glyphs), whole.names[0]
     if not count:
         return replace(whole, places=objects([Place(page, 0)]))
-    counts = [len(line) for line in page.lines]
     return replace(
         whole.take([0] * count),
         pictures=conformed(fitted([glyph.mask for glyph in page.glyphs], style), whole).pictures,
-        labels=objects(labels_from(text, counts, name, reading) if text else [None] * count),
+        labels=np.full(count, None),
         names=objects(f"{name}#{number + 1}" for number in range(count)),
         places=objects(Place(page, number) for number in range(count)),
     )

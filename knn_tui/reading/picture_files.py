@@ -1,4 +1,7 @@
-"""Picture files are samples as they are, or drawings to normalise. Each is judged by itself."""
+"""Picture files are writing, which is normalised, or pixels, which are only resized.
+
+The training set decides which, once. A test picture that is like its own is treated as they were.
+"""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,67 +10,108 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_tui.core.cache import Cache
-from knn_tui.core.dataset import Array, Dataset, objects, requantised, rims
+from knn_tui.core.dataset import Array, Dataset, objects, requantised, rims, some_rows
 from knn_tui.core.progress import in_parallel, report
 from knn_tui.files.decoders import pictures
 from knn_tui.files.limits import MAX_SIDE, check_size
 from knn_tui.files.sources import File
-from knn_tui.reading.reading import Reading
-from knn_tui.reading.record import Decision
+from knn_tui.reading.record import Decision, Request, Storage
 from knn_tui.reading.scales import FULLS, scale_of
 from knn_tui.reading.shapes import as_pictures
 from knn_tui.reading.tones import each_with_high_ink
 from knn_tui.writing.conforming import conformed
+from knn_tui.writing.recognising import SIDE, are_writing, holds_writing, is_framed_like
 
-PREPARED_SIDE = 64  # larger marks on paper are never taken for a ready-made data set
+PREPARED_SIDE = 64  # larger writing is never taken for a ready-made data set
+SHRUNK = (32, 32)  # what photos are resized to, if they are large or of mixed sizes
 CLASSIC_INK = 170  # the tutorial's rule: a pixel with R + G + B up to this is ink
+LOOKED_AT = 25  # training pictures that decide whether the set is writing
 _normalised_before = Cache(5000)
 
 
 class Prepared(NamedTuple):
-    """Samples whose indexes are their places among the files."""
+    """Samples in several forms, whose indexes are their places among the files."""
 
     parts: list[Dataset]
     shape: Decision
     ink: Decision | None = None
+    storage: Storage = Storage()
+    notes: tuple[str, ...] = ()
+
+    def joined(self, like: Dataset | None) -> Dataset:
+        """In the files' order, and in the form of `like` or else of the first part."""
+        if self.storage.is_undecoded:
+            return self.parts[0]
+        like = like or self.parts[0]
+        first, *rest = (part if part is like else conformed(part, like) for part in self.parts)
+        whole = first.extended(*rest)
+        return whole.take(np.argsort(whole.indexes)) if rest else whole
 
 
-class _Small(NamedTuple):
+class _Bitmap(NamedTuple):
+    """A picture that is small enough to be a sample as it is."""
+
     values: Array  # (height, width, 1 or 3)
-    ours: int  # if we wrote it from a sample, so that nothing need be inferred: its scale
+    full: int  # the scale of the sample that knn-tui wrote it from, or 0 for anyone else's
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        return self.values.shape[:2]
 
 
-def prepare(files: list[File], like: Dataset | None, reading: Reading) -> Prepared:
-    """`like` is the set that these must suit, if there is one yet."""
-    if reading.source.raw:
-        return _raw(files, like, reading)
-    photos = like is not None and not like.has_paper
-    small = [_small(file, at, len(files)) for at, file in enumerate(files)]
-    groups = _ready_made(small) if like is None else _suiting(small, like, reading)
+def prepare(files: list[File], like: Dataset | None, request: Request) -> Prepared:
+    """Turn picture files into samples that suit `like`, or into a new training set without it."""
+    source = request.source
+    if source.features:
+        data = replace(Dataset.of_features(np.empty((len(files), 0))), originals=objects(files))
+        decision = Decision("pictures, decoded only to be shown", "--features are searched")
+        return Prepared([data], decision, storage=Storage(is_undecoded=True))
+    if like:
+        like.needed_pictures(f"comparing with {files[0]}")
+    if source.raw:
+        return _raw(files, like, request.storage)
+
+    bitmaps = [_bitmap(file, at, len(files)) for at, file in enumerate(files)]
+    if source.writing:
+        is_writing, groups = True, []
+    elif like:
+        is_writing = request.storage.was_normalised or holds_writing(like)
+        groups = _like_training(bitmaps, like, is_writing, request.storage)
+    else:
+        some = [files[row] for row in some_rows(len(files), LOOKED_AT)]
+        is_writing = are_writing([pictures.thumbnail(file, SIDE) for file in some])
+        groups = _ready_made(bitmaps, is_writing)
     parts, ink = [], None
     for rows in groups:
-        chosen = [each for row in rows if (each := small[row])]
-        part, ink = _as_they_are(chosen, like)
+        part, ink = _as_they_are([each for row in rows if (each := bitmaps[row])], like)
         parts.append(replace(part, indexes=np.array(rows)))
-    if like is None and parts:
-        like, photos, reading.train_from_bitmaps = parts[0], not parts[0].has_paper, True
 
     rest = np.setdiff1d(range(len(files)), [row for rows in groups for row in rows])
     if len(rest):
-        others = [files[row] for row in rest]
-        part = _shrunk(others, like) if like and photos else _normalised(others, like)
+        others, model = [files[row] for row in rest], like or next(iter(parts), None)
+        part = _normalised(others, model) if is_writing else _shrunk(others, model)
         parts.append(replace(part, indexes=rest))
-    how = "resized" if photos else "normalised"
+    storage = Storage(from_bitmaps=bool(groups), was_normalised=is_writing and not groups)
+    how = "normalised" if is_writing else "resized"
     if not groups:
-        reason = "the training set is photos" if photos else "they are drawings or photos of ink"
-        return Prepared(parts, Decision(f"pictures, {how} to {parts[0].size}", reason, "--raw"))
+        reason = "they are writing" if is_writing else "they are photos, not writing"
+        option = "--raw" if is_writing else "--writing"
+        shape = Decision(f"pictures, {how} to {parts[0].size}", reason, option)
+        return Prepared(parts, shape, storage=storage)
     value = f"pictures of {parts[0].size}, not normalised"
-    value += f", and {len(rest):,} more that are {how} to suit" * bool(len(rest))
-    notable = reading.train is None and not all(each and each.ours for each in small)
-    return Prepared(parts, Decision(value, "they are small and of one size", "", notable), ink)
+    if len(rest):
+        value += f", and {len(rest):,} more that are {how} to suit"
+    shape = Decision(value, "they are small and of one size", "--writing", bool(len(rest)))
+    return Prepared(parts, shape, ink, storage)
 
 
-def _small(file: File, done: int, total: int) -> _Small | None:
+def previews(files: list[File]) -> Dataset:
+    """Small copies of pictures that are otherwise left undecoded."""
+    data = _shrunk(files, None)
+    return data if data.coloured else each_with_high_ink(data, None)[0]
+
+
+def _bitmap(file: File, done: int, total: int) -> _Bitmap | None:
     if done % 256 == 0:
         report("reading pictures", done, total)
     opened = pictures.opened(file)
@@ -75,67 +119,72 @@ def _small(file: File, done: int, total: int) -> _Small | None:
         return None
     full, _, polarity = str(opened.info.get(pictures.SAMPLE_KEY, "")).partition(" ")
     values = np.atleast_3d(np.asarray(pictures.on_paper(pictures.decode(file, picture=opened))))
-    return _Small(
-        255 - values if polarity == "inverted" else values, {str(f): f for f in FULLS}.get(full, 0)
-    )
+    values = 255 - values if polarity == "inverted" else values
+    return _Bitmap(values, int(full) if full in map(str, FULLS) else 0)
 
 
-def _stacked(small: list[_Small]) -> Array:
-    colours = max(each.values.shape[2] for each in small)
-    stack = np.empty((len(small), *small[0].values.shape[:2], colours), np.uint8)
-    for row, each in enumerate(small):
-        stack[row] = each.values
+def _stacked(arrays: list[Array]) -> Array:
+    """From (height, width, 1 or 3) each. The stack is grey if all but a few of them are."""
+    colours = max(each.shape[2] for each in arrays)
+    stack = np.empty((len(arrays), *arrays[0].shape[:2], colours), np.uint8)
+    for row, each in enumerate(arrays):
+        stack[row] = each
     values = as_pictures(stack)
     assert values is not None
     return values
 
 
-def _on_plain_paper(values: Array) -> Array:
-    """For each of a stack: whether its rim is mostly black, or mostly white."""
-    papers = np.median(rims(values), axis=1).reshape(len(values), -1)
-    return (papers.max(axis=1) <= 8) | (papers.min(axis=1) >= 247)
+def _on_plain_paper(bitmap: _Bitmap) -> bool:
+    """Whether its rim is mostly black, or mostly white."""
+    paper = np.median(rims(bitmap.values[None]), axis=1)
+    return bool(paper.max() <= 8 or paper.min() >= 247)
 
 
-def are_photos(values: Array) -> Array:
-    """Neither of two tones, as a tightly cropped digit is, nor with an even rim, as paper has."""
-    grey = values.reshape(*values.shape[:3], -1).mean(axis=3)
-    low, high = grey.min(axis=(1, 2), keepdims=True), grey.max(axis=(1, 2), keepdims=True)
-    shares = (grey - low) / np.maximum(high - low, 1)
-    between = np.mean((shares > 0.25) & (shares < 0.75), axis=(1, 2))
-    return (between > 0.35) & (rims(shares).std(axis=1) > 0.1)
-
-
-def _ready_made(small: list[_Small | None]) -> list[list[int]]:
-    """The pictures of the usual size, if most are of one size and look like a data set."""
-    kinds = Counter((each.values.shape[:2], each.ours) for each in small if each)
-    if not kinds:
+def _ready_made(bitmaps: list[_Bitmap | None], is_writing: bool) -> list[list[int]]:
+    """The rows of a data set that was saved as pictures, most of which have one small size."""
+    kinds = Counter((each.size, each.full) for each in bitmaps if each)
+    if not kinds or 2 * max(kinds.values()) <= len(bitmaps):
         return []
-    (shape, ours), count = kinds.most_common(1)[0]
-    rows = [at for at, s in enumerate(small) if s and (s.values.shape[:2], s.ours) == (shape, ours)]
-    some = _stacked([each for row in rows[:: count // 300 + 1] if (each := small[row])])
-    plain = max(shape) <= PREPARED_SIDE and _on_plain_paper(some).mean() > 0.75
-    ready = ours or plain or are_photos(some).mean() > 0.5
-    return [rows] if ready and 2 * count > len(small) else []
+    size, full = kinds.most_common(1)[0][0]
+    alike = {
+        at: each
+        for at, each in enumerate(bitmaps)
+        if each and (each.size, each.full) == (size, full)
+    }
+    if is_writing and not full:
+        some = list(alike.values())[:: len(alike) // 300 + 1]
+        if max(size) > PREPARED_SIDE or np.mean(list(map(_on_plain_paper, some))) <= 0.75:
+            return []
+    return [list(alike)]
 
 
-def _suiting(small: list[_Small | None], like: Dataset, reading: Reading) -> list[list[int]]:
-    """Those that we wrote, and those that are like a training set of small pictures."""
+def _like_training(
+    bitmaps: list[_Bitmap | None], like: Dataset, is_writing: bool, storage: Storage
+) -> list[list[int]]:
+    """The rows of the test pictures that need no preparing, in groups that can be stacked."""
+
+    def is_like(bitmap: _Bitmap) -> bool:
+        if bitmap.size != like.shape or storage.was_normalised:
+            return False
+        if like.coloured or not is_writing:
+            return True
+        if not _on_plain_paper(bitmap):
+            return False
+        return storage.from_bitmaps or is_framed_like(bitmap.values, like)
+
     groups: dict[object, list[int]] = {}
-    anything = like.coloured or not like.has_paper
-    for row, each in enumerate(small):
-        if each is None or (each.values.shape[:2] != like.shape and not each.ours):
-            continue
-        plain = reading.train_from_bitmaps and _on_plain_paper(each.values[None])[0]
-        if each.ours or anything or plain:
-            coloured = each.values.shape[2] > 1 and (each.values != each.values[..., :1]).any()
-            groups.setdefault((each.values.shape[:2], each.ours, coloured), []).append(row)
+    for row, each in enumerate(bitmaps):
+        if each and (each.full or is_like(each)):
+            is_coloured = (each.values != each.values[..., :1]).any()
+            groups.setdefault((each.size, each.full, is_coloured), []).append(row)
     return list(groups.values())
 
 
-def _as_they_are(small: list[_Small], like: Dataset | None) -> tuple[Dataset, Decision | None]:
-    if full := small[0].ours:
-        return Dataset.of_pictures(requantised(_stacked(small), 255, full), full), None
-    data, ink = each_with_high_ink(Dataset.of_pictures(_stacked(small), 255), like)
+def _as_they_are(bitmaps: list[_Bitmap], like: Dataset | None) -> tuple[Dataset, Decision | None]:
+    stack = _stacked([each.values for each in bitmaps])
+    if full := bitmaps[0].full:
+        return Dataset.of_pictures(requantised(stack, 255, full), full), None
+    data, ink = each_with_high_ink(Dataset.of_pictures(stack, 255), like)
     usual = ink._replace(notable=False)  # dark ink on white is how pictures are
     return (on_coarsest_scale(data) if like is None else data), usual
 
@@ -168,36 +217,47 @@ def _normalised(files: list[File], like: Dataset | None) -> Dataset:
     return replace(Dataset.of_pictures(fitted, normalise.style.full), files=objects(files))
 
 
-def _resized(files: list[File], mode: str, size: tuple[int, int] | None) -> Array:
-    values = []
-    for done, file in enumerate(files):
-        report("reading pictures", done, len(files))
-        picture = pictures.on_paper(pictures.decode(file))
-        if size is None:
-            check_size(str(file), len(files), *(size := picture.size))
-        values.append(np.asarray(picture.convert(mode).resize(size)))
-    return np.array(values)
+def _resized(files: list[File], size: tuple[int, int], mode: str | None = None) -> Dataset:
+    """To a width and height, in greys (`L`), in colour (`RGB`), or as the pictures are."""
+    check_size(str(files[0]), len(files), *size)
+
+    def one(file: File) -> Array:
+        picture = pictures.on_paper(pictures.decode(file, at_least=4 * max(size)))
+        return np.atleast_3d(np.asarray(picture.convert(mode or picture.mode).resize(size)))
+
+    def work(part: slice) -> list[Array]:
+        return list(map(one, files[part]))
+
+    parts = in_parallel("reading pictures", len(files), 32, work)
+    data = Dataset.of_pictures(_stacked([each for part in parts for each in part]), 255)
+    originals = (file if max(file.size) > max(size) else None for file in files)
+    return replace(data, originals=objects(originals))
 
 
-def _shrunk(files: list[File], like: Dataset) -> Dataset:
-    values = _resized(files, "RGB" if like.coloured else "L", like.shape[::-1])
-    return conformed(Dataset.of_pictures(values, 255), like)
+def _shrunk(files: list[File], like: Dataset | None) -> Dataset:
+    """Photos, with their greys or colours."""
+    if like is None:
+        return each_with_high_ink(_resized(files, SHRUNK), None)[0]
+    data = _resized(files, like.shape[::-1], "RGB" if like.coloured else "L")
+    return conformed(each_with_high_ink(data, like)[0], like)
 
 
-def _raw(files: list[File], like: Dataset | None, reading: Reading) -> Prepared:
-    size = like.shape[::-1] if like else None
-    if like and like.coloured:
-        data = _shrunk(files, like)
-    elif like and like.levels == 1 and not reading.train_from_bitmaps:
-        inked = _resized(files, "RGB", size).sum(axis=3) <= CLASSIC_INK
-        data = Dataset.of_pictures(inked.view(np.uint8), 1)
-    elif like:
-        greys = _resized(files, "L", size)
-        light = np.median(rims(greys), axis=1)[:, None, None] > 127
-        data = Dataset.of_pictures(np.where(light & like.has_paper, 255 - greys, greys), 255)
+def _raw(files: list[File], like: Dataset | None, storage: Storage) -> Prepared:
+    """Only resized: to the training set's size, or to the first picture's if that is small."""
+    if like is None:
+        width, height = pictures.opened(files[0]).size
+        data = _resized(files, (width, height) if width * height <= MAX_SIDE**2 else SHRUNK)
+        if not data.coloured and data.has_paper and np.median(rims(data.ink)) > 127:
+            data = replace(data, pictures=255 - data.ink)
+        data = on_coarsest_scale(data)
+    elif like.levels == 1 and not like.coloured and not storage.from_bitmaps:
+        colours = _resized(files, like.shape[::-1], "RGB").features
+        brightness = colours.reshape(len(files), *like.shape, -1).mean(axis=3)
+        data = Dataset.of_pictures((3 * brightness <= CLASSIC_INK).view(np.uint8), 1)
     else:
-        greys = _resized(files, "L", None)
-        light = np.median(rims(greys)) > 127
-        data = on_coarsest_scale(Dataset.of_pictures(255 - greys if light else greys, 255))
-        reading.train_from_bitmaps = True
-    return Prepared([data], Decision(f"pictures, resized to {data.size}", "--raw says so"))
+        data = _resized(files, like.shape[::-1], "RGB" if like.coloured else "L")
+        if not like.coloured and like.has_paper:
+            is_light = np.median(rims(data.ink), axis=1)[:, None, None] > 127
+            data = replace(data, pictures=np.where(is_light, 255 - data.ink, data.ink))
+    shape = Decision(f"pictures, resized to {data.size}", "--raw says so")
+    return Prepared([data], shape, storage=Storage(from_bitmaps=True))

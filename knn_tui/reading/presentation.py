@@ -1,6 +1,6 @@
 """Names for numbered classes, and the parting of one set into a test set or into folds."""
 
-import os
+import csv
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +9,8 @@ import numpy as np
 
 from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.errors import DataError, UsageError
-from knn_tui.core.settings import Source
-from knn_tui.files.sources import file_at
+from knn_tui.core.settings import InMemory, Source
+from knn_tui.files.sources import file_at, is_file
 from knn_tui.reading.record import Loaded, Presentation
 
 
@@ -51,21 +51,10 @@ def _folds(train: Dataset, count: int) -> Array:
     return folds
 
 
-def _class_names(labels: set[str], given: str, encoding: str) -> dict[str, str]:
-    """In order from 0, or from 1 if the labels run so; or each after its number."""
-    if "," in given and not _is_file(given):
-        entries = [name.strip() for name in given.split(",")]
-    elif _is_file(given):
-        entries = [line.strip() for _, line in file_at(Path(given).expanduser(), encoding).lines()]
-    else:
-        raise DataError(f"--classes {given}: no such file, and not a list like cat,dog")
-    numbered = [re.fullmatch(r"(\d+)\s*[,:;=\t ]\s*(\S.*)", entry) for entry in entries]
-    if all(numbered):
-        names = {each[1]: each[2] for each in numbered if each}
-    else:
-        first = int("0" not in labels and str(len(entries)) in labels - set(entries))
-        names = {str(number): name for number, name in enumerate(entries, first)}
-    if len(set(names.values()) - {""}) < len(entries):
+def _class_names(labels: set[str], given: str | InMemory, encoding: str) -> dict[str, str]:
+    """Each class's name, by its number as the labels spell it."""
+    names = _numbered(labels, _entries(given, encoding))
+    if len(set(names.values()) - {""}) < len(names):
         raise DataError("--classes: each class needs a name of its own")
     if labels <= set(names.values()) and not labels <= names.keys():
         return names  # the data has the names already, and a model may have the numbers
@@ -76,5 +65,26 @@ def _class_names(labels: set[str], given: str, encoding: str) -> dict[str, str]:
     return names
 
 
-def _is_file(name: str) -> bool:
-    return os.path.isfile(os.path.expanduser(name))  # noqa: PTH111, PTH113 (Path fails on long names)
+def _entries(given: str | InMemory, encoding: str) -> list[str] | dict[str, str]:
+    """The names in their order, or by their numbers if each line of a file starts with one."""
+    if isinstance(given, InMemory):
+        return given.content
+    if not is_file(given):
+        if "," not in given:
+            raise DataError(f"--classes {given}: no such file, and not a list like cat,dog")
+        entries = [name.strip() for name in next(csv.reader([given], skipinitialspace=True))]
+        pattern = r"(\d+)\s*[:=]\s*(\S.*)"
+    else:
+        entries = [line.strip() for _, line in file_at(Path(given).expanduser(), encoding).lines()]
+        pattern = r"(\d+)\s*[,:;=\t ]\s*(\S.*)"
+    numbered = {found[1]: found[2] for entry in entries if (found := re.fullmatch(pattern, entry))}
+    # In `1 star`, `2 stars`, `3 stars` the numbers are part of the names.
+    return numbered if len(set(numbered.values())) == len(entries) else entries
+
+
+def _numbered(labels: set[str], entries: list[str] | dict[str, str]) -> dict[str, str]:
+    """Names in a list count from 0, or from 1 if the labels do."""
+    if isinstance(entries, dict):
+        return entries
+    from_one = "0" not in labels and str(len(entries)) in labels - set(entries)
+    return {str(number): name for number, name in enumerate(entries, int(from_one))}

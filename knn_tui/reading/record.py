@@ -1,17 +1,25 @@
-"""The outcome of reading: the sets, and the `Layout` that says how they were understood and why."""
+"""What goes into reading a set, and what comes out: the samples, and how they were understood."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.dataset import Array, Dataset, counted
+from knn_tui.core.settings import Source
 from knn_tui.files.sources import File
 
-EACH_NAMED = "each was named"  # such files keep the order in which they were
+if TYPE_CHECKING:
+    from knn_tui.reading.joins import Keys
+    from knn_tui.reading.labels import Labels
+    from knn_tui.reading.scales import Scale
+    from knn_tui.reading.schema import Schema
+    from knn_tui.reading.tones import Tone
+    from knn_tui.reading.transcripts import Transcript
 
 
 class Decision(NamedTuple):
@@ -20,14 +28,29 @@ class Decision(NamedTuple):
     option: str = ""  # that overrides it
     notable: bool = False  # whether every command says it, as a user might not expect it
 
+    @classmethod
+    def on(cls, labels: "Labels | None") -> "Decision":
+        if labels is None:
+            return cls("none", "nothing looks like a label, or none are wanted", "--labels")
+        return cls(labels.place, labels.reason, "--labels")
+
+    @property
+    def why(self) -> str:
+        overriding = f" ({self.option} overrides)" if self.option else ""
+        return f"as {self.reason}{overriding}"
+
 
 @dataclass(frozen=True)
 class SetLayout:
+    """What was decided about one set, topic by topic, as `describe` shows it."""
+
     place: str
     files: Decision
     labels: Decision
     shape: Decision
     ids: Decision | None = None
+    ignored: Decision | None = None
+    gaps: Decision | None = None
     values: Decision | None = None
     ink: Decision | None = None
     orientation: Decision | None = None
@@ -39,21 +62,16 @@ class SetLayout:
 
 
 @dataclass(frozen=True)
-class Layout:
-    sets: tuple[tuple[str, SetLayout], ...]  # a test set may come from several places
-    remarks: tuple[str, ...] = ()  # on what was passed over or put right
+class Storage:
+    """How a set's values were stored. A test set that is stored alike is read alike."""
 
-    @property
-    def notes(self) -> list[str]:
-        """What a user should hear without asking."""
-        said = [
-            f"{layout.place}: {topic}: {each.value}, as {each.reason}"
-            + (f" ({each.option} overrides)" if each.option else "")
-            for _, layout in self.sets
-            for topic, each in layout.decisions()
-            if each.notable
-        ]
-        return list(dict.fromkeys([*said, *self.remarks]))
+    scale: "Scale | None" = None  # of pixels in an array or a table
+    tone: "Tone | None" = None  # likewise
+    first_sparse_column: int | None = None  # 1 if a sparse table counts its columns from 1
+    sheet_size: tuple[int, int] | None = None  # if it was cut into cells
+    from_bitmaps: bool = False  # whether it is picture files that were not normalised
+    was_normalised: bool = False
+    is_undecoded: bool = False  # whether it is pictures that are only decoded to be shown
 
 
 @dataclass(frozen=True)
@@ -64,22 +82,66 @@ class Provenance:
     homes: tuple[str, ...] = ()  # other paths by which some of the samples may have been known
     files: dict[int, File] = field(default_factory=dict)  # by index, for one sample in each file
     rows: tuple[tuple[int, Callable[[], Array]], ...] = ()  # a first index, and values as stored
-    contested: bool = False  # whether the labels had rivals, so that they may once have differed
-    texts: dict[str, Any] = field(default_factory=dict)  # each picture's Transcript, by its name
+    texts: dict[str, "Transcript"] = field(default_factory=dict)  # by the picture's name
 
 
 @dataclass(frozen=True)
 class ReadSet:
     data: Dataset  # a test set, fitted to the training set
-    unfitted: Dataset
-    layouts: tuple[SetLayout, ...] = ()
+    unfitted: Dataset  # also without a model's features
+    layouts: tuple[SetLayout, ...] = ()  # a test set may come from several places
     provenance: Provenance = field(default_factory=Provenance)
-    left_out: int = 0  # samples of the source that are not in `data`
+    storage: Storage = field(default_factory=Storage)
+    labels: "Labels | None" = None
+    keys: "Keys | None" = None  # of every sample in the source, also those that are left out
+    schema: "Schema | None" = None  # if it is a table of features
     marked_test: Array | None = None  # the indexes of those that a column assigns to a test set
+    notes: tuple[str, ...] = ()  # on what was passed over or put right
+    page_notes: dict[str, list[str]] = field(default_factory=dict)  # by the picture's name
+    lost_cuts: frozenset[str] = frozenset()  # the digests of pictures that a user's cut missed
 
     @property
-    def rows(self) -> int:
-        return len(self.data) + self.left_out
+    def labels_were_asked_for(self) -> bool:
+        return bool(self.labels and self.labels.were_asked_for)
+
+    @property
+    def summary(self) -> str:
+        """One line: the samples, what one is, the label, and what was left out or filled."""
+        layout, data = self.layouts[0], self.data if self.data.embedded else self.unfitted
+        labels = layout.labels.value
+        if data.classes:
+            labels += f" ({counted(len(data.classes), 'value')})"
+        facts = [data.describe(), f"labels: {labels}"]
+        for topic, decision in layout.decisions():
+            if topic in ("ids", "ignored", "gaps"):
+                facts.append(f"{topic}: {decision.value}")
+        return f"{', '.join(each.place for each in self.layouts)}: {'; '.join(facts)}"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What reading one set depends on, besides its own files."""
+
+    source: Source
+    train: ReadSet | None = None  # if this is a test set
+    wants_labels: bool = True
+    is_only_set: bool = True  # of those that come from the user's files
+    test_headings: Sequence[str] = ()  # if this is a training set, and the test set is a table
+
+    @property
+    def like(self) -> Dataset | None:
+        """The training set's samples, which these must suit. A model's features need not."""
+        if self.train is None or (self.source.features and self.train.storage.is_undecoded):
+            return None
+        return self.train.data
+
+    @property
+    def storage(self) -> Storage:
+        return self.train.storage if self.train else Storage()
+
+    @property
+    def known_classes(self) -> set[str]:
+        return set(self.train.data.classes if self.train else ())
 
 
 class ModelOutput(NamedTuple):
@@ -115,10 +177,11 @@ class Presentation:
 @dataclass(frozen=True)
 class Loaded:
     sets: dict[str, ReadSet]  # `train`, and `test` unless that is judged by leave-one-out
-    remarks: tuple[str, ...] = ()
+    own_notes: tuple[str, ...] = ()  # besides those of each set
     read_test_again: Callable[[], "Loaded"] | None = None  # as its files now are
     presentation: Presentation = field(default_factory=Presentation)
     models: dict[str, ModelOutput] = field(default_factory=dict)  # by set
+    baselines: dict[str, ModelOutput] = field(default_factory=dict)  # an earlier model's
 
     @classmethod
     def of(cls, train: Dataset, test: Dataset | None = None) -> "Loaded":
@@ -155,10 +218,40 @@ class Loaded:
         return any(map(path.resolve().is_relative_to, named))
 
     @property
-    def layout(self) -> Layout:
-        sets = [(name, layout) for name, each in self.sets.items() for layout in each.layouts]
-        return Layout(tuple(sets), self.remarks)
+    def layouts(self) -> list[tuple[str, SetLayout]]:
+        """Each with the name of its set."""
+        return [(name, layout) for name, read in self.sets.items() for layout in read.layouts]
+
+    @property
+    def summaries(self) -> list[str]:
+        return [read.summary for read in self.sets.values() if read.layouts]
+
+    @property
+    def remarks(self) -> list[str]:
+        """On what was passed over or put right."""
+        remarks = list(self.own_notes)
+        for read in self.sets.values():
+            remarks += [*read.notes, *chain(*read.page_notes.values())]
+        return list(dict.fromkeys(remarks))
+
+    @property
+    def surprises(self) -> list[str]:
+        """The decisions that a user might not expect, and the remarks."""
+        said = [
+            f"{layout.place}: {topic}: {each.value}, {each.why}"
+            for _, layout in self.layouts
+            for topic, each in layout.decisions()
+            if each.notable
+        ]
+        return list(dict.fromkeys([*said, *self.remarks]))
 
     @property
     def notes(self) -> list[str]:
-        return self.layout.notes
+        """What a user should hear without asking, before the test set is judged."""
+        test = self.sets.get("test")
+        if test and test.data.pictures is not None and test.unfitted.size != test.data.size:
+            return [
+                *self.surprises,
+                f"test samples are redrawn at the training set's {test.data.size}",
+            ]
+        return self.surprises

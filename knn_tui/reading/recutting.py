@@ -7,11 +7,10 @@ import numpy as np
 
 from knn_tui.core.dataset import Dataset
 from knn_tui.core.errors import UsageError
-from knn_tui.core.settings import Source
 from knn_tui.files.decoders import pictures
 from knn_tui.reading.pages import glyph_samples
-from knn_tui.reading.reading import Reading
 from knn_tui.reading.record import Loaded, ReadSet
+from knn_tui.reading.transcripts import labels_from
 from knn_tui.writing.fitting import GlyphStyle
 from knn_tui.writing.judging import judge_for
 from knn_tui.writing.lines import Mark
@@ -24,7 +23,7 @@ Recuts = Mapping[str, Sequence[Sequence[int]]]  # by the digest of a picture's f
 
 
 def correction_for(data: Dataset, row: int, glyphs: int) -> Recut:
-    """That splits a sample into two `glyphs`, or makes one of it and the next."""
+    """The cut that splits a sample into two `glyphs`, or makes one glyph of it and the next."""
     if data.files[row] is None:
         raise UsageError("only what was cut from a picture can be split or joined")
     page, number = _page_of(data, row), data.places[row].number if data.on_a_page(row) else 0
@@ -37,19 +36,26 @@ def correction_for(data: Dataset, row: int, glyphs: int) -> Recut:
 
 
 def with_recuts(loaded: Loaded, recuts: Recuts) -> Loaded:
-    reading = Reading(Source(), train=loaded.train, remarks=list(loaded.remarks))
-    sets = {name: _recut(read, name, recuts, reading) for name, read in loaded.sets.items()}
-    return replace(loaded, sets=sets, remarks=tuple(dict.fromkeys(reading.remarks)))
+    sets = {name: _recut(read, name, recuts, loaded.train) for name, read in loaded.sets.items()}
+    return replace(loaded, sets=sets)
 
 
-def _recut(read: ReadSet, set_name: str, recuts: Recuts, reading: Reading) -> ReadSet:
+def _recut(read: ReadSet, set_name: str, recuts: Recuts, train: Dataset) -> ReadSet:
     data, pictures_rows = read.data, dict[str, list[int]]()
     for row, file in enumerate(data.files):
         if file and file.digest in recuts:
             pictures_rows.setdefault(data.picture_name(row), []).append(row)
     if not pictures_rows:
         return read
-    parts = [_glyphs(read, rows, recuts, reading) for rows in pictures_rows.values()]
+    parts, notes, lost = [], dict(read.page_notes), set()
+    for name, rows in pictures_rows.items():
+        digest, page = data.files[rows[0]].digest, _page_of(data, rows[0])
+        for correction in map(Recut._make, recuts[digest]):
+            if not any(map(correction.covers, page.glyphs)):
+                lost.add(digest)
+            page = recut(page, correction, judge_for(train))
+        part, notes[name] = _glyphs(read, rows, page, train)
+        parts.append(part)
     data = data.take(np.setdiff1d(range(len(data)), np.concatenate(list(pictures_rows.values()))))
     data = data.extended(*parts)
     data = data.take(np.argsort(data.indexes, kind="stable"))
@@ -57,28 +63,37 @@ def _recut(read: ReadSet, set_name: str, recuts: Recuts, reading: Reading) -> Re
         data = data.take(data.codes >= 0)
     old = read.provenance
     files = {new: old.files[at] for new, at in enumerate(data.indexes.tolist()) if at in old.files}
-    rows = tuple((int(np.searchsorted(data.indexes, first)), stored) for first, stored in old.rows)
+    starts = tuple(
+        (int(np.searchsorted(data.indexes, first)), stored) for first, stored in old.rows
+    )
     data = replace(data, indexes=np.arange(len(data)))
-    return ReadSet(data, data, read.layouts, replace(old, files=files, rows=rows))
+    provenance = replace(old, files=files, rows=starts)
+    return replace(
+        read,
+        data=data,
+        unfitted=data,
+        provenance=provenance,
+        page_notes=notes,
+        lost_cuts=frozenset(lost),
+    )
 
 
-def _glyphs(read: ReadSet, rows: list[int], recuts: Recuts, reading: Reading) -> Dataset:
-    """One picture's new samples. Where its text does not label a glyph, the old label stays."""
-    assert reading.train
-    data, first, judge = read.data, rows[0], judge_for(reading.train)
-    name, page = data.picture_name(first), _page_of(data, first)
-    for correction in recuts[data.files[first].digest]:
-        page = recut(page, Recut(*correction), judge)
+def _glyphs(
+    read: ReadSet, rows: list[int], page: Page, train: Dataset
+) -> tuple[Dataset, list[str]]:
+    """One picture's new samples and notes. Where its text labels no glyph, the old label stays."""
+    data, first = read.data, rows[0]
+    name = data.picture_name(first)
     if len(page.glyphs) < 2 and not data.on_a_page(first):
-        return data.take(rows)
-    reading.remarks[:] = [said for said in reading.remarks if not said.startswith(f"{name}: ")]
+        return data.take(rows), read.page_notes.get(name, [])
     whole, text = data.take([first]).labelled(None, [name]), read.provenance.texts.get(name)
-    samples = glyph_samples(page, whole, text, GlyphStyle.of(reading.train), reading)
+    samples = glyph_samples(page, whole, GlyphStyle.of(train))
+    written, notes = list(samples.labels), list[str]()
+    if text:
+        written, notes = labels_from(text, list(map(len, page.lines)), name, must_fit=False)
     before = {data.places[row].mark: data.labels[row] for row in rows if data.on_a_page(row)}
-    labels = [
-        new or before.get(mark) for new, mark in zip(samples.labels, page.glyphs, strict=True)
-    ]
-    return samples.labelled(labels, samples.names)
+    labels = [new or before.get(mark) for new, mark in zip(written, page.glyphs, strict=True)]
+    return samples.labelled(labels, samples.names), notes
 
 
 def _page_of(data: Dataset, row: int) -> Page:

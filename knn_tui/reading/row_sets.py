@@ -2,302 +2,272 @@
 
 import io
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, Dataset, objects
+from knn_tui.core.dataset import Array, Dataset, abbreviated, objects
 from knn_tui.core.errors import DataError
-from knn_tui.files.limits import MAX_SIDE, check_size, refuse_over
-from knn_tui.files.sources import File
-from knn_tui.files.table import LARGEST_VALUE, Table, are_usable
-from knn_tui.reading import feature_tables, label_files, picture_files, sample_files
-from knn_tui.reading.columns import Columns
-from knn_tui.reading.labels import Candidate, Chosen, choose_among, label_texts, repeats
-from knn_tui.reading.reading import Reading
-from knn_tui.reading.record import Decision, Provenance, ReadSet, SetLayout
-from knn_tui.reading.scales import scale_of
-from knn_tui.reading.sets import Found
-from knn_tui.reading.shapes import Shape, as_pictures, upright, width_of_rows
-from knn_tui.reading.stored_arrays import Content, Stored, decoded, sort_out
-from knn_tui.reading.tones import AS_STORED, tone_for
+from knn_tui.core.settings import Source
+from knn_tui.files.limits import check_size
+from knn_tui.files.sources import File, file_at, is_file
+from knn_tui.files.table import Column, Kind, Table
+from knn_tui.reading import picture_files
+from knn_tui.reading.feature_tables import test_rows, training_rows
+from knn_tui.reading.joins import Keys
+from knn_tui.reading.label_columns import LabelColumns, declared_label
+from knn_tui.reading.label_files import label_table
+from knn_tui.reading.labels import Labels, as_in_training
+from knn_tui.reading.pixel_rows import Pixels, filled_out, pixels_of, row_shape
+from knn_tui.reading.record import Decision, Provenance, ReadSet, Request, SetLayout
+from knn_tui.reading.row_labels import (
+    TableRows,
+    declared_apart,
+    labels_beside,
+    labels_beside_pictures,
+)
+from knn_tui.reading.schema import Role, Schema, schema_of
+from knn_tui.reading.shapes import Shape, as_pictures, upright
+from knn_tui.reading.stored_arrays import StoredRows
 from knn_tui.writing.conforming import conformed
 
 
-class _Samples(NamedTuple):
-    """Labelled, with the decisions that led to them."""
-
-    data: Dataset
-    chosen: Chosen
-    decisions: dict[str, Decision | None]
-    stored: Callable[[Content], Array] | None = None  # picks their values out of the file again
-
-
-def read(found: Found, reading: Reading) -> ReadSet:
-    stored = sort_out(found, reading)
-    file, where = stored.files[0], _place(found, stored)
-    table, declared = _as_table(stored, reading)
-    check_size(where, len(table), table.width)
-    apart = _labels_apart(stored, table, reading)
-    if declared is not None:
-        samples = _from_array(where, declared, apart, reading)
-    elif table.picture_column is not None:
-        samples = _from_picture_column(file, table, apart, reading)
+def read_rows(stored: StoredRows, request: Request) -> ReadSet:
+    if isinstance(stored.samples, Table):
+        read = _from_table(stored, stored.samples, request)
     else:
-        samples = _from_table(where, table, apart, stored, reading)
+        read = _from_array(stored, _sample_by_sample(stored, stored.samples, request), request)
 
-    data, decisions = _with_extras(samples.data, stored), samples.decisions
-    if data.pictures is not None and table.picture_column is None:
-        data, decisions["orientation"] = upright(data, reading)
-    if "ids" in stored.extras and any(data.ids):
-        decisions["ids"] = Decision("an array of ids", "it is named so")
-    paths = sorted((each.folders, each.name, str(each)) for each, _ in found.files)
-    homes = [str(Path(path).resolve()) for _, _, path in paths]
-    data = replace(data, origin=str(Path(str(file)).resolve()))
-    pick = samples.stored
-    again = pick and cache(lambda: pick(decoded(stored.files)))
-    provenance = Provenance(
-        (str(found.named.resolve()),),
-        (*homes, *(str(Path(table.where).resolve()) for _, table, _ in stored.labels)),
-        rows=((0, again),) if again else (),
-        contested=samples.chosen.contested,
+    data = read.data
+    if "names" in stored.extras and len(stored.extras["names"]) == len(data):
+        data = replace(data, names=objects(stored.extras["names"].astype(str).tolist()))
+    if stored.file:
+        data = replace(data, origin=str(Path(str(stored.file)).resolve()))
+    assert read.keys
+    return replace(
+        read,
+        data=conformed(data, request.like, stored.where) if request.like else data,
+        unfitted=data,
+        keys=replace(read.keys, names=data.names),
+        provenance=replace(
+            stored.provenance, rows=read.provenance.rows, files=read.provenance.files
+        ),
     )
-    shape = decisions.pop("shape")
-    assert shape
-    layout = SetLayout(where, found.decision, samples.chosen.decision, shape, **decisions)
-    fitted = conformed(data, reading.train, where) if reading.train else data
-    return ReadSet(fitted, data, (layout,), provenance, marked_test=_marked_test(table))
+
+
+def _sample_by_sample(stored: StoredRows, values: Array, request: Request) -> Array:
+    """With the samples along the first axis. There may be just one, and MATLAB has them last."""
+    kinds = "biuf" if values.ndim > 2 else "biufSUV"
+    if not values.size or values.ndim < 1 or values.dtype.kind not in kinds:
+        raise DataError(f"{stored.where}: holds no samples")
+    values = values.view(np.uint8) if values.dtype == bool else values
+    if values.dtype.names or stored.file is None:
+        return values
+    for file in stored.label_files:
+        with suppress(DataError):
+            labels = label_table(file)
+            if len(values) in (len(labels), labels.width):
+                return values
+            if values.shape[-1] > 4 and values.shape[-1] in (len(labels), labels.width):
+                return np.moveaxis(values, -1, 0)
+    return values[None] if _is_one_sample(values, request) else values
+
+
+def _is_one_sample(values: Array, request: Request) -> bool:
+    like = request.like
+    if values.ndim == 1:
+        return like is not None
+    if request.source.shape or values.shape[2:] not in ((), (3,), (4,)):
+        return False
+    if like and like.features.shape[1] == values.shape[-1]:
+        return False
+    is_square = values.shape[0] == values.shape[1] >= 8
+    return is_square or bool(like and like.pictures is not None and like.shape == values.shape[:2])
+
+
+def _from_array(stored: StoredRows, values: Array, request: Request) -> ReadSet:
+    like = request.like
+    is_flat = sum(side > 1 for side in values.shape[1:]) < 2
+    if is_flat or request.source.shape == "flat" or (like and like.pictures is None):
+        table, names = Table.of(stored.where, values), stored.extras.get("feature_names", ())
+        if len(names) == table.width:
+            table = table.headed(np.asarray(names).astype(str).tolist())
+        return _from_table(stored, table, request)
+
+    check_size(stored.where, *values.shape)
+    if (pictures := as_pictures(values)) is None:
+        raise DataError(
+            f"{stored.where}: shape {values.shape} is not a stack of pictures; see --shape"
+        )
+    keys, pixels = _keys(stored, len(values)), pixels_of(stored.where, pictures, request)
+    labels = declared_apart(stored, keys, request)
+    if labels is None and request.wants_labels:
+        labels = labels_beside(stored, keys, request, pixels.data)
+    shape = Shape(*pixels.data.shape, 3 if pixels.data.coloured else 1)
+    decision = Decision(shape.describe(), "the array has that shape", "--shape")
+    read = _as_set(stored, pixels.data, labels, keys, decision, request)
+    return _with_pixels(read, pixels, lambda: values, request)
+
+
+def _from_table(stored: StoredRows, table: Table, request: Request) -> ReadSet:
+    check_size(stored.where, len(table), max(table.width - 3, 1))
+    first_sparse = None
+    if table.is_sparse:
+        table, first_sparse = filled_out(table, request)
+    follows_train = bool(request.train and request.train.schema)
+    schema = schema_of(table, Source() if follows_train else request.source)
+    keys = _keys(stored, len(table), schema)
+    rows = TableRows(stored, schema, keys, declared_apart(stored, keys, request), request)
+    if follows_train:
+        read = _from_features(rows, _features_as("so is the training set"))
+    elif any(column.kind is Kind.PICTURE for column in table.columns):
+        read = _from_picture_column(rows)
+    else:
+        read = _from_numbers(rows)
+    return replace(
+        read,
+        storage=replace(read.storage, first_sparse_column=first_sparse),
+        marked_test=_marked_test(table),
+        notes=(*table.notes, *read.notes),
+    )
+
+
+def _from_numbers(rows: TableRows) -> ReadSet:
+    """Each row is a picture, or else features."""
+    stored, schema, keys, apart, request = rows
+    table, like = schema.table, request.like
+    is_array = not isinstance(stored.samples, Table)
+    if is_array and stored.file and stored.file.ours is not None and not request.source.shape:
+        return _from_features(rows, _features_as("knn-tui wrote them so"))
+    own = declared_label(schema, request.source.labels)
+    numbers = schema.columns(Role.NUMBER)
+    if like and own and own.columns[0] in numbers and len(numbers) == like.features.shape[1]:
+        own = None  # there are only pixels here, so --labels was meant for the training set
+    shape, decision, columns, one_hot = row_shape(schema, own, request)
+    if shape is None:
+        return _from_features(rows, decision)
+    if is_array and (apart or stored.label_files) and len(columns) < table.width:
+        return _from_features(rows, _features_as("its columns make no whole picture"))
+
+    pictures = as_pictures(shape.applied(table.numbers(columns)))
+    assert pictures is not None
+    pixels = pixels_of(stored.where, pictures, request)
+    own = LabelColumns(one_hot, "they lie beside the pixels") if one_hot else own
+    schema, labels = labels_beside_pictures(rows, columns, own, pixels.data)
+    read = _as_set(stored, pixels.data, labels, keys, decision, request, schema)
+    return _with_pixels(read, pixels, partial(table.numbers, columns), request)
+
+
+def _features_as(reason: str) -> Decision:
+    return Decision("rows of features", reason, "--shape")
+
+
+def _from_features(rows: TableRows, decision: Decision) -> ReadSet:
+    request = rows.request
+    follows_train = request.train and request.train.schema
+    data, schema, labels, notes = (test_rows if follows_train else training_rows)(rows)
+    keys = _keys(rows.stored, len(data), schema)
+    read = _as_set(rows.stored, data, labels, keys, decision, request, schema)
+    layout = read.layouts[0]
+    if data.gaps:
+        assert data.measurements is not None
+        columns = np.flatnonzero(np.isnan(data.measurements).any(axis=0))
+        names = abbreviated([data.column_names[column] for column in columns])
+        filled = f"{data.gaps:,} filled with the median, in {names}"
+        layout = replace(layout, gaps=Decision(filled, "that is the training set's middle value"))
+    values = Provenance(rows=((0, lambda: np.asarray(data.measurements)),))
+    return replace(read, layouts=(layout,), provenance=values, schema=schema, notes=notes)
+
+
+def _from_picture_column(rows: TableRows) -> ReadSet:
+    stored, schema, keys, _, request = rows
+    column = next(each for each in schema.table.columns if each.kind is Kind.PICTURE)
+    files = [_picture_file(stored, row, content) for row, content in enumerate(column.values)]
+    prepared = picture_files.prepare(files, request.like, request)
+    data = prepared.joined(request.like)
+    own = declared_label(schema, request.source.labels)
+    schema, labels = labels_beside_pictures(rows, [], own, data)
+    read = _as_set(stored, data, labels, keys, prepared.shape, request, schema)
+    layout = replace(read.layouts[0], ink=prepared.ink)
+    provenance = Provenance(files=dict(enumerate(files)))
+    return replace(read, layouts=(layout,), storage=prepared.storage, provenance=provenance)
+
+
+def _picture_file(stored: StoredRows, row: int, content: bytes | str | None) -> File:
+    """From the bytes of a picture, or from its path, which may start at the table's folder."""
+    if not isinstance(content, str):
+        return File(stored.where, (), f"row {row + 1}", partial(io.BytesIO, content or b""))
+    folder = Path(stored.where).parent if stored.file else Path()
+    paths = folder / content, folder.parent / content, Path(content).expanduser()
+    return file_at(next((path for path in paths if is_file(str(path))), paths[0]))
+
+
+def _keys(stored: StoredRows, count: int, schema: Schema | None = None) -> Keys:
+    ids, columns = None, []
+    if schema:
+        columns = [schema.table[c] for c, role in enumerate(schema.roles) if role is not Role.LABEL]
+        ids = None if schema.id is None else schema.table[schema.id].texts
+    if len(stored.extras.get("ids", ())) == count and not (schema and schema.id in schema.asked):
+        ids = Column.of(stored.extras["ids"]).texts
+    return Keys(count, ids, columns=columns)
+
+
+def _as_set(
+    stored: StoredRows,
+    data: Dataset,
+    labels: Labels | None,
+    keys: Keys,
+    shape: Decision,
+    request: Request,
+    schema: Schema | None = None,
+) -> ReadSet:
+    """The samples with their labels and ids, and an account of the columns that are not used."""
+    data = data.labelled(labels and as_in_training(labels.values, request.known_classes))
+    layout = SetLayout(stored.where, stored.decision, Decision.on(labels), shape)
+    if keys.ids is not None:
+        data, ids = replace(data, ids=keys.ids), Decision("an array of ids", "it is named so")
+        if schema and schema.id is not None:
+            ids = Decision(schema.table.title(schema.id), schema.reasons[schema.id], "--id")
+        layout = replace(layout, ids=ids)
+    if schema:
+        layout = replace(layout, ignored=_ignored(schema))
+    return ReadSet(data, data, (layout,), labels=labels, keys=keys)
+
+
+def _ignored(schema: Schema) -> Decision | None:
+    table = schema.table
+    columns = [c for c in schema.columns(Role.IGNORED) if table[c].kind is not Kind.PICTURE]
+    if not columns:
+        return None
+    titles = list(map(table.title, columns))
+    reasons = [f"{schema.reasons[c]} ({title})" for c, title in zip(columns, titles, strict=True)]
+    reason = abbreviated(reasons, 12) if len(columns) > 1 else schema.reasons[columns[0]]
+    return Decision(abbreviated(titles, 6), reason, "--numbers or --categories")
+
+
+def _with_pixels(
+    read: ReadSet, pixels: Pixels, stored_values: Callable[[], Array], request: Request
+) -> ReadSet:
+    """The right way up, and with what was decided about their scale and their paper."""
+    data, orientation = upright(read.data, request)
+    layout = replace(read.layouts[0], values=pixels.values, ink=pixels.ink, orientation=orientation)
+    provenance = Provenance(rows=((0, cache(stored_values)),))
+    return replace(
+        read,
+        data=data,
+        layouts=(layout,),
+        provenance=provenance,
+        storage=pixels.storage,
+        notes=pixels.notes,
+    )
 
 
 def _marked_test(table: Table) -> Array | None:
-    """By a column headed `set` that says `train` or `test`, as `convert` writes it."""
-    if "set" not in table.heads:
+    """The rows that a column headed `set` marks as `test`, as `convert` writes it."""
+    if "set" not in table.headings:
         return None
-    cells = label_texts(table.cells(table.heads.index("set")))
+    cells = table[table.headings.index("set")].texts
     return np.flatnonzero(cells == "test") if set(cells) == {"train", "test"} else None
-
-
-def _place(found: Found, stored: Stored) -> str:
-    return str(stored.files[0]) if len(stored.files) == 1 else found.place
-
-
-def _as_table(stored: Stored, reading: Reading) -> tuple[Table, Array | None]:
-    """The samples as a table, and as pictures too if the array's shape declares that they are."""
-    values, file = stored.samples, stored.files[0]
-    if isinstance(values, Table):
-        return values, None
-    if not values.size or values.ndim < 1 or (values.ndim > 2 and values.dtype.kind not in "biuf"):
-        raise DataError(f"{file}: holds no samples")
-    values = values.view(np.uint8) if values.dtype == bool else values
-    one_row = values.ndim == 1 and reading.train
-    if not stored.labels and (
-        one_row or (not reading.source.shape and _is_one_picture(values, reading))
-    ):
-        values = values[None]
-    table = Table.of(str(file), values)
-    if sum(side > 1 for side in values.shape[1:]) < 2 and values.shape[1:] != _shape(reading):
-        return table, None
-    if reading.source.shape == "flat" or (reading.train and reading.train.pictures is None):
-        return table, None
-    if (pictures := as_pictures(values)) is None:
-        raise DataError(f"{file}: shape {values.shape} is not a stack of pictures; see --shape")
-    return table, pictures
-
-
-def _shape(reading: Reading) -> tuple[int, int] | None:
-    return reading.train.shape if reading.train and reading.train.pictures is not None else None
-
-
-def _is_one_picture(values: Array, reading: Reading) -> bool:
-    square = values.ndim >= 2 and values.shape[0] == values.shape[1] >= 8
-    flat = reading.train and reading.train.features.shape[1] == values.shape[-1]
-    return (
-        (square or values.shape[:2] == _shape(reading))
-        and not flat
-        and values.shape[2:] in ((), (3,), (4,))
-    )
-
-
-def _labels_apart(stored: Stored, samples: Table, reading: Reading) -> list[Candidate]:
-    """From the file that --labels names, or else from the arrays and files beside the samples."""
-    asked = None if reading.ignoring_labels else label_files.asked_table(reading)
-    if asked and len(asked) == len(samples) and not reading.labels_option_used:
-        reading.labels_option_used = True
-        found = label_files.candidates_in(
-            _in_order(asked, samples, reading), Path(asked.where).name, reading
-        )
-        return [each._replace(declared="--labels says so") for each in found]
-
-    tables = [each for each in stored.labels if each[0] == reading.source.labels]
-    tables = tables or [each for each in stored.labels if each[2]] or stored.labels
-    candidates = []
-    for name, table, declared in tables:
-        found = label_files.candidates_in(_in_order(table, samples, reading), name, reading)
-        if stored.files[0].ours is not None and table.cells(0).dtype == object:  # spelled as meant
-            found = [Candidate(name, name, objects(cell or None for cell in table.cells(0)))]
-        if len(found) == 1:
-            reason = found[0].declared or "it is named so" * declared
-            found = [found[0]._replace(option=name, declared=reason)]
-        candidates += found
-    return candidates
-
-
-def _in_order(labels: Table, samples: Table, reading: Reading) -> Table:
-    """If both tables have ids, a sample's label is the one with its id."""
-    if not (labels.heads and samples.heads):
-        return labels
-    theirs, ours = (Columns(table, replace(reading)).id_texts()[0] for table in (labels, samples))
-    if theirs is None or ours is None or set(theirs).isdisjoint(ours):
-        return labels
-    rows = {each: row for row, each in enumerate(theirs)}
-    if missing := [each for each in ours if each not in rows]:
-        raise DataError(f"{labels.where}: has no label for the id {missing[0]}")
-    return labels.take(np.array([rows[each] for each in ours]))
-
-
-def _from_array(where: str, values: Array, apart: list[Candidate], reading: Reading) -> _Samples:
-    if not are_usable(values):
-        at = np.argwhere(~(np.abs(values, dtype=np.float64) < LARGEST_VALUE))[0]
-        raise DataError(f"{where}: sample {at[0] + 1} holds {values[tuple(at)]:g}, not a number")
-    data, decisions = _as_samples(where, values, reading)
-    shape = Shape(*data.shape, 3 if data.coloured else 1)
-    decisions["shape"] = Decision(shape.describe(), "the array has that shape", "--shape")
-    chosen = choose_among(where, data, apart, reading)
-    return _Samples(data.labelled(chosen.labels), chosen, decisions, np.asarray)
-
-
-def _as_samples(
-    where: str, values: Array, reading: Reading
-) -> tuple[Dataset, dict[str, Decision | None]]:
-    """Stored values as pictures: on one of our scales, with their paper at 0."""
-    refuse_over(MAX_SIDE**2, values.shape[1] * values.shape[2], "pixels in a sample", where)
-    scale = scale_of(values, reading.train_scale)
-    reading.train_scale = reading.train_scale if reading.train else scale
-    data = Dataset.of_pictures(scale.applied(values), scale.full, names=np.full(len(values), ""))
-    if scale.strays:
-        row, odd = scale.first_stray(values)
-        reading.remarks.append(
-            f"{where}: sample {row + 1} holds {odd:g}, which is off the scale of the rest and is "
-            f"read as its nearest level" + f" ({scale.strays} values in all)" * (scale.strays > 1)
-        )
-    reason = "the bulk of the values lie on that scale" if scale.usual else "that is their range"
-    decisions: dict[str, Decision | None] = {"values": Decision(scale.describe(), reason)}
-    if reading.train and scale is reading.train_scale:  # so that distances are those of the file
-        data = reading.train_tone.applied(data) if reading.train_tone != AS_STORED else data
-    elif not reading.source.raw:
-        tone, decisions["ink"] = tone_for(data, reading.train)
-        reading.train_tone = reading.train_tone if reading.train else tone
-        data = tone.applied(data) if tone != AS_STORED else data
-    return data, decisions
-
-
-def _from_picture_column(
-    file: File, table: Table, apart: list[Candidate], reading: Reading
-) -> _Samples:
-    assert table.picture_column is not None
-    files = [
-        file.inner([f"row {row + 1}"], partial(io.BytesIO, content or b""))
-        for row, content in enumerate(table.cells(table.picture_column))
-    ]
-    if reading.train:
-        reading.train.needed_pictures(f"comparing with {file}")
-    prepared = picture_files.prepare(files, reading.train, reading)
-    data = sample_files.joined(prepared.parts, reading.train or prepared.parts[0])
-    columns = Columns(table, reading)
-    others = sorted([*columns.remarks, *columns.numbers])
-    within = columns.candidates(columns.declared or others)
-    within = [each for each in within if each.declared or repeats(each.labels)]
-    chosen = choose_among(str(file), data, apart or within, reading)
-    ids, by = columns.id_texts()
-    data = replace(data.labelled(chosen.labels), ids=data.ids if ids is None else ids)
-    return _Samples(data, chosen, {"shape": prepared.shape, "ink": prepared.ink, "ids": by})
-
-
-def _from_table(
-    where: str, table: Table, apart: list[Candidate], stored: Stored, reading: Reading
-) -> _Samples:
-    table = _filled_out(table, reading) if table.sparse else table
-    in_array = not isinstance(stored.samples, Table)
-    columns = Columns(table, reading, only_features=bool(apart) and in_array)
-    if columns.declared and not any(each.declared == "--labels says so" for each in apart):
-        apart = []
-    shape, decided = _shape_of(table, columns, stored, reading)
-    decisions: dict[str, Decision | None] = {"shape": decided}
-    if shape:
-        pixels = as_pictures(shape.applied(table.numbers(columns.numbers)))
-        assert pixels is not None
-        data, more = _as_samples(where, pixels, reading)
-        decisions |= more
-        within = columns.candidates(columns.declared or columns.remarks)
-        chosen = choose_among(where, data, apart or within, reading)
-    else:
-        data, chosen = feature_tables.read(where, columns, apart, reading)
-    option = chosen.candidate and chosen.candidate.option
-    left_out = [
-        c for c in columns.remarks + columns.declared[1:] if columns.option_for(c) != option
-    ]
-    left_out = [c for c in left_out if table.head(c) != "set" or _marked_test(table) is None]
-    if left_out and not reading.ignoring_labels:
-        listed = ", ".join(table.head(c) or f"column {c + 1}" for c in left_out[:4])
-        reading.remarks.append(f"{where}: not used: {listed}{' …' * (len(left_out) > 4)}")
-    ids, decisions["ids"] = columns.id_texts()
-    data = replace(data.labelled(chosen.labels), ids=data.ids if ids is None else ids)
-    numbers = columns.numbers
-
-    def pick(content: Content) -> Array:
-        again = content if isinstance(content, Table) else Table.of(where, content)
-        return again.numbers(numbers)
-
-    return _Samples(data, chosen, decisions, None if table.sparse else pick)
-
-
-def _shape_of(
-    table: Table, columns: Columns, stored: Stored, reading: Reading
-) -> tuple[Shape | None, Decision]:
-    declared = table.sample_shape
-    free = not reading.source.shape and not (reading.train and reading.train.pictures is None)
-    if free and len(declared) > 1 and np.prod(declared) == len(columns.numbers):
-        planar = len(declared) == 3 and declared[0] in (1, 3)
-        height, width = declared[planar : planar + 2]
-        shape = Shape(height, width, len(columns.numbers) // (height * width), planar)
-        return shape, Decision(shape.describe(), "the format says so", "--shape")
-    if free and stored.files[0].ours is not None and not isinstance(stored.samples, Table):
-        return None, Decision("rows of features", "knn-tui wrote them so", "--shape")
-    return columns.find_shape()
-
-
-def _filled_out(table: Table, reading: Reading) -> Table:
-    """A sparse table does not say where its rows start and end: indexes may count from 0 or 1."""
-    labels, values = table.blocks
-    counts_from_one = not values[:, 0].any() and values.shape[1] ** 0.5 % 1 > 0
-    if reading.train is None or reading.train_first_column is None:
-        reading.train_first_column = int(counts_from_one)
-    values = values[:, reading.train_first_column :]
-    length, side = values.shape[1], int(np.ceil(values.shape[1] ** 0.5))
-    if reading.train and abs(reading.train.features.shape[1] - length) < max(length / 4, 4):
-        length = reading.train.features.shape[1]
-    elif side >= 8 and side**2 - length < 2 * side - 1 and _looks_square(values, side):
-        length = side**2  # the last pixels were paper in every picture
-    padded = np.pad(values[:, :length], ((0, 0), (0, max(length - values.shape[1], 0))))
-    return replace(table, blocks=[labels, padded])
-
-
-def _looks_square(values: Array, side: int) -> bool:
-    return width_of_rows(np.pad(values[:300], ((0, 0), (0, side**2 - values.shape[1])))) == side
-
-
-def _with_extras(data: Dataset, stored: Stored) -> Dataset:
-    fitting = {kind: each for kind, each in stored.extras.items() if len(each) == len(data)}
-    if "names" in fitting:
-        data = replace(data, names=objects(map(str, fitting["names"].astype(str))))
-    if "ids" in fitting:
-        ids = fitting["ids"]
-        texts = label_texts(ids) if ids.dtype.kind in "biuf" else ids.astype(str).tolist()
-        data = replace(data, ids=objects(text or None for text in texts))
-    columns = stored.extras.get("feature_names", ())
-    if data.pictures is None and len(columns) == data.features.shape[1]:
-        data = replace(data, columns=tuple(np.asarray(columns).astype(str).tolist()))
-    return data

@@ -1,212 +1,220 @@
 """Sets that keep each sample in a file of its own: text grids, pictures, or both."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from knn_tui.core.dataset import Dataset, natural_order
+from knn_tui.core.dataset import Dataset, abbreviated, is_known, natural_order, some_rows
 from knn_tui.core.errors import DataError
 from knn_tui.files.decoders import pictures
 from knn_tui.files.formats import Holds
 from knn_tui.files.naming import set_named_in
 from knn_tui.files.sources import File, shared_folders
 from knn_tui.files.table import Table
-from knn_tui.reading import grid_files, label_files, picture_files, sheets, transcripts
-from knn_tui.reading.labels import Candidate, Chosen, choose, taken
-from knn_tui.reading.name_labels import labels_in_paths
+from knn_tui.reading import grid_files, picture_files, sheets, transcripts
+from knn_tui.reading.evidence import ASKED_AMONG
+from knn_tui.reading.joins import Keys, join_by_key
+from knn_tui.reading.label_files import asked_labels, labels_in, names_labels, only
+from knn_tui.reading.labels import Labels, as_in_training
+from knn_tui.reading.path_labels import labels_in_paths
 from knn_tui.reading.picture_files import Prepared
-from knn_tui.reading.reading import Reading
-from knn_tui.reading.record import EACH_NAMED, Decision, Provenance, ReadSet, SetLayout
-from knn_tui.reading.sets import Found, several_sets
-from knn_tui.writing.conforming import conformed
-
-Texts = list[transcripts.Transcript | None]
+from knn_tui.reading.record import Decision, Provenance, ReadSet, Request, SetLayout
+from knn_tui.reading.sets import SetFiles, several_sets
 
 
-def read(found: Found, reading: Reading) -> ReadSet:
-    where = found.place
-    if reading.train and reading.train.pictures is None:
+def read_files(found: SetFiles, request: Request) -> ReadSet:
+    like, source = request.like, request.source
+    if like and like.pictures is None and not source.features:
         raise DataError(
-            f"{where}: pictures cannot be compared with the training set's {reading.train.size}; "
+            f"{found.place}: pictures cannot be compared with the training set's {like.size}; "
             "if those are pixels, pass --shape"
         )
-    names, files, drawn = _named(found)
-    texts = transcripts.written_for(files, [] if reading.ignoring_labels else found.texts)
-    if all(drawn) and sheets.are_sheets(files, reading):
-        return _read_sheets(found, names, files, texts, reading)
-    unfitted, data, prepared = _prepared(files, drawn, reading)
-    data = data.labelled(None, names)
-    chosen = _labels(found, files, data, reading)
-    decision = _with_merging_told(found, files, chosen)
-    origin = _origin(files)
+    names, files, are_pictures = _named(found)
+    if all(are_pictures) and sheets.are_sheets(files, request):
+        return sheets.read_sheets(found, names, files, request)
+    written = transcripts.written_for(files, found.texts if request.wants_labels else [])
+    if any(written) and like is None and not source.raw:  # a page with a text is writing
+        request = replace(request, source=replace(source, writing=_are_pages(written)))
+    prepared = _prepared(files, are_pictures, request)
+    data = prepared.joined(like)
+    keys = Keys(len(files), names=names, files=files, were_listed=found.were_listed)
+    labels, is_listed = _labels(found, keys, data, prepared, request)
+    values = labels and as_in_training(labels.values, request.known_classes)
+    origin = Path(files[0].root, *shared_folders(files)).resolve()
+    unfitted = prepared.parts[0] if len(prepared.parts) == 1 else data
     data, unfitted = (
-        replace(each.labelled(chosen.labels, names), origin=str(origin))
-        for each in (data, unfitted)
+        replace(each.labelled(values, names), origin=str(origin)) for each in (data, unfitted)
     )
-    labels, shape = chosen.decision, prepared.shape
-    texts = _with_implied(texts, files, chosen, found, reading)
-    if any(texts) or (reading.train and any(data.files)):
-        from knn_tui.reading.pages import with_pages_cut  # imports SciPy
 
-        whole, (data, sources) = data, with_pages_cut(data, texts, reading)
-        unfitted = data if len(data) > len(whole) else replace(unfitted, labels=data.labels)
-        cut = set(sources[[data.on_a_page(row) for row in range(len(data))]].tolist())
-        used = [text for row, text in enumerate(texts) if text and (text.declared or row in cut)]
-        if cut:
-            said = (
-                f"{shape.value}; {len(cut):,} cut into {len(data) - len(whole) + len(cut):,} glyphs"
-            )
-            shape = shape._replace(value=said)
-        if used:
-            labels = Decision("each picture's text", f"{used[0].source} gives it", "--labels")
-        files = [files[row] for row in sources]
-    values = Decision(data.form.partition(", ")[2], "each file is read on its own scale")
-    layout = SetLayout(where, decision, labels, shape, None, values, prepared.ink)
-    folders = {(file.root, file.folders) for file in files}
-    homes = {
-        str(Path(root, *path[:level]).resolve())
-        for root, path in folders
-        for level in range(len(path) + 1)
-    }
+    decision = _with_merging_told(found, files, data)
+    layout = SetLayout(found.place, decision, Decision.on(labels), prepared.shape, ink=prepared.ink)
     provenance = Provenance(
-        (str(found.named.resolve()),),
-        tuple(sorted(homes | set(map(str, origin.parents)))),
-        dict(enumerate(files)),
-        contested=chosen.contested,
-        texts={name: text for name, text in zip(names, texts, strict=True) if text},
+        (str(found.named.resolve()),), _homes(files, origin), dict(enumerate(files))
     )
-    return ReadSet(data, unfitted, (layout,), provenance)
+    read = ReadSet(
+        data, unfitted, (layout,), provenance, prepared.storage, labels, keys, notes=prepared.notes
+    )
+    if prepared.storage.is_undecoded:
+        return read
+    texts = written
+    if request.wants_labels and not source.raw:
+        implied = transcripts.implied_by(
+            files, values if is_listed else None, request.known_classes
+        )
+        texts = [own or other for own, other in zip(written, implied, strict=True)]
+    if any(written) or (any(data.files) and (like or any(texts))):
+        return _with_pages_cut(read, texts, like)
+    return read
 
 
-def _origin(files: list[File]) -> Path:
-    return Path(files[0].root, *shared_folders(files)).resolve()
+def _are_pages(texts: list[transcripts.Transcript | None]) -> bool:
+    return any(text and len(text.content) > 1 for text in texts)
 
 
-def _read_sheets(
-    found: Found, names: list[str], files: list[File], texts: Texts, reading: Reading
+def _with_pages_cut(
+    read: ReadSet, texts: list[transcripts.Transcript | None], train: Dataset | None
 ) -> ReadSet:
-    first, *rest = (
-        sheets.cells_of(*each, reading) for each in zip(files, names, texts, strict=True)
+    from knn_tui.reading.pages import with_pages_cut  # imports SciPy
+
+    whole, layout, labels = read.data, read.layouts[0], read.labels
+    data, sources, notes = with_pages_cut(whole, texts, train)
+    cut = set(sources[[data.on_a_page(row) for row in range(len(data))]].tolist())
+    if cut:
+        glyphs = len(data) - len(whole) + len(cut)
+        value = f"{layout.shape.value}; {len(cut):,} cut into {glyphs:,} glyphs"
+        layout = replace(layout, shape=layout.shape._replace(value=value))
+    if used := [text for row, text in enumerate(texts) if text and (text.declared or row in cut)]:
+        reason = f"{used[0].source} gives it"
+        labels = Labels(
+            data.labels, "text", "each picture's text", reason, read.labels_were_asked_for
+        )
+        layout = replace(layout, labels=Decision.on(labels))
+    provenance = replace(
+        read.provenance,
+        files={index: read.provenance.files[row] for index, row in enumerate(sources.tolist())},
+        texts={name: text for name, text in zip(whole.names, texts, strict=True) if text},
     )
-    data = first.extended(*(conformed(each, first) for each in rest))
-    origin = str(Path(str(files[0])).resolve() if len(files) == 1 else _origin(files))
-    data = replace(data, indexes=np.arange(len(data)), origin=origin)
-    given = "each sheet's text" if data.classes else "none"
-    labels = Decision(given, "NAME.gt.txt or --labels gives it, if either is there", "--labels")
-    shape = Decision(f"cells of {reading.source.cells}", "--cells says so")
-    layout = SetLayout(found.place, found.decision, labels, shape)
-    return ReadSet(data, data, (layout,), Provenance((str(found.named.resolve()),)))
+    return replace(
+        read,
+        data=data,
+        unfitted=data if cut else replace(read.unfitted, labels=data.labels),
+        layouts=(layout,),
+        provenance=provenance,
+        labels=labels,
+        keys=Keys(len(data), names=data.names) if cut else read.keys,
+        page_notes=notes,
+    )
 
 
-def _with_implied(
-    written: Texts, files: list[File], chosen: Chosen, found: Found, reading: Reading
-) -> Texts:
-    """A picture without a file of its text may have that in a list, or in its name."""
-    if reading.ignoring_labels or reading.source.raw:
-        return written
-    listed = chosen.labels if found.lists or reading.labels_option_used else None
-    implied = transcripts.implied_by(files, listed, reading.known_classes)
-    return [own or other for own, other in zip(written, implied, strict=True)]
+def _homes(files: list[File], origin: Path) -> tuple[str, ...]:
+    """The folders within the set and around it, under which edits may have been stored."""
+    within = {
+        Path(root, *folders[:level]).resolve()
+        for root, folders in {(file.root, file.folders) for file in files}
+        for level in range(len(folders) + 1)
+    }
+    return tuple(sorted(map(str, within | set(origin.parents))))
 
 
-def _named(found: Found) -> tuple[list[str], list[File], list[bool]]:
+def _named(found: SetFiles) -> tuple[list[str], list[File], list[bool]]:
     """Each sample's name and file, and whether that is a picture. A TIFF has one for each page."""
     shared = len(shared_folders(file for file, _ in found.files))
     entries = [("/".join((*f.folders[shared:], f.name)), f, form) for f, form in found.files]
-    if found.reason != EACH_NAMED:
+    if not found.were_listed:
         places = {name: at for at, name in enumerate(natural_order(name for name, _, _ in entries))}
         entries.sort(key=lambda entry: places[entry[0]])
-    names, files, drawn = [], [], []
+    names, files, are_pictures = [], [], []
     for name, file, form in entries:
         is_picture = form.holds is Holds.PICTURE
         for page in pictures.pages(file) if is_picture else [file]:
             names.append(name if page.page is None else f"{name}[{page.page + 1}]")
             files.append(page)
-            drawn.append(is_picture)
-    return names, files, drawn
+            are_pictures.append(is_picture)
+    return names, files, are_pictures
 
 
-def _prepared(
-    files: list[File], drawn: list[bool], reading: Reading
-) -> tuple[Dataset, Dataset, Prepared]:
-    """The samples in their own form and in the training set's. The more numerous kind leads."""
-    kinds = [np.flatnonzero(np.equal(drawn, is_picture)) for is_picture in (False, True)]
+def _prepared(files: list[File], are_pictures: list[bool], request: Request) -> Prepared:
+    """Of grids and pictures in one set, the more numerous kind gives the others its form."""
+    kinds = [np.flatnonzero(np.equal(are_pictures, kind)) for kind in (False, True)]
+    kinds = sorted(filter(len, kinds), key=len, reverse=True)
+    if len(kinds) > 1:
+        request = replace(request, source=replace(request.source, features=None))
     parts: list[Dataset] = []
     results = []
-    for rows in sorted(filter(len, kinds), key=len, reverse=True):
-        chosen, like = [files[row] for row in rows], reading.train or (parts[0] if parts else None)
-        if drawn[rows[0]]:
-            results.append(picture_files.prepare(chosen, like, reading))
+    for rows in kinds:
+        chosen, like = [files[row] for row in rows], request.like or next(iter(parts), None)
+        if are_pictures[rows[0]]:
+            results.append(picture_files.prepare(chosen, like, request))
         else:
-            results.append(grid_files.prepare(chosen, reading))
+            results.append(grid_files.prepare(chosen, request))
         parts += [replace(part, indexes=rows[part.indexes]) for part in results[-1].parts]
-    data = joined(parts, reading.train or parts[0])
-    return parts[0] if len(parts) == 1 else data, data, results[0]
+    return results[0]._replace(parts=parts, notes=sum((each.notes for each in results), ()))
 
 
-def joined(parts: list[Dataset], like: Dataset) -> Dataset:
-    """In the order of their indexes."""
-    first, *rest = (part if part is like else conformed(part, like) for part in parts)
-    whole = first.extended(*rest)
-    return whole.take(np.argsort(whole.indexes)) if rest else whole
+def _labels(
+    found: SetFiles, keys: Keys, data: Dataset, prepared: Prepared, request: Request
+) -> tuple[Labels | None, bool]:
+    """The labels, and whether they come from a list of the files rather than from their paths."""
+    if not request.wants_labels:
+        return None, False
+    if asked := asked_labels(keys, request):
+        return asked, True
+
+    @cache
+    def preview() -> Dataset:
+        if not prepared.storage.is_undecoded:
+            return data
+        rows = some_rows(len(data), ASKED_AMONG // 2)
+        return replace(picture_files.previews(list(data.originals[rows])), indexes=rows)
+
+    in_paths = request.source.labels in ("name", "end", "folder")
+    listed = [] if in_paths else _listed(found.lists, keys, request)
+    if declared := [each for each in listed if each.reason]:
+        return only(found.place, declared), True
+    labels = labels_in_paths(found.place, list(keys.files), preview, request, listed)
+    return labels, bool(labels and labels.place in (each.place for each in listed))
 
 
-def _labels(found: Found, files: list[File], samples: Dataset, reading: Reading) -> Chosen:
-    """From a list of the files if there is one, and otherwise from their paths."""
-    if not reading.ignoring_labels and (asked := label_files.asked_table(reading)):
-        listed = label_files.listed_labels(asked, files, reading)
-        if not listed and len(asked) == len(files) and not reading.labels_option_used:
-            listed = label_files.candidates_in(asked, Path(asked.where).name, reading)
-        if listed:
-            reading.labels_option_used = True
-            said = [each._replace(declared="--labels says so") for each in listed]
-            return choose(found.place, samples, said, reading)._replace(contested=True)
-    in_paths = reading.ignoring_labels or reading.source.labels in ("name", "end", "folder")
-    listed = [] if in_paths else _listed(found.lists, files, reading)
-    for each in listed:
-        if each.declared == "--labels says so":
-            return taken(each, "", True)
-    if declared := [each for each in listed if each.declared]:
-        return choose(found.place, samples, declared, reading)._replace(contested=True)
-    return labels_in_paths(found.place, files, samples, reading, listed)
+def _listed(lists: list[Table], keys: Keys, request: Request) -> list[Labels]:
+    """What the lists of this set's files offer. Each folder may have a list of its own.
 
-
-def _listed(lists: list[Table], files: list[File], reading: Reading) -> list[Candidate]:
-    """A list for the other set may name these files too, since both may count from 1."""
-    own = "test" if reading.train else "train"
-    folder = Path(files[0].root, *shared_folders(files))
+    Labels have a reason if a heading or their list's name declares them. A list for the other
+    set may name these files too, since both may count from 1.
+    """
+    folder = Path(keys.files[0].root, *shared_folders(keys.files))
 
     def nearness(table: Table) -> int:
         place = Path(table.where)
         set_name = set_named_in(place.name) or set_named_in(place.parent.name)
-        if set_name and (set_name == "train") != (own == "train") and len(lists) > 1:
-            return -1
-        if set_name and set_named_in(folder.name) not in (None, set_name):
-            return -1
-        return 1 + bool(set_name) + label_files.names_labels(place.name)
+        is_for_other = (set_name == "train") == bool(request.train) and len(lists) > 1
+        if set_name and (is_for_other or set_named_in(folder.name) not in (None, set_name)):
+            return 0
+        return 1 + bool(set_name) + names_labels(place.name)
 
     nearest = max(map(nearness, lists), default=0)
-    merged: dict[str, Candidate] = {}
+    merged: dict[str, Labels] = {}
     for table in (each for each in lists if nearness(each) == nearest > 0):
-        for each in label_files.listed_labels(table, files, reading):
-            known = merged.setdefault(each.option, each).labels  # each folder may have its own
-            missing = np.equal(known, np.array(None))
-            known[missing] = each.labels[missing]
+        joined, name = join_by_key(table, keys), Path(table.where).name
+        for each in labels_in(joined, keys, request) if joined and joined.columns else []:
+            if names_labels(name) or set_named_in(name):
+                each = each.because(each.reason or f"{name} lists the files")
+            known = merged.setdefault(each.option, each).values
+            known[~is_known(known)] = each.values[~is_known(known)]
     return list(merged.values())
 
 
-def _with_merging_told(found: Found, files: list[File], chosen: Chosen) -> Decision:
+def _with_merging_told(found: SetFiles, files: list[File], data: Dataset) -> Decision:
     """Folders that are not classes may be writers, or may be sets that were meant to stay apart."""
     shared = len(shared_folders(files))
     tops = ["/".join(file.folders[shared : shared + 1]) for file in files]
     folders = natural_order(set(tops) - {""})
-    labels = [None] * len(files) if chosen.labels is None else chosen.labels
-    are_classes = len(set(zip(tops, labels, strict=True))) == len(set(tops)) <= len(set(labels))
-    if len(set(tops)) < 2 or are_classes or found.reason == "its name says so":
+    pairs = set(zip(tops, data.labels, strict=True))
+    are_classes = len(pairs) == len(set(tops)) <= len(set(data.labels))
+    if len(set(tops)) < 2 or are_classes or found.is_named_as_set:
         return found.decision
     if any(set_named_in(folder) for folder in folders) and len(folders) > 1:
-        several_sets(found.place, [str(Path(found.place, folder)) for folder in folders])
-    listed = ", ".join(folders[:3]) + " …" * (len(folders) > 3)
-    value = f"{found.decision.value} in {listed}, read as one set"
+        raise several_sets(found.place, [str(Path(found.place, folder)) for folder in folders])
+    value = f"{found.decision.value} in {abbreviated(folders)}, read as one set"
     return found.decision._replace(value=value, notable=True)

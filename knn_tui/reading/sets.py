@@ -2,31 +2,42 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+from knn_tui.core.dataset import abbreviated
 from knn_tui.core.errors import Alternative, Ambiguous, DataError
 from knn_tui.files import formats
-from knn_tui.files.decoders.dialects import Dialect, dialect_of
+from knn_tui.files.decoders.dialects import dialect_of
 from knn_tui.files.formats import FORMATS, Format, Holds
-from knn_tui.files.naming import names_a_sample, set_named_in, words_in
+from knn_tui.files.naming import names_a_sample, names_predictions, set_named_in, words_in
 from knn_tui.files.sources import File, file_at, files_in, shared_folders
 from knn_tui.files.table import Table
-from knn_tui.reading import label_files, transcripts
-from knn_tui.reading.reading import Reading
+from knn_tui.reading import transcripts
+from knn_tui.reading.joins import NO_ROW, Keys, join_by_key
+from knn_tui.reading.label_files import files_beside, names_labels
 from knn_tui.reading.record import Decision
 
 DRAWINGS = "drawings"  # the folder that the Draw view saves in
 WIDE = 32  # a table with more columns holds samples, not a list of files
-_RESULT_HEADS = {"predicted", "suggested", "loo_errors"}  # as in our own CSV
-_NO_TABLE = Dialect(None, 0, [], 0)
+# How the headers of the commands' own CSV start.
+_OUR_HEADERS = (
+    "name,label,predicted,outcome,",
+    "kind,set,name,label,suggested,",
+    "metric,k,loo_errors,",
+    "set,index,id,name,label,",
+    "label,size,within,spread,",
+    "set,place,topic,",
+)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 Known = list[tuple[File, Format]]
 
 
 @dataclass(frozen=True)
-class Found:
+class SetFiles:
     """The files of one set, not yet read."""
 
     named: Path  # what the user gave
@@ -34,6 +45,9 @@ class Found:
     reason: str
     lists: list[Table] = field(default_factory=list)  # tables that may label sample files
     texts: list[File] = field(default_factory=list)  # that say what pictures hold
+    is_named_as_set: bool = False  # like `train`
+    were_listed: bool = False  # whether the user named each file, and so gave their order
+    notes: tuple[str, ...] = ()
 
     @property
     def per_sample(self) -> bool:
@@ -56,65 +70,92 @@ class Found:
         return Decision(value, self.reason, "--train or --test")
 
 
-def find_sets(path: Path, reading: Reading) -> dict[str, Found]:
+def find_sets(path: Path, encoding: str) -> dict[str, SetFiles]:
     """The sets at a path: `train` and `test`, or one under the empty name."""
-    files = _listed(path, reading)
+    files = _listed(path, encoding)
     texts = list(filter(transcripts.is_transcript, files)) if len(files) > 1 else []
     files = [file for file in files if not (texts and transcripts.is_transcript(file))]
-    texts += transcripts.beside(path, reading.source.encoding) if path.is_file() else []
+    if path.is_file():
+        texts += transcripts.beside(path, encoding)
     known = _without_ours(_recognised(path, files))
     samples = [each for each in known if _is_sample(each[1])]
     rest = [each for each in known if not _is_sample(each[1])]
-    lists = _lists(path, samples, rest, reading)
+    lists = _lists(path, samples, rest, encoding)
     if lists or _samples_prevail(path, samples, rest):
-        sets = _by_list(path, samples, lists) or _by_name(path, samples, reading)
         sets = {
             name: replace(_without_strays(found), lists=lists, texts=texts)
-            for name, found in sets.items()
+            for name, found in (_by_list(path, samples, lists) or _by_name(path, samples)).items()
         }
-        used = {file for found in sets.values() for file, _ in found.files}
-        used |= {file for file, _ in rest if str(file) in {table.where for table in lists}}
+        used = {file for file, _ in rest if str(file) in {table.where for table in lists}}
     else:
         members = {file: _arrays_in(file, form) for file, form in rest}
         arrays = _without_ours([each for inner in members.values() for each in inner])
         if not arrays:
             formats.refuse_unread(str(path), files)
-        sets = _by_name(path, arrays, reading)
-        used = {file for found in sets.values() for file, _ in found.files}
+        sets, used = _by_name(path, _data_sheets(arrays)), set()
         files = [inner for file in files for inner, _ in members.get(file, [(file, None)])]
+    used |= {file for found in sets.values() for file, _ in found.files}
     _refuse_undecoded(path, used)
     if unused := _unused(files, used):
-        more = f" and {len(unused) - 3:,} more" if len(unused) > 3 else ""
-        reading.remarks.append(f"{path}: not read: {', '.join(unused[:3])}{more}")
+        note = f"{path}: not read: {abbreviated(unused)}"
+        sets = {name: replace(each, notes=(*each.notes, note)) for name, each in sets.items()}
     return sets
+
+
+def as_one_list(parts: list[Any]) -> list[Any]:
+    """Sample files that the user named one by one are one set, in that order."""
+    if not all(
+        isinstance(each, SetFiles) and each.per_sample and len(each.files) == 1 for each in parts
+    ):
+        return parts
+    files, texts = [each.files[0] for each in parts], [t for each in parts for t in each.texts]
+    return [replace(parts[0], files=files, reason="each was named", texts=texts, were_listed=True)]
+
+
+def _data_sheets(known: Known) -> Known:
+    """Of a workbook's sheets, one that is named `data` is the one to read."""
+    sheets = [(file, form) for file, form in known if form is FORMATS["workbook"]]
+    named = [(file, form) for file, form in sheets if file.name.casefold() == "data"]
+    if not named or _is_pair(sheets):
+        return known
+    return [each for each in known if each not in sheets or each in named]
 
 
 def _is_sample(form: Format) -> bool:
     return form.holds in (Holds.PICTURE, Holds.GRID)
 
 
-def _listed(path: Path, reading: Reading) -> list[File]:
-    """Archives are opened if they are all that there is."""
-    encoding = reading.source.encoding
+def _listed(path: Path, encoding: str) -> list[File]:
+    """Archives are opened if they are all that there is, but for files of labels."""
     files = files_in(path, encoding) if path.is_dir() else [file_at(path, encoding)]
     for _ in ("an archive", "the archives in it"):
         archives = []
         for file in files:
-            form = formats.format_of(file, not path.is_dir() and len(files) == 1)
-            if form is None or transcripts.is_transcript(file):
-                continue
-            if form.holds is not Holds.FILES and not label_files.names_labels(file.stem):
+            form = _format(file, path, len(files))
+            if form and form.holds is Holds.FILES:
+                archives.append(file)
+            elif form and not (transcripts.is_transcript(file) or names_labels(file.stem)):
                 return files
-            archives += [file] * (form.holds is Holds.FILES)
         kept = [file for file in files if file not in archives]
         files = kept + [member for archive in archives for member in formats.decode(archive)]
     return files
 
 
+def _format(file: File, path: Path, count: int) -> Format | None:
+    """Of one of the `count` files at a path."""
+    was_named = count == 1 and not file.folders and not path.is_dir()
+    return formats.format_of(file, was_named, alone=count == 1)
+
+
 def _recognised(path: Path, files: list[File]) -> Known:
-    named = len(files) == 1 and not files[0].folders and not path.is_dir()
-    forms = [(file, formats.format_of(file, named, len(files) == 1)) for file in files]
-    return [(file, form) for file, form in forms if form and form.holds is not Holds.FILES]
+    """An empty file is passed over, as the shell makes one for a command's own output."""
+    forms = [(file, _format(file, path, len(files))) for file in files]
+    return [
+        (file, form)
+        for file, form in forms
+        if form and form.holds is not Holds.FILES
+        if len(files) == 1 or form is not FORMATS["table"] or file.start()
+    ]
 
 
 def _arrays_in(file: File, form: Format) -> Known:
@@ -127,7 +168,7 @@ def _without_ours(known: Known) -> Known:
     """What we wrote is not data beside other data, unless it was given a set's name."""
 
     def is_ours(file: File, form: Format) -> bool:
-        if len(known) > 1 and _RESULT_HEADS & set(_dialect(file, form).heads):
+        if len(known) > 1 and ",".join(_headings(file, form)).startswith(_OUR_HEADERS):
             return True
         if file.ours is not None:
             return not set_named_in(file.folders[file.ours])
@@ -137,36 +178,40 @@ def _without_ours(known: Known) -> Known:
     return [(file, form) for file, form in known if not is_ours(file, form)] or known
 
 
-def _dialect(file: File, form: Format) -> Dialect:
-    """What is wrong with a table is said only if it comes to be read."""
+def _headings(file: File, form: Format) -> list[str]:
+    """Of a table of text. What is wrong with it is said only if it comes to be read."""
     try:
-        return dialect_of(file) if form is FORMATS["table"] else _NO_TABLE
+        return dialect_of(file).headings if form is FORMATS["table"] else []
     except DataError:
-        return _NO_TABLE
+        return []
 
 
 def _is_wide(file: File, form: Format) -> bool:
-    return _dialect(file, form).columns > WIDE
+    return len(_headings(file, form)) > WIDE
 
 
-def _lists(path: Path, samples: Known, rest: Known, reading: Reading) -> list[Table]:
+def _lists(path: Path, samples: Known, rest: Known, encoding: str) -> list[Table]:
     """The tables, among the files or beside their folder, that name the sample files."""
     if not samples:
         return []
-    textual = (FORMATS["table"], FORMATS["jsonl"])
-    tables = [
-        file
-        for file, form in rest
-        if form in textual and not _is_wide(file, form) and not label_files.names_guesses(file.stem)
-    ]
-    files = [file for file, _ in samples]
-    lists = label_files.readable_tables(tables)
-    if not lists and len(files) > 1:
-        beside = label_files.files_beside(path.resolve(), reading.source.encoding)
+    tables = []
+    for file, form in rest:
+        is_table = form in (FORMATS["table"], FORMATS["jsonl"]) and not _is_wide(file, form)
+        if (is_table or names_labels(file.stem)) and not names_predictions(file.stem):
+            with suppress(*([] if is_table and names_labels(file.stem) else [DataError])):
+                tables += [formats.decode(each) for each, _ in _arrays_in(file, form)]
+    if not tables and len(samples) > 1:
         own = set_named_in(path.resolve().name)
-        beside = [file for file in beside if set_named_in(file.stem) in (None, own)]
-        lists = label_files.readable_tables([f for f in beside if f.suffix in ("csv", "tsv")], True)
-    return [table for table in lists if label_files.listed_rows(table, files)[0] is not None]
+        for file in files_beside(path.resolve(), encoding):
+            if file.suffix in ("csv", "tsv") and set_named_in(file.stem) in (None, own):
+                with suppress(DataError):
+                    tables.append(formats.decode(file))
+    keys = keys_of([file for file, _ in samples])
+    return [each for each in tables if isinstance(each, Table) and join_by_key(each, keys)]
+
+
+def keys_of(files: list[File]) -> Keys:
+    return Keys(len(files), names=[file.name for file in files], files=files)
 
 
 def _samples_prevail(path: Path, samples: Known, rest: Known) -> bool:
@@ -174,9 +219,9 @@ def _samples_prevail(path: Path, samples: Known, rest: Known) -> bool:
     if not samples or not rest:
         return bool(samples)
     if _is_pair(samples) or _is_pair(rest):
-        return not (
-            _is_pair(rest) and (not _is_pair(samples) or any(_is_wide(*each) for each in rest))
-        )
+        if _is_pair(samples) and _is_pair(rest):
+            return not any(_is_wide(file, form) for file, form in rest)
+        return _is_pair(samples)
     folders = {file.folders for file, _ in samples}
     labelled = len(folders) > 1 or any(names_a_sample(file.stem) for file, _ in samples)
     if len(samples) <= len(rest) or (len(samples) < 10 and not labelled):
@@ -184,7 +229,7 @@ def _samples_prevail(path: Path, samples: Known, rest: Known) -> bool:
     for file, form in rest:
         if file.folders not in folders and _is_wide(file, form):
             folder = Path(file.root, *shared_folders(file for file, _ in samples))
-            several_sets(str(path), [str(file), str(folder)])
+            raise several_sets(str(path), [str(file), str(folder)])
     return True
 
 
@@ -197,36 +242,27 @@ def _grouped(known: Known) -> dict[str | None, dict[tuple[str, ...], Known]]:
     """By the set that a path names, and then by the path up to the part that names it."""
     shared = len(shared_folders(file for file, _ in known))
     groups: dict[str | None, dict[tuple[str, ...], Known]] = defaultdict(lambda: defaultdict(list))
-    named_by: dict[tuple[str, ...], tuple[str | None, tuple[str, ...]]] = {}
     for file, form in known:
-        parts = file.folders[shared:] + (() if _is_sample(form) else (file.name,))
-        if parts not in named_by:
-            at = next((at for at, part in enumerate(parts) if set_named_in(part)), None)
-            named_by[parts] = (
-                (None, ()) if at is None else (set_named_in(parts[at]), parts[: at + 1])
-            )
-        name, place = named_by[parts]
-        groups[name][place].append((file, form))
+        parts = file.folders[shared:] if _is_sample(form) else (*file.folders[shared:], file.name)
+        depth = next((at for at, part in enumerate(parts, 1) if set_named_in(part)), 0)
+        groups[set_named_in(parts[depth - 1]) if depth else None][parts[:depth]].append(
+            (file, form)
+        )
     return groups
 
 
-def _by_name(path: Path, known: Known, reading: Reading) -> dict[str, Found]:
+def _by_name(path: Path, known: Known) -> dict[str, SetFiles]:
     groups, per_sample = _grouped(known), _is_sample(known[0][1])
-    tested = next((name for name in ("test", "validation") if name in groups), None)
+    tested = groups.get("test") or groups.get("validation")
     if "train" in groups and tested:
-        reason = "its name says so"
-        return {
-            key: Found(path, _plainest(path, groups[name], reading), reason)
-            for key, name in (("train", "train"), ("test", tested))
-        }
-    if "train" in groups and not per_sample and len(groups) > 1:
-        stored_together = len(shared_folders(file for file, _ in known)) > 0
-        if not stored_together:
-            return {"": Found(path, _plainest(path, groups["train"], reading), "its name says so")}
-    return {"": Found(path, known, "no two sets are named in it")}
+        return {"train": _plainest(path, groups["train"]), "test": _plainest(path, tested)}
+    is_one_file = bool(shared_folders(file for file, _ in known))
+    if "train" in groups and len(groups) > 1 and not per_sample and not is_one_file:
+        return {"": _plainest(path, groups["train"])}
+    return {"": SetFiles(path, known, "no two sets are named in it")}
 
 
-def _plainest(path: Path, places: dict[tuple[str, ...], Known], reading: Reading) -> Known:
+def _plainest(path: Path, places: dict[tuple[str, ...], Known]) -> SetFiles:
     """Of `train`, `fewTrain` and `out/train`, the first. Equals are read together."""
     per_sample = _is_sample(next(iter(places.values()))[0][1])
 
@@ -234,13 +270,15 @@ def _plainest(path: Path, places: dict[tuple[str, ...], Known], reading: Reading
         return len(place), len(words_in(place[-1])) if per_sample else 0
 
     kept = sorted(place for place in places if rank(place) == min(map(rank, places)))
+    files = [each for place in kept for each in places[place]]
+    found = SetFiles(path, files, "its name says so", is_named_as_set=True)
     if len(kept) > 1 and per_sample:
-        listed = ", ".join("/".join(place) for place in kept[:4])
-        reading.remarks.append(f"{path}: read as one set: {listed}{' …' * (len(kept) > 4)}")
-    return [each for place in kept for each in places[place]]
+        listed = abbreviated(["/".join(place) for place in kept], 4)
+        return replace(found, notes=(f"{path}: read as one set: {listed}",))
+    return found
 
 
-def _by_list(path: Path, samples: Known, lists: list[Table]) -> dict[str, Found]:
+def _by_list(path: Path, samples: Known, lists: list[Table]) -> dict[str, SetFiles]:
     """`train.csv` and `test.csv` may each list some of the files in one folder."""
     by_set = {set_named_in(Path(table.where).name): table for table in lists}
     tested = by_set.get("test") or by_set.get("validation")
@@ -248,13 +286,14 @@ def _by_list(path: Path, samples: Known, lists: list[Table]) -> dict[str, Found]
         return {}
     sets = {}
     for name, table in (("train", by_set["train"]), ("test", tested)):
-        rows = label_files.listed_rows(table, [file for file, _ in samples])[1]
-        listed = [each for each, row in zip(samples, rows, strict=True) if row >= 0]
-        sets[name] = Found(path, listed, f"{Path(table.where).name} lists them")
+        joined = join_by_key(table, keys_of([file for file, _ in samples]))
+        assert joined
+        listed = [each for each, row in zip(samples, joined.rows, strict=True) if row != NO_ROW]
+        sets[name] = SetFiles(path, listed, f"{Path(table.where).name} lists them")
     return sets
 
 
-def _without_strays(found: Found) -> Found:
+def _without_strays(found: SetFiles) -> SetFiles:
     """A preview or a logo that lies beside the folders of the classes is no sample."""
     shared = len(shared_folders(file for file, _ in found.files))
     loose = [file for file, _ in found.files if len(file.folders) == shared]
@@ -264,9 +303,9 @@ def _without_strays(found: Found) -> Found:
     return replace(found, files=[each for each in found.files if each[0] not in strays])
 
 
-def several_sets(place: str, paths: list[str]) -> None:
+def several_sets(place: str, paths: list[str]) -> Ambiguous:
     listed = ", ".join(sorted(Path(path).name for path in paths)[:4])
-    raise Ambiguous(
+    return Ambiguous(
         f"{place}: holds several data sets ({listed})",
         "name the ones to use with --train and --test",
         [

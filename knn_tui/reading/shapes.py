@@ -9,16 +9,22 @@ import numpy as np
 
 from knn_tui.core.dataset import Array, Dataset, some_rows
 from knn_tui.core.errors import Alternative, Ambiguous, UsageError
+from knn_tui.core.settings import parse_size
 from knn_tui.reading.bundled import bundled
 from knn_tui.reading.evidence import brings_nearer, support_from
-from knn_tui.reading.reading import Reading
-from knn_tui.reading.record import Decision
+from knn_tui.reading.record import Decision, Request
 from knn_tui.reading.scales import scale_of
 
 NARROWEST = 5  # pixels; tables of a few measurements correlate by chance
 MOST_SPARE = 3  # columns beside the pixels, such as a label and an index
 FEW_ROWS = 8  # too few to show how columns correlate
 PROMINENT = 0.17  # how far the correlation at the width must rise again
+# Headings that only number the columns, as `pixel7`, `3x12` and `V7` do and `Q7` does not.
+_PIXEL_HEADING = re.compile(
+    r"(pix(els?)?|px|ima?ge?s?|col(umn)?|att(r(ibute)?)?|feat(ures?)?|input|values?|var|data"
+    r"|[pxvfcar])?[-_. ]?(\d+([-_.,xcy]+\d+)*)?",
+    re.I,
+)
 
 
 class Shape(NamedTuple):
@@ -37,55 +43,72 @@ class Shape(NamedTuple):
         return rows.reshape(-1, self.height, self.width, self.colours)
 
     def describe(self) -> str:
-        return f"pictures of {self.width}×{self.height}{' in colour' * (self.colours > 1)}"
+        size = f"pictures of {self.width}×{self.height}"
+        return f"{size} in colour" if self.colours > 1 else size
 
 
-def asked_size(text: str) -> tuple[int, int]:
-    """The height and width in WIDTHxHEIGHT."""
-    found = re.fullmatch(r"([1-9]\d{0,4})\s*[x×*,]\s*([1-9]\d{0,4})", text.strip().lower())
-    if not found:
-        raise UsageError(f"--shape is WIDTHxHEIGHT, like 28x28, or flat; not {text}")
-    return int(found[2]), int(found[1])
+def declared_shape(stored: tuple[int, ...], length: int, request: Request) -> Shape | None:
+    """The picture that a format's nested lists make, if it has all `length` values of a row."""
+    like = request.like
+    if request.source.shape or (like and like.pictures is None):
+        return None
+    if len(stored) < 2 or math.prod(stored) != length:
+        return None
+    planar = len(stored) == 3 and stored[0] in (1, 3)
+    height, width = stored[1:] if planar else stored[:2]
+    return Shape(height, width, length // (height * width), planar)
 
 
 def shape_of_rows(
-    where: str, rows: Array, heads: list[str], reading: Reading
+    where: str, rows: Array, headings: list[str], request: Request
 ) -> tuple[Shape | None, Decision]:
-    """None for features. `rows` are a few hundred, and may hold a label or an index as well."""
-    asked, train, length = reading.source.shape, reading.train, rows.shape[1]
-    if asked == "flat" or (train and train.pictures is None):
-        reason = "--shape says so" if asked == "flat" else "so is the training set"
-        return None, Decision("rows of features", reason, "--shape")
+    """The picture in each of a few hundred `rows`, or None if they are features.
 
+    A row may also hold a few other values, such as its label.
+    """
+    asked, train, length = request.source.shape, request.like, rows.shape[1]
+
+    def pictures(shape: Shape, reason: str, notable: bool = False) -> tuple[Shape, Decision]:
+        return shape, Decision(shape.describe(), reason, "--shape", notable)
+
+    def features(reason: str, notable: bool = False) -> tuple[None, Decision]:
+        return None, Decision("rows of features", reason, "--shape", notable)
+
+    if asked == "flat":
+        return features("--shape says so")
     correlations = _correlations(rows)
-    lag = _width_in(correlations) if len(rows) >= FEW_ROWS or train else None
     if asked:
-        if shape := _fitting(*asked_size(asked), length, correlations):
-            return shape, Decision(shape.describe(), "--shape says so", "--shape")
-        if train is None or train.shape != asked_size(asked):
+        width, height = parse_size(asked, "--shape")
+        if shape := _fitting(height, width, length, correlations):
+            return pictures(shape, "--shape says so")
+        if train is None or train.shape != (height, width):
             raise UsageError(f"{where}: its rows of {length} values do not fit --shape {asked}")
+    if train is None and sum(map(bool, map(_PIXEL_HEADING.fullmatch, headings))) < length / 2:
+        return features("its headings do not number pixels")
+
+    lag = _width_in(correlations) if len(rows) >= FEW_ROWS or train else None
     like = train and _fitting(*train.shape, length, correlations)
     if like and (lag in (None, like.width, 3 * like.width) or len(rows) < FEW_ROWS):
-        return like, Decision(like.describe(), "so are the training set's", "--shape")
+        return pictures(like, "so are the training set's")
     if lag and (shape := _with_width(lag, length)):
-        if shape.height != shape.width and not train and not _are_pixels(rows):
-            reason = f"values {lag} apart correlate, but are on no scale of pixels"
-            return None, Decision("rows of features", reason, "--shape", True)
+        is_oblong = shape.height != shape.width
+        if is_oblong and not train and not _are_pixels(rows):
+            return features(f"values {lag} apart correlate, but are on no scale of pixels", True)
         reason = f"values {lag} apart correlate ({correlations[lag]:.2f}), as one above another do"
-        return shape, Decision(shape.describe(), reason, "--shape", shape.height != shape.width)
+        return pictures(shape, reason, is_oblong)
 
     side = math.isqrt(length)
-    named = 2 * sum(bool(re.match(r"pix|px", head, re.I)) for head in heads) > length
+    named = 2 * sum(heading.lower().startswith(("pix", "px")) for heading in headings) > length
     unproven = side >= 8 and (train or (len(rows) < FEW_ROWS and _are_pixels(rows)))
     if (named or unproven) and side > 1 and length - side**2 <= MOST_SPARE:
         reason = "the headings say pixels" if named else "a row's length is a square"
-        return Shape(side, side), Decision(Shape(side, side).describe(), reason, "--shape")
+        return pictures(Shape(side, side), reason)
     if lag or named:
         question = f"{where}: its {length} values in a row look like pixels, but make no picture"
         advice = "a column may be missing; if not, pass --shape WIDTHxHEIGHT or --shape flat"
         raise Ambiguous(question, advice, [Alternative("rows of features", {"shape": "flat"})])
-    reason = "no columns correlate as the rows of a picture do"
-    return None, Decision("rows of features", reason, "--shape", side >= 8 and side**2 == length)
+    is_square = side >= 8 and side**2 == length
+    return features("no columns correlate as the rows of a picture do", is_square)
 
 
 def _are_pixels(rows: Array) -> bool:
@@ -121,6 +144,9 @@ def _width_in(correlations: Array) -> int | None:
     side = math.isqrt(len(correlations))
     # A square length is evidence in itself, so that coarse pictures need only a faint peak.
     square = len(correlations) - side**2 <= MOST_SPARE and side >= 8
+    # Pixels side by side go together too. Every tenth question of a survey may, but not the next.
+    if correlations[1] < correlations[lags].max() / 4:
+        return None
     if square and lags[correlations[lags].argmax()] == side and correlations[side] > PROMINENT / 2:
         return side
     if correlations[1] < 0.1:
@@ -172,18 +198,18 @@ def as_pictures(values: Array) -> Array | None:
     return values[..., 0] if grey and (values == values[..., :1]).mean() > 0.999 else values
 
 
-def upright(data: Dataset, reading: Reading) -> tuple[Dataset, Decision]:
+def upright(data: Dataset, request: Request) -> tuple[Dataset, Decision]:
     """Programs store pictures row by row or column by column."""
 
     def swapped(samples: Dataset) -> Dataset:
         return replace(samples, pictures=samples.needed_pictures().swapaxes(1, 2))
 
-    value, train = "rows and columns are swapped", reading.train
-    if reading.source.transpose:
+    value, train = "rows and columns are swapped", request.like
+    if request.source.transpose:
         return swapped(data), Decision(value, "--transpose says so")
     some = data.take(some_rows(len(data), 200))
     some = some.take(~some.blank)
-    if reading.source.raw or len(some) < FEW_ROWS:
+    if request.source.raw or len(some) < FEW_ROWS:
         return data, Decision("as stored", "nothing says otherwise", "--transpose")
     if train:
         share = brings_nearer(train, some, swapped(some)).mean()

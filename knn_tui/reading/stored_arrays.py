@@ -1,176 +1,176 @@
 """Among the arrays and tables of one set: which holds the samples, and what the others are."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, natural_order
+from knn_tui.core.dataset import Array, abbreviated, natural_order
 from knn_tui.core.errors import DataError
 from knn_tui.files import formats
-from knn_tui.files.naming import set_named_in, words_in
-from knn_tui.files.sources import File, file_at
-from knn_tui.files.table import Table
-from knn_tui.reading import label_files
-from knn_tui.reading.label_files import names_guesses, names_labels, names_samples
-from knn_tui.reading.reading import Reading
-from knn_tui.reading.sets import Found, several_sets
+from knn_tui.files.naming import names_predictions, set_named_in, words_in
+from knn_tui.files.sources import File
+from knn_tui.files.table import Kind, Table
+from knn_tui.reading.label_files import names_labels, names_samples, partner_of
+from knn_tui.reading.record import Decision, Provenance
+from knn_tui.reading.sets import SetFiles, several_sets
 
 Content = Array | Table
 _SHARD = re.compile(r"[-_]\d+-of-\d+(-\w+)?")
 _LEGENDS = re.compile(r"(label|target|class).?names|^(classes|mapping|descr)$|mapping", re.I)
+_EXTRAS = {
+    "feature_names": "feature names|columns",
+    "names": "(file )?names|filenames|paths|files",
+    "ids": r"(\w+ )?ids?|idx|index|indices|indexes",
+}
 
 
-@dataclass
-class Stored:
-    files: list[File]  # the samples' file, or its shards
+@dataclass(frozen=True, eq=False)
+class StoredRows:
+    """One set's samples, decoded but not yet understood, and what is stored beside them."""
+
+    where: str
     samples: Content
-    labels: list[tuple[str, Table, bool]] = field(default_factory=list)  # name, table, declared
-    extras: dict[str, Array] = field(default_factory=dict)  # names, ids and feature_names
+    decision: Decision  # on its files
+    file: File | None = None  # None for what a Python caller gave
+    label_files: Sequence[File] = ()  # that may hold its labels, and are decoded only if needed
+    given_labels: Table | None = None  # by a Python caller
+    extras: dict[str, Array] = field(default_factory=dict)  # under the names of _EXTRAS
+    provenance: Provenance = field(default_factory=Provenance)
+    notes: tuple[str, ...] = ()
+
+
+class _Candidate(NamedTuple):
+    """An array or a table that could be the samples."""
+
+    file: File
+    content: Content
 
 
 def title_of(file: File) -> str:
     """A lone array that NumPy named goes by the name of its archive."""
-    if re.fullmatch(r"arr_\d+", file.stem) and file.folders:
-        return f"{Path(file.folders[-1]).stem} {file.stem}" if file.stem == "arr_0" else file.stem
+    if file.stem == "arr_0" and file.folders:
+        return f"{Path(file.folders[-1]).stem} {file.stem}"
     return file.stem
 
 
-def decoded(files: list[File]) -> Content:
-    first, *rest = (formats.decode(file) for file in files)
-    if rest and not isinstance(first, Table):
-        return np.concatenate([first, *rest])
-    return first.followed_by(rest) if rest else first
-
-
-def sort_out(found: Found, reading: Reading) -> Stored:
-    groups: dict[str, list[File]] = {}
-    by_path = {str(file): file for file, _ in found.files}
-    for file in map(by_path.__getitem__, natural_order(by_path)):
-        groups.setdefault(
-            _SHARD.sub("", str(Path(str(file)).with_name(file.plain_name))), []
-        ).append(file)
-
-    wide: list[tuple[list[File], Content]] = []
-    narrow: list[tuple[File, Content]] = []
-    extras = {}
-    for files in groups.values():
-        files = files if _SHARD.search(files[0].name) else files[:1]  # a file beside its .gz
-        title = title_of(files[0])
-        if _LEGENDS.search(title) and len(groups) > 1:
+def stored_rows(found: SetFiles) -> StoredRows:
+    groups = _with_shards_together([file for file, _ in found.files])
+    candidates: list[_Candidate] = []
+    label_files, extras = [], {}
+    for file, *shards in groups:
+        title = title_of(file)
+        if len(groups) > 1 and _LEGENDS.search(title):
             continue
-        content = decoded(files)
+        if len(groups) > 1 and (names_labels(title) or names_predictions(title)):
+            label_files.append(file)
+            continue
+        content = _decoded([file, *shards])
         if (extra := _extra_kind(title)) and not isinstance(content, Table) and content.ndim == 1:
             extras[extra] = content
-        elif len(groups) > 1 and _may_be_labels(title, content):
-            narrow.append((files[0], content))
-        elif not any(_same(content, other) for _, other in wide):
-            wide.append((files, content))
-        elif (
-            isinstance(content, np.ndarray) and content.ndim > 2
-        ):  # the same values, with their shape
-            wide = [(files, content) if _same(content, each[1]) else each for each in wide]
+        elif len(groups) > 1 and _is_narrow(title, content):
+            label_files.append(file)
+        else:
+            candidates.append(_Candidate(file, content))
 
-    if not wide:
-        listed = ", ".join(sorted(file.name for file, _ in found.files)[:6])
-        raise DataError(f"{found.place}: holds no array of samples, only {listed}")
-    named = [each for each in wide if names_samples(title_of(each[0][0]))]
-    together = len({files[0].folders for files, _ in wide}) == 1 and bool(wide[0][0][0].folders)
-    labelled = (
-        any(file.folders == named[0][0][0].folders != () for file, _ in narrow) if named else False
+    file, samples = _the_samples(found, _without_copies(candidates), label_files)
+    if not label_files and found.named.is_file() and len(groups) == 1:
+        with suppress(DataError):  # a folder that cannot be listed has no partner to offer
+            label_files = list(filter(None, [partner_of(found.named, file.encoding)]))
+    paths = [*sorted(str(each) for each, _ in found.files), *map(str, label_files)]
+    homes = tuple(str(Path(path).resolve()) for path in paths)
+    where = found.place if _SHARD.search(file.name) else str(file)
+    provenance = Provenance((str(found.named.resolve()),), homes)
+    return StoredRows(
+        where, samples, found.decision, file, label_files, None, extras, provenance, found.notes
     )
-    if len(wide) > 1 and not (len(named) == 1 and (together or labelled)):
-        if together and Path(found.place).is_file():
-            listed = ", ".join(files[0].stem for files, _ in wide[:4])
-            raise DataError(
-                f"{found.place}: holds several arrays of samples ({listed}); "
-                "save them as x_train, y_train, x_test and y_test"
-            )
-        several_sets(found.place, [str(files[0]) for files, _ in wide])
-    files, samples = named[0] if len(wide) > 1 else wide[0]
-    stored = Stored(files, samples, extras=extras)
-    surely = True
-    if not narrow:
-        narrow, surely = _beside(found, reading)
-    _pair_with_labels(stored, narrow, surely, reading)
-    return stored
+
+
+def _with_shards_together(files: list[File]) -> list[list[File]]:
+    """A file that lies beside its own .gz counts once."""
+    by_path, groups = {str(file): file for file in files}, dict[str, list[File]]()
+    for path in natural_order(by_path):
+        file = by_path[path]
+        whole = _SHARD.sub("", str(Path(*file.folders, file.plain_name)))
+        if whole not in groups or _SHARD.search(file.name):
+            groups.setdefault(whole, []).append(file)
+    return list(groups.values())
+
+
+def _decoded(shards: list[File]) -> Content:
+    parts = [formats.decode(file) for file in shards]
+    if len(parts) == 1:
+        return parts[0]
+    if isinstance(parts[0], Table):
+        from knn_tui.files.decoders.typed import joined_shards  # imports Arrow
+
+        return joined_shards(parts)
+    if len({part.shape[1:] for part in parts}) > 1:
+        raise DataError(f"{shards[0]}: the other parts of this array have other shapes")
+    return np.concatenate(parts)
 
 
 def _extra_kind(title: str) -> str | None:
     words = " ".join(word for word in words_in(title) if not set_named_in(word))
-    kinds = {
-        "feature_names": "feature names|columns",
-        "names": "(file )?names|filenames|paths|files",
-        "ids": r"(\w+ )?ids?|idx|index|indices|indexes",
-    }
-    return next((kind for kind, pattern in kinds.items() if re.fullmatch(pattern, words)), None)
+    return next((kind for kind, pattern in _EXTRAS.items() if re.fullmatch(pattern, words)), None)
 
 
-def _may_be_labels(title: str, content: Content) -> bool:
-    if names_labels(title) or names_guesses(title):
-        return isinstance(content, Table) or content.ndim <= 2
+def _is_narrow(title: str, content: Content) -> bool:
+    """Whether it has room for little but labels: one value for each sample, or a one-hot row."""
     if isinstance(content, Table):
-        return content.width == 1 or (
-            content.width == 2
-            and content.picture_column is None
-            and bool(content.heads)
-            and not names_samples(title)
-        )
+        has_pictures = any(column.kind is Kind.PICTURE for column in content.columns)
+        is_a_list = content.width == 2 and content.has_header and not names_samples(title)
+        return (content.width == 1 or is_a_list) and not has_pictures
+    if content.dtype.names:
+        return False
     if content.size == max(content.shape, default=1):
         return not names_samples(title) or content.ndim < 2
-    one_hot = content.ndim == 2 and content.dtype.kind in "biuf" and content.size > 0
-    return bool(
-        one_hot and content.min() == 0 and content.max() == 1 and (content.sum(axis=1) == 1).all()
-    )
-
-
-def _same(first: Content, second: Content) -> bool:
-    if isinstance(first, Table) or isinstance(second, Table):
+    if content.ndim != 2 or content.dtype.kind not in "biuf" or not content.size:
         return False
-    return first.size == second.size and np.array_equal(first.ravel(), second.ravel())
+    return bool(content.min() == 0 and content.max() == 1 and (content.sum(axis=1) == 1).all())
 
 
-def _beside(found: Found, reading: Reading) -> tuple[list[tuple[File, Content]], bool]:
-    """The labels beside a file that was named by itself, and whether they are surely its own."""
-    path, encoding = found.named, reading.source.encoding
-    if not path.is_file() or reading.ignoring_labels or label_files.asked_table(reading):
-        return [], False
-    others = label_files.files_beside(path, encoding)
-    if len(found.files) > 1 or not (match := label_files.partner_of(file_at(path), others)):
-        return [], False
-    partner, surely = match
-    content = formats.decode(partner)
-    if isinstance(content, list):
-        return [(member, formats.decode(member)) for member in content], surely
-    return [(partner, content)], surely
+def _without_copies(candidates: list[_Candidate]) -> list[_Candidate]:
+    """scikit-learn stores its digits both flat and as pictures. The pictures are kept."""
+
+    def same(first: Content, second: Content) -> bool:
+        if isinstance(first, Table) or isinstance(second, Table):
+            return False
+        return first.size == second.size and np.array_equal(first.ravel(), second.ravel())
+
+    kept: list[_Candidate] = []
+    for each in sorted(candidates, key=lambda each: -getattr(each.content, "ndim", 2)):
+        if not any(same(each.content, other.content) for other in kept):
+            kept.append(each)
+    return kept
 
 
-def _pair_with_labels(
-    stored: Stored, narrow: list[tuple[File, Content]], surely: bool, reading: Reading
-) -> None:
-    """Labels have a row for each sample. MATLAB's samples may lie along the last axis."""
-    for file, content in narrow:
-        title, samples = title_of(file), stored.samples
-        table = label_files.as_table(str(file), content)
-        if not isinstance(samples, Table) and samples.ndim > 1:
-            if len(table) != len(samples) and table.width in (len(samples), samples.shape[-1]):
-                table = Table.of(table.where, table.numbers(range(table.width)).T)
-            if len(table) != len(samples) and len(table) == samples.shape[-1] > 4:
-                stored.samples = samples = np.moveaxis(samples, -1, 0)
-        if len(table) == len(samples) + 1 and table.lines is not None and table.cells(0)[0] == "0":
-            table = table.take(
-                np.arange(1, len(table))
-            )  # pandas heads a column 0 if it has no name
-        asked = reading.source.labels in (file.stem, file.name)
-        declared = names_labels(title)
-        if len(table) == len(samples) and (asked or not names_guesses(title)):
-            stored.labels.append(
-                (file.stem if file.folders or file.array else file.name, table, declared)
+def _the_samples(found: SetFiles, candidates: list[_Candidate], labels: list[File]) -> _Candidate:
+    """The only candidate or, within one file, the only one with a name like `x` or `images`."""
+    if not candidates:
+        listed = abbreviated(sorted(file.name for file, _ in found.files), 6)
+        raise DataError(f"{found.place}: holds no array of samples, only {listed}")
+    if len(candidates) == 1:
+        return candidates[0]
+    folders = {each.file.folders for each in candidates}
+    together = len(folders) == 1 and () not in folders
+    named = [each for each in candidates if names_samples(title_of(each.file))]
+    folder = named[0].file.folders if len(named) == 1 else ()
+    if folder and (together or any(file.folders == folder for file in labels)):
+        return named[0]
+    if together and Path(found.place).is_file():
+        listed = abbreviated([each.file.stem for each in candidates], 4)
+        if all(isinstance(each.content, Table) for each in candidates):
+            raise DataError(
+                f"{found.place}: holds several sheets ({listed}); name the one to read data, "
+                "or two of them train and test"
             )
-        elif "classes" in words_in(title) and len(narrow) > 1:
-            continue  # a list of the classes, beside the labels
-        elif declared and surely:
-            raise DataError(f"{file}: {len(table):,} labels for {len(samples):,} samples")
-        elif len(table) > 1:
-            reading.remarks.append(f"{stored.files[0]}: not used as labels: {file.name}")
+        raise DataError(
+            f"{found.place}: holds several arrays of samples ({listed}); "
+            "save them as x_train, y_train, x_test and y_test"
+        )
+    raise several_sets(found.place, [str(each.file) for each in candidates])

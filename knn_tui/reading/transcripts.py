@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from knn_tui.core.dataset import Array, counted
+from knn_tui.core.dataset import Array, abbreviated, counted
 from knn_tui.core.errors import DataError
 from knn_tui.files.naming import label_in
 from knn_tui.files.sources import File, file_at
-from knn_tui.reading.reading import Reading
 
 SUFFIX = ".gt.txt"
 _POINTS = ".,"  # which are passed over on the page
@@ -19,6 +18,11 @@ class Transcript(NamedTuple):
     content: str
     source: str
     declared: bool = True  # a name may as well be a serial number
+
+    @classmethod
+    def read(cls, file: File) -> "Transcript | None":
+        content = "\n".join(line for _, line in file.lines())
+        return cls(content, file.name) if content else None
 
     @property
     def is_digits(self) -> bool:
@@ -36,17 +40,14 @@ def beside(path: Path, encoding: str) -> list[File]:
 
 
 def written_for(files: list[File], written: list[File]) -> list[Transcript | None]:
+    """For each picture, the text in its NAME.gt.txt or NAME.png.gt.txt among the `written`."""
     by_path = {str(file)[: -len(SUFFIX)]: file for file in written}
 
-    def one(file: File) -> Transcript | None:
-        if not (
-            found := by_path.get(str(file)) or by_path.get(str(Path(str(file)).with_suffix("")))
-        ):
-            return None
-        content = "\n".join(line for _, line in found.lines())
-        return Transcript(content, found.name) if content else None
+    def text_of(file: File) -> Transcript | None:
+        found = by_path.get(str(file)) or by_path.get(str(Path(str(file)).with_suffix("")))
+        return Transcript.read(found) if found else None
 
-    return [one(file) if written else None for file in files]
+    return [text_of(file) if written else None for file in files]
 
 
 def implied_by(files: list[File], listed: Array | None, known: set[str]) -> list[Transcript | None]:
@@ -66,23 +67,34 @@ def implied_by(files: list[File], listed: Array | None, known: set[str]) -> list
 
 
 def labels_from(
-    text: Transcript, counts: list[int], name: str, reading: Reading
-) -> list[str | None]:
-    """For lines of so many glyphs. Those of a line that does not agree get none."""
-    lines = text.content.splitlines()
+    text: Transcript, counts: list[int], name: str, must_fit: bool
+) -> tuple[list[str | None], list[str]]:
+    """A label for each glyph of a picture whose lines have `counts` glyphs, and any notes.
+
+    A line that does not agree with its text gets no labels. If no line agrees and the text
+    `must_fit`, as a training picture's must, that is an error.
+    """
+    lines, labels, faults = text.content.splitlines(), [], []
     if len(lines) != len(counts):
-        if labels := split_into(text.content, sum(counts)):
-            return labels
-        said = f"{name}: the glyphs in its lines number {_listed(counts)}, "
-        said += f"but in {text.source} {_listed(list(map(_length, lines)))}"
-        return _none(sum(counts), said, reading)
-    found = [split_into(line, count) for line, count in zip(lines, counts, strict=True)]
-    labels = []
-    for number, (line, count, split) in enumerate(zip(lines, counts, found, strict=True), 1):
-        said = f"{name}: line {number} has {counted(count, 'glyph')}, "
-        said += f"but {text.source} gives it {_length(line)}: {line[:60]}"
-        labels += split or _none(count, said, reading, fatal=not any(found))
-    return labels
+        labels = split_into(text.content, sum(counts))
+        if not labels:
+            labels = [None] * sum(counts)
+            faults.append(
+                f"{name}: the glyphs in its lines number {_listed(counts)}, "
+                f"but in {text.source} {_listed(list(map(_length, lines)))}"
+            )
+    else:
+        for number, (line, count) in enumerate(zip(lines, counts, strict=True), 1):
+            split = split_into(line, count)
+            labels += split or [None] * count
+            if not split:
+                faults.append(
+                    f"{name}: line {number} has {counted(count, 'glyph')}, "
+                    f"but {text.source} gives it {_length(line)}: {line[:60]}"
+                )
+    if faults and must_fit and not any(labels):
+        raise DataError(f"{faults[0]}; knn-tui classify --show draws how it is cut")
+    return labels, [f"{fault}; those glyphs have no labels" for fault in faults]
 
 
 def split_into(text: str, count: int) -> list[str | None]:
@@ -98,11 +110,4 @@ def _length(line: str) -> int:
 
 
 def _listed(counts: list[int]) -> str:
-    return ", ".join(map(str, counts[:20])) + " …" * (len(counts) > 20)
-
-
-def _none(count: int, why: str, reading: Reading, fatal: bool = True) -> list[str | None]:
-    if fatal and reading.train is None:
-        raise DataError(f"{why}; knn-tui classify --show draws how it is cut")
-    reading.remarks.append(f"{why}; those glyphs have no labels")
-    return [None] * count
+    return abbreviated(list(map(str, counts)), 20)

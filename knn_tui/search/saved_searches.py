@@ -64,7 +64,8 @@ class SavedSearches:
 
 
 def _content(data: Dataset) -> tuple[bytes, Array]:
-    return f"{data.form} {data.features.shape} {data.features.dtype}".encode(), data.features
+    form = f"{data.form} {data.features.shape} {data.features.dtype} {list(data.categories)}"
+    return form.encode(), data.features
 
 
 def _digest(*parts: bytes | Array) -> str:

@@ -32,6 +32,7 @@ from knn_tui.tui.tabs import VIEWS, view_class
 from knn_tui.tui.widgets.bars import Hints, StatusBar, TopBar
 
 if TYPE_CHECKING:
+    from knn_tui.tui.dialogs.columns import Columns
     from knn_tui.tui.opening import Opened
     from knn_tui.tui.session import Session
     from knn_tui.tui.views.view import View
@@ -61,7 +62,7 @@ class KnnApp(App[BaseException | None]):
         key(
             "comma", "dialog('more')", "set k, scale, ties, rejection, priors or centres", shown=","
         ),
-        key("i", "describe", "how the data was understood", "data"),
+        key("i", "describe", "how the data was read; a table's columns and their roles", "data"),
         key("o", "open", "open another data set", "open"),
         key("s", "style", "next drawing style", "style"),
         key("C", "capture", "save the screen as an SVG file"),
@@ -102,6 +103,7 @@ class KnnApp(App[BaseException | None]):
         self.tab = "step"
         self._top, self._status = TopBar(), StatusBar()
         self._opening: Job | None = None
+        self._columns: Columns | None = None  # while that dialog is open
         self._rereader = Rereader(self, self.jobs)
         self._ascii = [] if is_unicode() else [AsciiFilter()]
 
@@ -169,6 +171,8 @@ class KnnApp(App[BaseException | None]):
         self.keys.drop_waiting()  # they were meant for the new data
         if self.session is None:
             self.exit(job.error)
+        elif job.error and self._columns:
+            self._columns.refuse(str(job.error))
         elif job.error:
             self.tell(str(job.error), "bad")
 
@@ -194,8 +198,9 @@ class KnnApp(App[BaseException | None]):
         usual = "map" if len(bench.train.column_names) == 2 and not before else self.tab
         view = place["view"] if place.get("view") in list(VIEWS) else usual
         await self.action_show(view if self.session.can_classify else "draw")
-        if notes := bench.notes:
-            self.tell(f"{notes[0]}{f' (and {len(notes) - 1} more)' * (len(notes) > 1)}", "note")
+        if notes := bench.notes or (bench.summaries if source.main_path else []):
+            more = f" (and {len(notes) - 1} more)" if len(notes) > 1 else ""
+            self.tell(notes[0] + more, "note")
         self._rereader.follow(self.session, source, read_at)
 
     def _leave_data(self) -> None:
@@ -225,6 +230,8 @@ class KnnApp(App[BaseException | None]):
             self._show_status()
 
     def _changed(self) -> None:
+        if self._columns and self.session:
+            self._columns.follow(self.session, self.source)
         if self.view:
             self.view.invalidate()
             self.view.call_next(self._show_status)  # in the view's frame, rather than one before
@@ -274,8 +281,10 @@ class KnnApp(App[BaseException | None]):
             return key == "enter" and any(
                 w.node is self.screen and not w.is_finished for w in self.workers
             )
-        if len(self.screen_stack) > 1:
-            return False
+        if len(self.screen_stack) > 1:  # a second role must build on the first
+            return self.screen is self._columns and bool(
+                self._opening and not self._opening.cancelled
+            )
         if self._opening:
             return not self._opening.cancelled and (key != "escape" or not self.session)
         return bool(self.view and self.view.must_wait(key))
@@ -334,10 +343,15 @@ class KnnApp(App[BaseException | None]):
         self.push_screen(opener(self.source, self.open))
 
     def action_describe(self) -> None:
+        from knn_tui.tui.dialogs.columns import Columns
         from knn_tui.tui.dialogs.pages import data_page
 
         assert self.session
-        self.push_screen(data_page(self.session, self.size.width))
+        if self.session.bench.schema:
+            self._columns = Columns(self.session, self.source, self.open)
+            self.push_screen(self._columns, lambda _: setattr(self, "_columns", None))
+        else:
+            self.push_screen(data_page(self.session, self.size.width))
 
     def action_help(self) -> None:
         from knn_tui.tui.dialogs.pages import help_page

@@ -24,9 +24,11 @@ def recent_paths() -> list[str]:
 
 
 def remember(source: Source, place: dict[str, Any]) -> None:
+    if source.main_path and not source.paths:  # a Python caller's arrays never come back
+        return
     places = {key: each for key, each in _read("places", dict).items() if key != _key(source)}
     kept = [*places.items(), (_key(source), place)][-MOST_PLACES:]
-    named = [_full(name) for name in (*source.test, source.train, source.data) if name]
+    named = list(map(_full, source.paths))
     recent = list(dict.fromkeys([*named, *recent_paths()]))[:MOST_RECENT]
     with suppress(OSError), drafted(_path(), overwrite=True) as draft:
         draft.write_text(json.dumps({"places": dict(kept), "recent": recent}), "ascii")
@@ -50,5 +52,5 @@ def _full(name: str) -> str:
 
 def _key(source: Source) -> str:
     return "\n".join(
-        _full(name) if name else "" for name in (source.data, source.train, *source.test)
+        _full(str(name)) if name else "" for name in (source.data, source.train, *source.test)
     )

@@ -30,8 +30,7 @@ def opened(source: Source, chosen: dict[str, Any] | None) -> Opened:
         settings = Settings.chosen(chosen)
         bench.under(settings.scale).check(settings)
         gc.freeze()  # what was imported stays, and need never hold up a key to be collected
-        is_known = bench.search.saved and bench.search.saved.has_any
-        if len(bench.train) <= QUICK and not (settings.selection or is_known):
+        if len(bench.train) <= QUICK and not (settings.selection or bench.has_saved_searches):
             # Starting the engine now spares the screen a layout without a verdict.
             bench.classify(replace(settings, k=1), bench.test.take([0]))
     return Opened(bench, started, alphabet)

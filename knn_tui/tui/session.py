@@ -10,7 +10,7 @@ import numpy as np
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.errors import KnnError, UsageError
-from knn_tui.core.settings import AUTO, METRICS, PROTOTYPES, TIES, VOTES, Settings
+from knn_tui.core.settings import AUTO, METRICS, Settings
 from knn_tui.output.pictures import Image, Look
 from knn_tui.reading.alphabets import Alphabet
 from knn_tui.tui.jobs import Job, Jobs
@@ -60,7 +60,7 @@ class Session:
     @property
     def can_classify(self) -> bool:
         """A new alphabet cannot, until it has two classes."""
-        return not self.alphabet or len(self.bench.loaded.train.classes) > 1
+        return not self.alphabet or len(self.bench.unedited.classes) > 1
 
     def run(self) -> Job:
         """The whole test set under the current settings."""
@@ -71,7 +71,7 @@ class Session:
         return job
 
     def image(self, data: Dataset, row: int) -> Image:
-        return Image.of(data, row, self.bench.loaded.train)
+        return Image.of(data, row, self.bench.unedited)
 
     def change(self, **changes: Any) -> None:
         """Apply settings, lowering k to what the data and the metric allow."""
@@ -153,10 +153,8 @@ class Session:
             stored["priors"] = tuple(map(tuple, stored.get("priors", ())))
             settings = self.bench.resolved(Settings.chosen(stored | chosen))
             scale = (stored | chosen).get("scale", AUTO)
-            choices: dict[str, Any] = {"vote": VOTES, "ties": TIES, "prototypes": PROTOTYPES}
-            if all(getattr(settings, name) in known for name, known in choices.items()):
-                self._fit_k &= "k" not in stored
-                self._adopt(replace(settings, k=int(settings.k), scale=scale))
+            self._fit_k &= "k" not in stored
+            self._adopt(replace(settings, k=int(settings.k), scale=scale))
 
     def _adopt(self, settings: Settings) -> None:
         """As far as the data allows."""

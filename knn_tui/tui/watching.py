@@ -17,8 +17,8 @@ SPARING = 300  # and at least this many times as long as a look takes
 def watched_paths(loaded: Loaded, source: Source) -> list[Path]:
     """What was named as the test set, or else its own folder or file within the data."""
     if source.test:
-        return [Path(name).expanduser() for name in source.test]
-    if loaded.test is None or not source.data:
+        return [Path(name).expanduser() for name in source.test if isinstance(name, str)]
+    if loaded.test is None or not isinstance(source.data, str):
         return []
     origin = Path(loaded.test.origin)
     return [next(path for path in (origin, *origin.parents) if path.exists())]

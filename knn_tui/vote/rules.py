@@ -26,16 +26,20 @@ def predict(found: Neighbours, train: Dataset, settings: Settings) -> Prediction
 
 
 def fitting_k(train: Dataset, settings: Settings, leave_one_out: bool) -> int:
-    """A class can win a vote of three only if it has two samples besides the query."""
-    sizes = sorted(len(rows) - leave_one_out for rows in train.members) or [0]
-    if VOTES[settings.vote].regresses or sizes[(len(sizes) - 1) // 4] >= 2:
+    """The default k, or 1 for a set so small that many samples' classes could never win a vote.
+
+    A class can win a vote of three only if it has two samples besides the query.
+    """
+    sizes = np.array([len(rows) for rows in train.members])
+    in_small_classes = sizes[sizes - leave_one_out < 2].sum()
+    if VOTES[settings.vote].regresses or 10 * in_small_classes < len(train):
         return max(1, min(settings.k, len(train) - leave_one_out))
     return 1
 
 
 def is_measured(train: Dataset) -> bool:
     """Whether a table's labels are amounts, which seldom repeat, rather than classes."""
-    if train.pictures is not None or len(train.classes) <= max(20, len(train) / 20):
+    if train.has_pictures or len(train.classes) <= max(20, len(train) / 20):
         return False
     try:
         values = numeric(train.classes)

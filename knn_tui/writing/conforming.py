@@ -1,4 +1,4 @@
-"""Bringing samples to the training set's size, colours and scale."""
+"""Bringing samples to the training set's size, colours, scale and categories."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ def conformed(data: Dataset, train: Dataset, where: str = "the samples") -> Data
                 f"{where}: samples of {data.size} cannot be compared with the training set's "
                 f"{train.size} (see knn-tui describe, and --shape)"
             )
-        return data
+        return _recoded(data, train)
     if data.shape != train.shape:
         data = _redrawn(data, train) if train.has_paper else _resized(data, train)
     if data.coloured and not train.coloured:
@@ -26,6 +26,18 @@ def conformed(data: Dataset, train: Dataset, where: str = "the samples") -> Data
     if train.coloured and not data.coloured:
         data = replace(data, pictures=_painted(data, train), full=train.full)
     return replace(data, pictures=_rescaled(data, train), full=train.full)
+
+
+def _recoded(data: Dataset, train: Dataset) -> Dataset:
+    """With the training set's codes for its categories. A value that it lacks gets a new one."""
+    if not data.categories or data.categories == train.categories:
+        return data
+    values, categories = np.array(data.measurements), {}
+    for column, own in data.categories.items():
+        categories[column] = tuple(dict.fromkeys([*train.categories[column], *own]))
+        code = {name: at for at, name in enumerate(categories[column])}
+        values[:, column] = np.array([code[name] for name in own])[values[:, column].astype(int)]
+    return replace(data, measurements=values, categories=categories)
 
 
 def as_bits(data: Dataset) -> Dataset:

@@ -141,8 +141,12 @@ def test_every_command_says_which_edits_apply(command, tmp_path, knn):
     editor.toggle_exclusion("test", 0)
     options = command, folder, "--metric", "euclidean", "--format", "json"
     ran, ignoring = knn(*options), knn(*options, "--no-edits")
-    assert ran.err == f"1 edit applied from {editor.path}\n" and ran.json["edits"]["applied"] == 1
-    assert ignoring.err == "" and ignoring.json["edits"]["applied"] == 0
+    assert ran.err == f"{ignoring.err}1 edit applied from {editor.path}\n"
+    assert ran.json["edits"]["applied"] == 1
+    assert (
+        "edit" not in ignoring.err.replace(str(tmp_path), "")
+        and ignoring.json["edits"]["applied"] == 0
+    )
 
 
 def test_the_version_1_fixture_opens_whole(tmp_path):
@@ -174,7 +178,7 @@ ENTRY = {"set": "train", "name": "a", "label": "1", "content": "0"}
 @pytest.mark.parametrize(
     "text, cause",
     [
-        (document(version=3), "newer"),
+        (document(version=4), "newer"),
         (document(ENTRY)[:-9], "damaged"),
         ("", "damaged"),
         ("[]", "damaged"),

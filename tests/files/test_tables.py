@@ -71,8 +71,8 @@ def test_tables_as_programs_save_them(change, tmp_path):
 
 def test_the_inferred_label_column_is_reported_and_can_be_overridden(tmp_path):
     path = written(tmp_path / "set.csv", table_text(DATA, "last"))
-    assert load(Source(str(path))).notes == [
-        f"{path}: labels: the last column, as nothing else looks like a label (--labels overrides)"
+    assert load(Source(str(path))).summaries == [
+        f"{path}: 20 samples, 32×32, 0/1; labels: the last column (10 values)"
     ]
     assert read(path, labels="first").classes == ["0"]
     assert read(path, labels="none").classes == []

@@ -20,8 +20,8 @@ from sample_data import (
 
 from knn_tui.core.dataset import Dataset
 from knn_tui.core.settings import Source
+from knn_tui.files.cells import label_text
 from knn_tui.files.naming import label_in
-from knn_tui.reading.labels import label_text
 from knn_tui.reading.loading import load
 
 DATA = digits("train", 2)
@@ -108,10 +108,9 @@ def test_one_folder_of_a_class_gives_its_label(tmp_path):
 
 def test_serial_names_in_a_class_folder_are_not_said_to_be_labels(tmp_path):
     write_tree(tmp_path, DATA, lambda _, n: f"7/{n + 1}")
-    assert load(Source(test=(str(tmp_path / "7"),))).notes == [
-        f"{tmp_path / '7'}: labels: each file's folder, as nothing else looks like a label "
-        "(--labels overrides)"
-    ]
+    assert load(Source(test=(str(tmp_path / "7"),))).summaries[1] == (
+        f"{tmp_path / '7'}: 20 samples, 32×32, 0/1; labels: each file's folder (1 value)"
+    )
 
 
 def test_the_end_of_a_name_can_be_its_label(tmp_path):

@@ -54,16 +54,22 @@ def results(knn, *arguments):
 @pytest.mark.parametrize(
     "labels",
     [
-        np.c_[TRAIN.codes, RANDOM.integers(0, 9, (150, 7))],
+        np.c_[TRAIN.codes, RANDOM.integers(0, 9999, (150, 7))],
         np.c_[np.arange(150), TRAIN.codes],
-        np.c_[np.arange(150) % 4, TRAIN.codes, TRAIN.codes + 48],
+        np.c_[TRAIN.codes, TRAIN.codes + 48],
         np.eye(10)[TRAIN.codes] * 0.9 + 0.01,
         np.eye(10)[TRAIN.codes].T,
     ],
-    ids=["first of eight", "beside an id", "beside a writer and a code", "smoothed", "on its side"],
+    ids=["first of eight", "beside an id", "beside its code", "smoothed", "on its side"],
 )
 def test_the_labels_among_several_columns(labels, tmp_path):
     assert same_samples(read(write_npz(tmp_path / "a.npz", x=TRAIN.pictures, y=labels)), TRAIN)
+
+
+def test_two_columns_of_classes_are_asked_about(tmp_path, knn):
+    path = write_npz(tmp_path / "a.npz", x=TRAIN.pictures, y=np.c_[np.arange(150) % 4, TRAIN.codes])
+    assert knn("evaluate", path).refused("cannot tell", "--labels first", "--labels last")
+    assert same_samples(read(path, labels="last"), TRAIN)
 
 
 def test_predictions_are_not_labels_and_equal_rivals_are_asked_about(tmp_path, knn):

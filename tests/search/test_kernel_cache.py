@@ -67,5 +67,5 @@ def test_kernels_count_no_references():
     def allocate():
         return np.zeros(1)
 
-    with pytest.raises(Exception, match="NRT"):
+    with pytest.raises(Exception, match=r"Only accept returning|NRT"):
         allocate()

@@ -1,15 +1,17 @@
 """Zip and tar archives, as lists of files. Nothing is unpacked to disk."""
 
 import io
+import posixpath
 import re
 import tarfile
 import zipfile
 from functools import partial
 from pathlib import Path
 
+from knn_tui.core.errors import DataError
 from knn_tui.core.progress import report
 from knn_tui.files.limits import MAX_BYTES, MAX_SAMPLES, refuse_over
-from knn_tui.files.sources import CLUTTER, OUR_MARK, File, blamed_on
+from knn_tui.files.sources import OUR_MARK, File, blamed_on, is_clutter
 
 _UTF8_FLAG = 0x800
 
@@ -47,7 +49,8 @@ def _name_of(entry: zipfile.ZipInfo, encoding: str) -> str:
 
 def in_tar(archive: File) -> list[File]:
     """Its files are held in memory, since a packed tar can only be read from front to back."""
-    files: list[File] = []
+    links: dict[str, str] = {}
+    contents: dict[str, bytes] = {}
     unpacked = 0
     with (
         archive.open() as stream,
@@ -56,16 +59,27 @@ def in_tar(archive: File) -> list[File]:
         for number, entry in enumerate(opened, 1):
             report(f"unpacking {archive.name}")
             refuse_over(MAX_SAMPLES, number, "files", str(archive))
-            refuse_over(
-                MAX_BYTES, unpacked := unpacked + entry.size, "unpacked bytes", str(archive)
-            )
-            parts = _parts(entry.name)
-            if parts and entry.isfile() and (content := opened.extractfile(entry)):
-                files.append(archive.inner(parts, partial(io.BytesIO, content.read())))
-    return files
+            unpacked += entry.size
+            refuse_over(MAX_BYTES, unpacked, "unpacked bytes", str(archive))
+            if entry.isfile() and (member := opened.extractfile(entry)):
+                contents[posixpath.normpath(entry.name)] = member.read()
+            elif entry.islnk() or entry.issym():
+                folder = posixpath.dirname(entry.name) if entry.issym() else ""
+                links[entry.name] = posixpath.normpath(posixpath.join(folder, entry.linkname))
+    for name, target in links.items():
+        if target in contents:
+            contents[name] = contents[target]
+        elif _parts(name) and not any(other.startswith(f"{target}/") for other in contents):
+            raise DataError(f"{archive}: {name} is a link to {target}, which is not in it")
+    return [
+        archive.inner(parts, partial(io.BytesIO, content))
+        for name, content in contents.items()
+        if (parts := _parts(name))
+    ]
 
 
 def _parts(name: str) -> list[str]:
     """Its folders and its own name; nothing for clutter."""
     parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
-    return [] if any(map(CLUTTER.fullmatch, parts)) else parts
+    in_clutter = any(is_clutter(folder, is_folder=True) for folder in parts[:-1])
+    return [] if not parts or in_clutter or is_clutter(parts[-1]) else parts

@@ -33,7 +33,7 @@ def _read(file: File, header: Callable[[IO[bytes]], Header], kind: str) -> Array
             shape, fortran, dtype = header(stream)
         except (ValueError, KeyError, SyntaxError, TokenError, struct.error):
             raise DataError(f"{file}: its header is cut short, or is not that of {kind}") from None
-        if dtype.kind not in "biufSU" or not dtype.itemsize or min(shape, default=0) < 0:
+        if not _is_plain(dtype) or min(shape, default=0) < 0:
             raise DataError(
                 f"{file}: holds objects, which are never unpickled; save numbers or text"
             )
@@ -50,6 +50,12 @@ def _read(file: File, header: Callable[[IO[bytes]], Header], kind: str) -> Array
             raise DataError(f"{file}: holds more data than its header declares")
     values = content.view(dtype).reshape(shape, order="F" if fortran else "C")
     return values.astype(dtype.newbyteorder("="), copy=False)
+
+
+def _is_plain(dtype: np.dtype[Any]) -> bool:
+    """Numbers or text, or records whose fields are."""
+    kinds = [dtype[name].kind for name in dtype.names] if dtype.names else [dtype.kind]
+    return dtype.itemsize > 0 and set(kinds) <= set("biufSU")
 
 
 def _idx_header(stream: IO[bytes]) -> Header:

@@ -1,138 +1,90 @@
-"""How a table's text is laid out: its separator, its header and its first row."""
+"""How a table's text is laid out: its records, its separator, its header and its decimal mark."""
 
 import csv
-import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from knn_tui.core.errors import DataError
-from knn_tui.files.naming import is_heading
+from knn_tui.files.cells import looks_numeric
+from knn_tui.files.decoders.headers import FIRST_ROWS, header_of
+from knn_tui.files.limits import MAX_TEXT_BYTES
 from knn_tui.files.sources import File
-from knn_tui.files.table import number_in
 
-_SEPARATORS = (";", "\t", "|", ",", None)  # a comma may be a decimal point, so it comes late
-
-
-@dataclass(frozen=True)
-class Dialect:
-    separator: str | None  # None is any run of spaces
-    columns: int
-    heads: list[str]
-    first_line: int
-    trailing: int = 0  # the empty columns that every row ends in
-    quote: str = '"'
-    comment: str = ""  # the character that starts a line to pass over
-    decimal_comma: re.Pattern[str] | None = None
-
-    def cells(self, line: str) -> list[str]:
-        return _split(self.with_points(line), self.separator, self.quote)
-
-    def with_points(self, line: str) -> str:
-        return self.decimal_comma.sub(r"\1.", line) if self.decimal_comma and "," in line else line
+SPACES = " "  # as a separator: any run of spaces and tabs
+_SEPARATORS = (";", "\t", "|", ",", SPACES)  # a comma may be a decimal mark, so it comes late
+_OPEN_QUOTE = re.compile(r'(^|[,;\t|]) *"[^"]*(""[^"]*)*\Z')
 
 
-def _is_number(cell: str) -> bool:
-    return not math.isnan(number_in(cell.replace(",", ".")))
+class Dialect(NamedTuple):
+    separator: str
+    headings: list[str]
+    first_line: int  # of data
+    decimal_mark: str
 
 
-def _decimal_comma(cells: list[str], separator: str | None) -> re.Pattern[str] | None:
-    """Not beside decimal points. And 1,065 may be a thousand, unless other cells say otherwise."""
-    if any("." in cell and _is_number(cell) for cell in cells):
-        return None
-    surely = separator == ";" or any(
-        re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))", c) for c in cells
-    )
-    after = r"(?=\d)" if surely else r"(?=\d)(?!\d{3}\b)"
-    if separator != ",":
-        return re.compile(rf"(\d),{after}")
-    return re.compile(rf'("-?\d+),(?=\d+"){after}') if any("," in c for c in cells) else None
+def records_in(file: File) -> Iterator[tuple[int, str]]:
+    """The rows that are not blank, each with its first line. A quoted cell may span lines."""
+    lines = file.every_line()
+    for number, record in lines:
+        if record.count('"') % 2 and _OPEN_QUOTE.search(record):
+            closed = False
+            while not closed:
+                more = next(lines, None)
+                if more is None or len(record) > MAX_TEXT_BYTES:
+                    raise DataError(f"{file}: a quote that opens on line {number} is not closed")
+                record += more[1]
+                closed = more[1].count('"') % 2 == 1 and record.count('"') % 2 == 0
+        record = record.strip(" \n\ufeff")
+        if record.lstrip(',;\t "') and not record.isspace():
+            yield number, record
 
 
-def _split(line: str, separator: str | None, quote: str = '"') -> list[str]:
-    if quote not in line:
-        return [cell.strip() for cell in line.split(separator)]
-    line = line.replace("\0", "?") if separator else " ".join(line.split())
-    reader = csv.reader([line], delimiter=separator or " ", quotechar=quote, skipinitialspace=True)
+def cells_in(record: str, separator: str) -> list[str]:
+    if separator == SPACES:
+        record = " ".join(record.split())
     try:
-        return [cell.strip() for cell in next(reader)]
-    except csv.Error:
-        return [line]
+        cells = next(csv.reader([record], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:  # a new line in a cell that this separator leaves unquoted
+        return [record]
+    return [cell.strip() for cell in cells]
 
 
-def separator_in(lines: list[str]) -> str | None:
-    """The first that cuts most lines into the same number of cells. One column has none."""
+def separator_in(records: list[str]) -> str:
+    """The first that cuts most records, and the last, into several cells."""
     for separator in _SEPARATORS:
-        rows = [_split(line, separator) for line in lines]
-        width = Counter(map(len, rows)).most_common(1)[0][0]
-        numbers = separator or any(map(_is_number, rows[-1]))  # a label may hold spaces
-        if width > 1 and numbers and len(rows[-1]) > 1:
-            # Columns may be lined up with as many tabs as they need.
-            lined_up = separator == "\t" and len({len(line.split()) for line in lines}) == 1
-            return None if lined_up and len(set(map(len, rows))) > 1 else separator
+        rows = [cells_in(record, separator) for record in records]
+        widths = Counter(map(len, rows))
+        if widths.most_common(1)[0][0] == 1 or len(rows[-1]) == 1:
+            continue
+        if separator == SPACES and not any(map(looks_numeric, rows[-1])):
+            continue  # a label may hold spaces
+        if separator == "\t" and len(widths) > 1 and len({len(r.split()) for r in records}) == 1:
+            return SPACES  # the columns are lined up, with as many tabs as that takes
+        return separator
     return "\t"
 
 
 def dialect_of(file: File) -> Dialect:
-    lines = [(n, line) for n, line in islice(file.lines(), 32) if line.strip(',;\t "')]
-    if not lines:
+    first = list(islice(records_in(file), FIRST_ROWS))
+    if not first:
         raise DataError(f"{file}: the file is empty")
-    longest = max(len(line) for _, line in lines)
-    # Titles and comments are short, or fill only a cell or two.
-    separator = separator_in([line for _, line in lines if 20 * len(line) >= longest][-28:])
+    longest = max(len(record) for _, record in first)
+    separator = separator_in([record for _, record in first if 20 * len(record) >= longest][-28:])
     # numpy.savetxt writes its header as a comment.
-    rows = [(n, _split(re.sub(r"^# *(?=\w)", "", line), separator)) for n, line in lines]
-    filled = max(at for _, row in rows for at, cell in enumerate(row, 1) if cell)
-    rows = [(n, row) for n, row in rows if 2 * sum(map(bool, row)) > min(filled, 6)] or rows
-    columns = Counter(len(row) for _, row in reversed(rows)).most_common(1)[0][0]
-
-    body = [row for _, row in rows if len(row) == columns]
-    probes = range(0, columns, columns // 64 + 1)
-    below = body[1:] or body
-    numeric = [c for c in probes if 2 * sum(_is_number(row[c]) for row in below) > len(below)]
-
-    def is_data(row: list[str]) -> bool:
-        cells = [row[column] for column in numeric if column < len(row)]
-        if len(row) != columns:  # a damaged row, or else a title
-            return len(cells) > 2 and 2 * len(row) > columns and all(map(_is_number, row[1:-1]))
-        if sum(map(is_heading, row)) and not (cells and all(map(_is_number, cells))):
-            return False
-        return 2 * sum(map(_is_number, cells)) > len(cells) or not numeric
-
-    start = next((at for at, (_, row) in enumerate(rows) if is_data(row)), None)
-    if start is None or (len(rows) == 1 and not numeric and columns > 2):
-        raise DataError(f"{file}: holds no rows of numbers")
-    while start > 1 and _is_damaged(rows[start - 1][1], rows[start - 2][1], numeric):
-        start -= 1
-    if start == 0 and len(rows) > 1 and _numbers_the_columns(rows[0][1], rows[1][1]):
-        start = 1
-    heads = rows[start - 1][1] if start else []
-    if len(heads) == columns - 1 > 1:
-        heads = ["", *heads]  # R leaves out the heading of its row names
-    trailing = max(columns - filled, 0)
-    heads = heads[: columns - trailing] if len(heads) >= columns - trailing else []
-    comma = _decimal_comma([cell for _, row in rows[start:] for cell in row[:200]], separator)
-    return Dialect(
-        separator, columns - trailing, heads, rows[start][0], trailing, decimal_comma=comma
-    )
+    rows = [cells_in(re.sub(r"^# *(?=\w)", "", record), separator) for _, record in first]
+    header = header_of(str(file), [row if any(row) else ["?"] for row in rows])
+    cells = [cell for row in rows[header.start :] for cell in row[:400]]
+    return Dialect(separator, header.headings, first[header.start][0], _mark(cells, separator))
 
 
-def _is_damaged(row: list[str], above: list[str], numeric: list[int]) -> bool:
-    """A row with some of its numbers, below a line of words as wide, is no second header."""
-    if len(row) != len(above) or not all(above[1:]) or any(map(_is_number, above)):
-        return False
-    return any(_is_number(row[column]) for column in numeric if column < len(row))
-
-
-def _numbers_the_columns(row: list[str], below: list[str]) -> bool:
-    """pandas heads columns 0, 1, 2… if they have no name, and 0, 0.1, 0.2… if they share one."""
-    numbers = [cell for cell in row if _is_number(cell)]
-    inner = numbers[1:-1] if len(numbers) > 4 else row[1:-1]
-    if inner and inner[0] in ("0", "1", "2"):
-        counts = inner == [str(n) for n in range(int(inner[0]), int(inner[0]) + len(inner))]
-        if counts and (len(inner) >= 5 or (len(inner) > 1 and "." in "".join(below))):
-            return True
-    cells = set(row)
-    tenths = [cell.removesuffix(".10") for cell in row if cell.endswith(".10")]
-    return len(cells) == len(row) and any({stem, f"{stem}.1"} <= cells for stem in tenths)
+def _mark(cells: list[str], separator: str) -> str:
+    """The decimal mark. `1,065` and `1.065` could have either, but `0,065` and `1.5` could not."""
+    for mark in ".,":
+        sure = re.compile(rf"\D*(0\{mark}\d+|[\d.,]+\{mark}(\d\d?|\d{{4,}}))\D*")
+        if any(sure.fullmatch(cell) and looks_numeric(cell) for cell in cells):
+            return mark
+    has_commas = any("," in cell and looks_numeric(cell) for cell in cells)
+    return "," if separator == ";" and has_commas else "."

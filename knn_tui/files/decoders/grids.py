@@ -10,10 +10,11 @@ import numpy as np
 
 from knn_tui.core.dataset import Array
 from knn_tui.core.errors import DataError
+from knn_tui.files.cells import is_number, number_in
 from knn_tui.files.limits import MAX_SIDE, MAX_TEXT_BYTES
 from knn_tui.files.naming import is_heading, is_numbered, names_a_sample
 from knn_tui.files.sources import File, blamed_on
-from knn_tui.files.table import is_number, narrowed, number_in
+from knn_tui.files.table import narrowed
 
 _SEPARATORS = re.compile(r"[\s,;]+")
 _BITS = {"0": 0.0, "1": 1.0}

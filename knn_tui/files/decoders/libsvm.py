@@ -1,10 +1,11 @@
 """LIBSVM's text: a label, then `index:value` for each value that is not zero."""
 
 import re
+from dataclasses import replace
 
 from knn_tui.files.limits import check_size
 from knn_tui.files.sources import File, decoded_as
-from knn_tui.files.table import Table
+from knn_tui.files.table import Column, Table
 
 _ROW = re.compile(r"\s*[-+.\de]+\s+(qid:\d+\s+)?\d+:[-+.\de]+(\s|$)", re.I)
 
@@ -19,4 +20,4 @@ def read(file: File) -> Table:
     with file.open() as stream, decoded_as("LIBSVM file", file):
         values, labels = load_svmlight_file(stream, zero_based=True)
     check_size(str(file), *values.shape)
-    return Table(str(file), [labels[:, None], values.toarray()], label_column=0, sparse=True)
+    return replace(Table.of(str(file), values.toarray(), Column.of(labels)), is_sparse=True)

@@ -1,15 +1,17 @@
 """UCI's `optdigits-orig` layout: a header, then 32 rows and a label line for each digit."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from knn_tui.core.dataset import Array, objects
 from knn_tui.core.errors import DataError
+from knn_tui.files.cells import label_text
 from knn_tui.files.decoders import grids
 from knn_tui.files.limits import check_size
 from knn_tui.files.sources import File
-from knn_tui.files.table import Table
+from knn_tui.files.table import Column, Kind, Table
 
 SIDE = 32
 _ROW = re.compile(r"[01]{16,}")
@@ -48,5 +50,5 @@ def read(file: File) -> Table:
         raise DataError(f"{file}: cut short in the digit that starts on line {rows[0][0]}")
     if not images or declared not in (None, len(images)):
         raise DataError(f"{file}: holds {len(images):,} digits, but its header says {declared}")
-    blocks = [objects(labels)[:, None], np.array(images).reshape(len(images), -1)]
-    return Table(str(file), blocks, label_column=0, sample_shape=(SIDE, SIDE))
+    column = Column("", Kind.TEXT, objects(map(label_text, labels)))
+    return replace(Table.of(str(file), np.array(images), column), sample_shape=(SIDE, SIDE))

@@ -17,7 +17,7 @@ from knn_tui.files.sources import File, decoded_as
 DETAIL = 1024  # a larger JPEG may be decoded at a fraction of its size, but no smaller than this
 SAMPLE_KEY = "knn-tui sample"  # a PNG text entry: we wrote this sample, and it needs no preparing
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
-_ORIENTATION = 0x0112
+_SUBFILE_TYPE, _ORIENTATION = 0x00FE, 0x0112  # tags of TIFF and EXIF
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -31,11 +31,7 @@ _TURNS = {
 
 def opened(file: File) -> Image.Image:
     """With its size and remarks known, and its pixels not yet decoded."""
-    content = file.read(MAX_PICTURE_BYTES)
-    digest = sha256(content + b"\0" * (file.page or 0)).hexdigest()[:16]
-    if file.digest not in ("", digest):  # or its verdict would be that of another picture
-        raise DataError(f"{file}: has changed since it was read")
-    file.digest = digest
+    content = _content(file)
     with decoded_as("picture", file):
         try:
             picture = Image.open(io.BytesIO(content), formats=_FORMATS)
@@ -53,13 +49,45 @@ def opened(file: File) -> Image.Image:
 
 
 def pages(file: File) -> list[File]:
-    """Each page of a TIFF as a file of its own."""
+    """Each page of a TIFF as a file of its own. A thumbnail is no page."""
     if file.suffix not in ("tif", "tiff"):
         return [file]
+    picture: Any = opened(file)
     with decoded_as("picture", file):
-        count = getattr(opened(file), "n_frames", 1)
-    refuse_over(MAX_SAMPLES, count, "pages", str(file))
-    return [replace(file, page=page, digest="") for page in range(count)] if count > 1 else [file]
+        count = getattr(picture, "n_frames", 1)
+        refuse_over(MAX_SAMPLES, count, "pages", str(file))
+        full = [page for page in range(count) if count > 1 and not _is_thumbnail(picture, page)]
+    if full in ([], [0]):
+        return [file]
+    return [replace(file, page=page, digest="") for page in full]
+
+
+def _is_thumbnail(tiff: Any, page: int) -> bool:
+    tiff.seek(page)
+    return bool(tiff.tag_v2.get(_SUBFILE_TYPE, 0) & 1)
+
+
+def digest_of(file: File) -> str:
+    """What identifies a picture file, without decoding it."""
+    if not file.digest:
+        _content(file)
+    return file.digest
+
+
+def _content(file: File) -> bytes:
+    content = file.read(MAX_PICTURE_BYTES)
+    digest = sha256(content + bytes(file.page or 0)).hexdigest()[:16]
+    if file.digest not in ("", digest):  # or its verdict would be that of another picture
+        raise DataError(f"{file}: has changed since it was read")
+    file.digest = digest
+    return content
+
+
+def thumbnail(file: File, side: int) -> Array:
+    """The whole picture, no larger than `side`: (height, width), or (height, width, 3)."""
+    picture = on_paper(decode(file, at_least=side))
+    picture.thumbnail((side, side))
+    return np.asarray(picture)
 
 
 def decode(file: File, at_least: int | None = None, picture: Any = None) -> Image.Image:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from knn_tui.core.dataset import Array
+from knn_tui.core.errors import DataError
 from knn_tui.files.limits import MAX_BYTES, check_array
 from knn_tui.files.sources import File, decoded_as
 
 
 def in_matlab(file: File) -> list[File]:
-    if file.start().startswith(b"MATLAB 7.3"):  # HDF5, with the axes in reverse
-        return in_hdf5(file, reverse_axes=True)
+    if file.start().startswith(b"MATLAB 7.3"):
+        return _in_hdf5(file, _matlab_values)
 
     from scipy import io as scipy_io
     from scipy import sparse
@@ -26,7 +27,11 @@ def in_matlab(file: File) -> list[File]:
             elif not name.startswith("__") and np.ndim(value):
                 check_array(str(file), np.shape(value), 1)
                 values = value.toarray() if sparse.issparse(value) else np.asarray(value)
-                yield _member(file, [*above, name], values.view)
+                if values.dtype.kind == "O":  # a cell array
+                    values = np.array(values.tolist())
+                if values.dtype.kind == "U":  # the rows of a character array are padded
+                    values = np.char.rstrip(values)
+                yield file.member([*above, name], values.view)
 
     with file.open() as stream, decoded_as("MATLAB file", file):
         for _, shape, _ in scipy_io.whosmat(stream):
@@ -35,30 +40,52 @@ def in_matlab(file: File) -> list[File]:
         return list(arrays(scipy_io.loadmat(stream, simplify_cells=True), []))
 
 
-def in_hdf5(file: File, reverse_axes: bool = False) -> list[File]:
+def in_hdf5(file: File) -> list[File]:
+    return _in_hdf5(file, _hdf5_values)
+
+
+def _in_hdf5(file: File, values_of: Callable[[Any, File], Array]) -> list[File]:
     import h5py
 
     def read(stored: Any) -> Array:
+        # Such a data set names other files on this machine, which are not ours to read.
+        if stored.is_virtual or stored.external:
+            raise DataError(
+                f"{file}: {stored.name.lstrip('/')} is a virtual or external data set, whose "
+                "values lie in other files; save them in this one"
+            )
         with decoded_as("HDF5 file", file):
             check_array(str(file), stored.shape, stored.dtype.itemsize)
-            is_text = h5py.check_string_dtype(stored.dtype)
-            values = stored.asstr(file.encoding)[()] if is_text else stored[()]
-        values = values.astype(values.dtype.newbyteorder("="), copy=False)
-        return values.T if reverse_axes else values
+            values = values_of(stored, file)
+        return values.astype(values.dtype.newbyteorder("="), copy=False)
 
-    def note(name: str, stored: Any) -> None:
-        # An external data set names other files on this machine, which are not ours to read.
-        if isinstance(stored, h5py.Dataset) and stored.ndim and not stored.external:
-            members.append(_member(file, name.split("/"), partial(read, stored)))
+    def visit(name: str, stored: Any) -> None:
+        is_internal = name.startswith("#")  # MATLAB keeps the contents of cells under #refs#
+        if isinstance(stored, h5py.Dataset) and stored.ndim and not is_internal:
+            members.append(file.member(name.split("/"), partial(read, stored)))
 
     members: list[File] = []
     with decoded_as("HDF5 file", file):
         packed = file.name != file.plain_name
-        h5py.File(io.BytesIO(file.read(MAX_BYTES)) if packed else file.opener()).visititems(note)
+        h5py.File(io.BytesIO(file.read(MAX_BYTES)) if packed else file.opener()).visititems(visit)
     return members
 
 
-def _member(file: File, path: list[str], array: Callable[[], Array]) -> File:
-    member = file.inner(path, io.BytesIO)
-    member.array, member.stem, member.suffix = array, member.name, ""
-    return member
+def _hdf5_values(stored: Any, file: File) -> Array:
+    import h5py
+
+    is_text = h5py.check_string_dtype(stored.dtype)
+    return stored.asstr(file.encoding)[()].astype(str) if is_text else stored[()]
+
+
+def _matlab_values(stored: Any, file: File) -> Array:
+    """MATLAB 7.3 writes HDF5 with the axes in reverse, text as codes, and cells as references."""
+    kind, values = stored.attrs.get("MATLAB_class"), stored[()].T
+    if kind == b"char":
+        return np.array(["".join(map(chr, row)).rstrip() for row in np.atleast_2d(values)])
+    if kind == b"cell":
+        cells = [stored.file[reference] for reference in values.ravel()]
+        if any(cell.is_virtual or cell.external for cell in cells):
+            raise DataError(f"{file}: the values of its cells lie in other files")
+        return np.array([_matlab_values(cell, file).squeeze() for cell in cells])
+    return values

@@ -13,10 +13,11 @@ from PIL import Image
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.models import CAUSES
 from knn_tui.analysis.sweep import wilson
-from knn_tui.core.dataset import Array, Dataset, counted, requantised
+from knn_tui.core.dataset import Array, Dataset, abbreviated, counted, requantised
 from knn_tui.core.errors import UsageError
 from knn_tui.core.progress import report
 from knn_tui.core.settings import FIGURES, PROTOTYPES, SWEEP_BOUND, VOTES, Settings, Source
+from knn_tui.output import pictures
 from knn_tui.output.report import figures
 from knn_tui.output.report.documents import Block, Chart, Heading, Paragraph, Table, Thumbnail
 from knn_tui.output.spaces import mapped, usual_plane
@@ -50,7 +51,7 @@ class Report:
         yield Paragraph("; ".join(sizes))
         decisions = [
             (name, topic, each.value, each.reason)
-            for name, layout in bench.loaded.layout.sets
+            for name, layout in bench.loaded.layouts
             for topic, each in layout.decisions()
         ]
         yield Table(("set", "topic", "read as", "because"), decisions)
@@ -139,18 +140,16 @@ class Report:
             yield Table(heads, list(map(cells, rows[:MOST_ERRORS].tolist())))
 
     def _shown(self, data: Dataset, row: int, *captions: str) -> str | Thumbnail:
-        if data.pictures is None:
-            assert data.measurements is not None
-            values = [f"{value:.4g}" for value in data.measurements[row, : MOST_VALUES + 1]]
-            values[MOST_VALUES:] = ["…"] * (len(values) > MOST_VALUES)
-            return f"{', '.join((data.names[row], *captions))}: {' '.join(values)}"
-        pixels, stream = requantised(data.pictures[row], data.full, 255), io.BytesIO()
-        as_ink = not data.coloured and self.bench.loaded.train.has_paper
-        picture = Image.fromarray(255 - pixels if as_ink else pixels)
+        image = pictures.Image.of(data, row, self.bench.unedited)
+        if image.pixels is None:
+            values = abbreviated([value for _, value in image.values], MOST_VALUES)
+            return f"{', '.join((data.names[row], *captions))}: {values}"
+        pixels, stream = requantised(image.pixels, 1, 255), io.BytesIO()
+        is_ink = pixels.ndim == 2 and not image.photo
+        picture = Image.fromarray(255 - pixels if is_ink else pixels)
         zoom = max(1, 64 // max(picture.size))
-        picture.resize(
-            (picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST
-        ).save(stream, "png")
+        size = picture.width * zoom, picture.height * zoom
+        picture.resize(size, Image.Resampling.NEAREST).save(stream, "png")
         return Thumbnail(stream.getvalue(), (*captions, data.names[row]))
 
 
@@ -170,7 +169,9 @@ def _score(result: Evaluation, judged: str) -> str:
 
 def command_for(source: Source, settings: Settings) -> str:
     """With the main settings spelled out, and any other option that is not the default."""
-    words = ["knn-tui", "evaluate", *[source.data] * bool(source.data), "-k", str(settings.k)]
+    words = ["knn-tui", "evaluate", *filter(None, [source.data]), "-k", str(settings.k)]
+    if source.baseline:
+        words += ["--predictions", source.baseline]
     words += [word for path in source.test for word in ("--test", path)]
     if not VOTES[settings.vote].uses_priors:
         settings = replace(settings, priors=())
@@ -180,7 +181,7 @@ def command_for(source: Source, settings: Settings) -> str:
         for field in fields(chosen):
             option, value = f"--{field.name.replace('_', '-')}", getattr(chosen, field.name)
             usual = value == field.default and field.name != "vote"
-            if usual or value == "" or field.name in ("data", "test", "k"):
+            if usual or value == "" or field.name in ("data", "test", "k", "baseline"):
                 continue
             if field.name == "priors":
                 value = ",".join(f"{label}={share}" for label, share in value)

@@ -8,17 +8,18 @@ from knn_tui.core.progress import chunks, in_parallel
 from knn_tui.search.kernels import overlaps, reals
 from knn_tui.search.kernels.measures import SQUARES, square_distances
 from knn_tui.search.metrics.metric import Bound, Metric, Rows
-from knn_tui.search.metrics.products import LONGEST_BYTES, Euclidean, figure
+from knn_tui.search.metrics.products import LONGEST_BYTES, Euclidean, Mixed, figure
 
 
 def mahalanobis(train: Dataset, levels: int | None) -> Metric:
     """√((a − b)ᵀ (C + λI)⁻¹ (a − b)), with C the training covariance and λ = trace(C) / 32."""
-    size = train.features.shape[1]
+    numbers = train.features[:, ~train.is_category] if train.categories else train.features
+    size = numbers.shape[1]
     if size > LONGEST_BYTES:
         raise UsageError(f"mahalanobis takes at most {LONGEST_BYTES:,} values in a sample")
     # Real values may lie far from the origin, where their squares would drown their spread.
-    origin = np.zeros(size) if train.levels else train.features.mean(axis=0, dtype=np.float64)
-    covariance = _covariance(train.features, origin)
+    origin = np.zeros(size) if train.levels else numbers.mean(axis=0, dtype=np.float64)
+    covariance = _covariance(numbers, origin)
     ridge = np.trace(covariance) / 32 or 1.0
     inverse = np.linalg.inv(covariance + ridge * np.eye(size))
     inverse = (inverse + inverse.T) / 2
@@ -66,19 +67,23 @@ class _OnPixels(Metric):
 
 
 class _Whitened(Euclidean):
-    """The Euclidean distance, after the map that makes the covariance the identity."""
+    """The Euclidean distance, after the map that makes the numbers' covariance the identity."""
 
     def __init__(self, train: Dataset, origin: Array, whitening: Array) -> None:
         super().__init__(train, None)
         self.origin, self.whitening = origin, whitening
 
     def encode(self, samples: Dataset) -> Rows:
-        centred = samples.features - self.origin
-        return reals.encoded(reals.sums(reals.PRODUCT, centred, self.whitening))
+        features, is_number = samples.features.astype(np.float64), ~self.is_category
+        centred = np.ascontiguousarray(features[:, is_number] - self.origin)
+        features[:, is_number] = reals.sums(reals.PRODUCT, centred, self.whitening)
+        return self.form.rows(features) if isinstance(self.form, Mixed) else reals.encoded(features)
 
     def terms(self, first: Array, second: Array) -> Array:
         """Columns that vary together make up for each other, so a term can be negative."""
-        return (first - second) * (self.whitening @ ((first - second) @ self.whitening))
+        terms, apart = super().terms(first, second), (first - second)[~self.is_category]
+        terms[~self.is_category] = apart * (self.whitening @ (apart @ self.whitening))
+        return terms
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         return _weighted(distance)

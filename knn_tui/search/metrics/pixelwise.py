@@ -12,7 +12,7 @@ from knn_tui.core.dataset import Array, Dataset, requantised
 from knn_tui.search.kernels import overlaps, reals, tiles
 from knn_tui.search.kernels.measures import ABSOLUTES
 from knn_tui.search.metrics.metric import Bound, Rows
-from knn_tui.search.metrics.products import Bits, Euclidean, Form, Reals, figure
+from knn_tui.search.metrics.products import Bits, Euclidean, Form, Mixed, Reals, figure
 
 
 class Levels(Form):
@@ -62,11 +62,14 @@ class Manhattan(Euclidean):
     def for_reals(self) -> Form:
         return Reals(reals.ABSOLUTE)
 
+    def for_categories(self) -> Form:
+        return Mixed(self.is_category, squared=False)
+
     def distances(self, keys: Array) -> Array:
         return keys.astype(np.float64)
 
     def terms(self, first: Array, second: Array) -> Array:
-        return np.abs(first - second)
+        return np.where(self.is_category, first != second, np.abs(first - second))
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
         differing = np.count_nonzero(query.features != neighbour.features)
@@ -85,6 +88,9 @@ class Hamming(Manhattan):
 
     def for_reals(self) -> Form:
         return Reals(reals.UNEQUAL)
+
+    def for_categories(self) -> Form:
+        return self.for_reals()
 
     def terms(self, first: Array, second: Array) -> Array:
         return (first != second) / 1

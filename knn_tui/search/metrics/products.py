@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from knn_tui.core.dataset import Array, Dataset
-from knn_tui.search.kernels import overlaps, reals, tiles
+from knn_tui.search.kernels import mixed, overlaps, reals, tiles
 from knn_tui.search.kernels.compiling import kernel, read_only, use_widest_vectors
 from knn_tui.search.kernels.measures import COSINE, SQUARES, TANIMOTO, ratios, square_distances
 from knn_tui.search.metrics.metric import Bound, Metric, Rows
@@ -95,13 +95,54 @@ class Reals(Form):
         return self.differences(queries, block, packed)
 
 
+class Mixed(Form):
+    """Rows of numbers and categories.
+
+    A category counts as if it had a column for each of its values, holding 1/√2 or 0. Those
+    columns are never made, so thousands of values cost no more than two.
+    """
+
+    def __init__(self, is_category: Array, squared: bool = True) -> None:
+        self.is_category, self.squared = is_category, squared
+
+    def encode(self, samples: Dataset) -> Rows:
+        return self.rows(samples.features)
+
+    def rows(self, features: Array) -> Rows:
+        numbers, codes = self._parted(features)
+        return Rows.of(features.view(), np.square(numbers).sum(axis=1) + codes.shape[1] / 2)
+
+    def pack(self, block: Rows) -> Any:
+        return tuple(part.T.copy() for part in self._parted(block.vectors))
+
+    def products(self, vectors: Array, packed: Any) -> Array:
+        (numbers, codes), limits = self._parted(vectors), np.full(len(vectors), np.inf)
+        just_codes = (numbers[:, :0].copy(), codes), (packed[0][:0], packed[1])
+        matches = codes.shape[1] - mixed.sums(True, *just_codes, limits)
+        return reals.sums(reals.PRODUCT, numbers, packed[0]) + matches / 2
+
+    def differences(self, queries: Rows, block: Rows, packed: Any) -> Array:
+        return self.near_differences(queries, block, packed, np.full((len(queries), 1), np.inf))
+
+    def near_differences(self, queries: Rows, block: Rows, packed: Any, best: Array) -> Array:
+        return mixed.sums(self.squared, self._parted(queries.vectors), packed, best[:, 0].copy())
+
+    def _parted(self, features: Array) -> tuple[Array, Array]:
+        numbers, codes = features[:, ~self.is_category], features[:, self.is_category]
+        return np.ascontiguousarray(numbers, np.float64), np.ascontiguousarray(codes, np.int32)
+
+
 class Products(Metric):
     """Keeps the samples in the fastest form that is exact for them."""
 
     def __init__(self, train: Dataset, levels: int | None) -> None:
         super().__init__(train, levels)
-        if levels == 1:
-            self.form: Form = Bits()
+        self.is_category = train.is_category
+        if self.is_category.any():
+            self.form: Form = self.for_categories()
+            self.bound = None
+        elif levels == 1:
+            self.form = Bits()
         elif levels and train.features.shape[1] <= LONGEST_BYTES:
             self.form = self.for_bytes()
         else:
@@ -112,6 +153,20 @@ class Products(Metric):
 
     def for_reals(self) -> Form:
         return Reals()
+
+    def for_categories(self) -> Form:
+        return Mixed(self.is_category)
+
+    def terms(self, first: Array, second: Array) -> Array:
+        return np.where(self.is_category, first != second, (first - second) ** 2)
+
+    def _products(self, first: Dataset, second: Dataset) -> tuple[float, float, float]:
+        """a·b, a·a and b·b, for one sample of each set."""
+        a, b = first.features[0].astype(float), second.features[0].astype(float)
+        return self._product(a, b), self._product(a, a), self._product(b, b)
+
+    def _product(self, a: Array, b: Array) -> float:
+        return float(np.where(self.is_category, (a == b) / 2, a * b).sum())
 
     def encode(self, samples: Dataset) -> Rows:
         return self.form.encode(samples)
@@ -141,11 +196,11 @@ class Euclidean(Products):
 class Ratio(Products):
     """A key that follows from the angle between two samples, or is limited by it."""
 
-    bound: Bound
+    measure: int
 
     def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
         products = self.form.products(queries.vectors, packed)
-        return ratios(self.bound.measure, products, queries.norms, block.norms)
+        return ratios(self.measure, products, queries.norms, block.norms)
 
     def points(self, rows: Rows) -> Array:
         kind = np.result_type(rows.vectors, np.float32)
@@ -157,13 +212,13 @@ class Ratio(Products):
 class Tanimoto(Ratio):
     """1 − a·b / (a·a + b·b − a·b). Two rows of zeros are at distance 0."""
 
-    bound = Bound(TANIMOTO, error=RATIO_ERROR)
+    measure, bound = TANIMOTO, Bound(TANIMOTO, error=RATIO_ERROR)
 
     def distances(self, keys: Array) -> Array:
         return np.maximum(keys, 0)
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
-        shared, own, other = _products(query, neighbour)
+        shared, own, other = self._products(query, neighbour)
         either = own + other - shared
         return f"1 − {figure(shared)} shared / {figure(either)} in either = {distance:.3f}"
 
@@ -171,23 +226,20 @@ class Tanimoto(Ratio):
 class Cosine(Ratio):
     """1 − a·b / (|a| |b|). A row of zeros is at distance 1 from all. The key is −cos·|cos|."""
 
-    bound = Bound(COSINE, error=RATIO_ERROR)
+    measure, bound = COSINE, Bound(COSINE, error=RATIO_ERROR)
 
     def distances(self, keys: Array) -> Array:
         return np.maximum(1 + np.sign(keys) * np.sqrt(np.abs(keys)), 0)
 
     def terms(self, first: Array, second: Array) -> Array:
-        return (first / (np.linalg.norm(first) or 1) - second / (np.linalg.norm(second) or 1)) ** 2
+        own, other = (self._product(each, each) ** 0.5 or 1 for each in (first, second))
+        of_categories = (1 / own**2 + 1 / other**2) / 2 - (first == second) / (own * other)
+        return np.where(self.is_category, of_categories, (first / own - second / other) ** 2)
 
     def arithmetic(self, query: Dataset, neighbour: Dataset, distance: float) -> str:
-        shared, own, other = map(figure, _products(query, neighbour))
+        shared, own, other = map(figure, self._products(query, neighbour))
         return f"1 − {shared} shared / √({own} × {other}) = {distance:.3f}"
 
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
-
-
-def _products(first: Dataset, second: Dataset) -> tuple[float, float, float]:
-    a, b = first.features[0].astype(float), second.features[0].astype(float)
-    return a @ b, a @ a, b @ b

@@ -12,7 +12,7 @@ from textual.reactive import var
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.findings import KINDS, Finding
 from knn_tui.core.errors import UsageError
-from knn_tui.files.table import number_in
+from knn_tui.files.cells import number_in
 from knn_tui.output.models import both_verdicts
 from knn_tui.output.text import Block, abridged, say, spread
 from knn_tui.output.verdicts import verdict, vote_summary
@@ -130,7 +130,7 @@ class BrowseView(View):
             )
             return Figure(session.image(data, row), session.look, below=below)
 
-        narrowest = 14 if item.data.pictures is not None else 20
+        narrowest = 14 if item.data.has_pictures else 20
         self._gallery.show(Pages(len(listing), figure, 2, 18, narrowest, cursor, lambda _: []))
         self._show_preview(item, result)
         if item.finding:
@@ -304,7 +304,7 @@ class BrowseView(View):
 
     def action_shown(self) -> None:
         bench = self.session.bench
-        hidden = [*OF_A_MODEL] * (not bench.loaded.models) + [
+        hidden = [*OF_A_MODEL] * (not bench.has_model) + [
             "test_suspects",
             "leaks",
         ] * bench.leave_one_out

@@ -127,7 +127,7 @@ class DrawView(View):
     def sync(self) -> str | None:
         session, bench = self.session, self.session.bench
         if not self.can_draw:
-            return NO_PICTURES if bench.train.pictures is None else NO_FEATURES
+            return NO_FEATURES if bench.train.has_pictures else NO_PICTURES
         base, job = self.sketch.base, self.verdict()
         self._canvas.subject = Drawing(self.sketch.ink, session.look, self.pen, self.down)
         self._canvas.border_title = content(
@@ -136,7 +136,7 @@ class DrawView(View):
         if result := job and job.value:
             row, metric = glyph_at(result.test, self.pen), bench.metric_of(result)
             self._evidence.show(
-                Case(result, row, metric, bench.loaded.train, session.look, self.differences)
+                Case(result, row, metric, bench.unedited, session.look, self.differences)
             )
         elif job:
             self._evidence.show(self.status(job))

@@ -13,7 +13,7 @@ from knn_tui.core.dataset import Array, Dataset
 from knn_tui.output import backdrops
 from knn_tui.output.backdrops import COLOURINGS
 from knn_tui.output.scatter import Scene
-from knn_tui.output.spaces import Plane, Scatter, has_plane, mapped, suits_plane
+from knn_tui.output.spaces import Plane, Scatter, first_numbers, has_plane, mapped, suits_plane
 from knn_tui.output.text import say, spread
 from knn_tui.tui.dialogs.basic import Picker
 from knn_tui.tui.jobs import Job
@@ -65,6 +65,7 @@ class MapView(View):
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
         self.set_reactive(MapView.in_plane, suits_plane(session.bench))
+        self.set_reactive(MapView.columns, first_numbers(session.bench))
         self._headline, self._plot = Lines(classes="headline"), ScatterPlot()
         self._preview, self._facts = Picture(id="under"), Lines(id="about-point")
         self._plane_of = lru_cache(1)(Plane)
@@ -215,10 +216,9 @@ class MapView(View):
         self._start_over()
 
     def action_axis(self, across: int | None = None) -> None:
-        names = [
-            f"{at + 1} {name}" for at, name in enumerate(self.session.bench.train.column_names)
-        ]
-        choices = {name: say("") for at, name in enumerate(names) if at != across}
+        train = self.session.bench.train
+        names = [f"{at + 1} {name}" for at, name in enumerate(train.column_names)]
+        choices = {names[at]: say("") for at in train.number_columns if at != across}
 
         def chosen(name: str) -> None:
             if across is None:

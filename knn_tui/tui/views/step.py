@@ -149,7 +149,7 @@ class StepView(View):
         case = result and self._case(result, row)
         self._evidence.show(case or self.status(job))
         image, title = session.image(sample, 0), "query"
-        is_compared = self.neighbour is not None or sample.pictures is None
+        is_compared = self.neighbour is not None or not sample.has_pictures
         if case and self.differences and is_compared and not sample.blank[0]:
             rank = case.chosen or 0
             image, title = case.difference(rank, True), f"query against the {ordinal(rank + 1)}"
@@ -187,7 +187,7 @@ class StepView(View):
             result,
             row,
             metric,
-            bench.loaded.train,
+            bench.unedited,
             self.session.look,
             self.differences,
             chosen,
@@ -197,7 +197,7 @@ class StepView(View):
     def _metric_of(self, result: Evaluation) -> Metric | None:
         """Loading it would hold up a saved verdict, and so waits until that is shown."""
         bench = self.session.bench
-        if bench.search.has_metric(result.settings.metric):
+        if bench.is_ready_for(result.settings.metric):
             return bench.metric_of(result)
 
         def load() -> None:

@@ -11,9 +11,9 @@ from textual.containers import Vertical
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.errors import UsageError
+from knn_tui.files.cells import label_text
 from knn_tui.output.models import DISPUTED
 from knn_tui.output.text import abridged, say
-from knn_tui.reading.labels import label_text
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import action_name, key
@@ -163,7 +163,7 @@ class View(Vertical, can_focus=True):
         self.session.move(by)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action not in ("disputes", "causes") or bool(self.session.bench.loaded.models)
+        return action not in ("disputes", "causes") or self.session.bench.has_model
 
     async def visit_rows(self, title: str, result: Evaluation, rows: Array) -> None:
         if len(rows):

@@ -1,4 +1,4 @@
-"""The JSON and CSV that `evaluate` and `classify` share."""
+"""Verdicts as JSON objects and CSV rows, for the commands and for Python."""
 
 import math
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.models import CAUSES
 from knn_tui.analysis.readings import readings
-from knn_tui.cli.output import print_csv, print_json
 from knn_tui.core.dataset import Dataset
 from knn_tui.output.text import number
 from knn_tui.workbench import Workbench
@@ -15,14 +14,15 @@ MAX_MATRIX = 100  # classes; past this, only the confused pairs are listed
 MODEL_FIELDS = ("confidence", "knn_predicted", "cause")
 
 
-def print_results(result: Evaluation, bench: Workbench, form: str) -> None:
-    rows = range(len(result.test))
-    if form == "json":
-        print_json(_summary(result, bench), bench, results=(_result(result, row) for row in rows))
-    else:
-        head = ("name", "label", "predicted", "outcome", "votes", "nearest", "distance", "estimate")
-        more = MODEL_FIELDS if result.by_model else ()
-        print_csv((*head, "index", "id", *more), (_csv_row(result, row) for row in rows))
+def edits_entry(bench: Workbench) -> dict[str, Any]:
+    editor = bench.editor
+    file = next(map(str, editor.paths_in_use), None)
+    return {"edits": {"applied": editor.applied, "unmatched": editor.unmatched, "file": file}}
+
+
+def csv_headings(result: Evaluation) -> list[str]:
+    headings = ["name", "label", "predicted", "outcome", "votes", "nearest", "distance", "estimate"]
+    return [*headings, "index", "id", *(MODEL_FIELDS if result.by_model else ())]
 
 
 def identity(data: Dataset, row: int) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def _rounded(distance: float) -> float:
     return round(distance, 6) if distance >= 0.1 else float(f"{distance:.6g}")
 
 
-def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
+def summary_of(result: Evaluation, bench: Workbench) -> dict[str, Any]:
     count, settings, confusion = result.count(), result.settings, result.confusion
     summary: dict[str, Any] = {
         "total": len(result.test),
@@ -92,7 +92,7 @@ def _summary(result: Evaluation, bench: Workbench) -> dict[str, Any]:
     return summary
 
 
-def _result(result: Evaluation, row: int) -> dict[str, Any]:
+def entry_of(result: Evaluation, row: int) -> dict[str, Any]:
     train, k = result.train, 0 if result.test.blank[row] else result.settings.voters
     nearest = zip(
         result.found.rows[row, :k].tolist(), result.found.distances[row, :k].tolist(), strict=True
@@ -124,8 +124,8 @@ def _result(result: Evaluation, row: int) -> dict[str, Any]:
     return entry
 
 
-def _csv_row(result: Evaluation, row: int) -> list[object]:
-    entry = _result(result, row)
+def csv_row(result: Evaluation, row: int) -> list[object]:
+    entry = entry_of(result, row)
     outcome = "wrong" if result.wrong[row] else "right" if result.right[row] else "unlabelled"
     nearest = (entry["neighbours"] or [{}])[0]
     return [

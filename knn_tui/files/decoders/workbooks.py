@@ -1,0 +1,66 @@
+"""Excel and OpenDocument workbooks, each as a list of its sheets."""
+
+import io
+import zipfile
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from knn_tui.files.cells import number_text
+from knn_tui.files.decoders.delimited import is_unused
+from knn_tui.files.decoders.headers import FIRST_ROWS, header_of
+from knn_tui.files.limits import MAX_BYTES, MAX_WORKBOOK_CELLS, refuse_over
+from knn_tui.files.sources import File, decoded_as
+from knn_tui.files.table import Table
+
+Rows = list[tuple[int, list[str]]]  # each with its number in the sheet
+
+
+def sheets_in(file: File) -> list[File]:
+    """The visible sheets that hold a table. A cover page or a chart does not."""
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    content, sheets = file.read(MAX_BYTES), {}
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+        refuse_over(MAX_BYTES, unpacked, "unpacked bytes", str(file))
+    with decoded_as("workbook", file):
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for about in workbook.sheets_metadata:
+            if about.visible == SheetVisibleEnum.Visible:
+                sheets[about.name] = _rows(workbook.get_sheet_by_name(about.name), file)
+    tables = {name: rows for name, rows in sheets.items() if len(rows) > 1}
+    wide = {name: rows for name, rows in tables.items() if len(rows[0][1]) > 1}
+    return [
+        file.member([name], partial(_table, f"{file}/{name}", rows))
+        for name, rows in (wide or tables).items()
+    ]
+
+
+def _rows(sheet: Any, file: File) -> Rows:
+    refuse_over(MAX_WORKBOOK_CELLS, sheet.height * sheet.width, "cells", str(file))
+    first = sheet.start[0] + 1 if sheet.start else 1
+    rows = ([_text(cell) for cell in row] for row in sheet.to_python())
+    return [(number, row) for number, row in enumerate(rows, first) if any(row)]
+
+
+def _text(cell: object) -> str:
+    return number_text(cell) or "" if isinstance(cell, float) else str(cell).strip()
+
+
+def _table(where: str, rows: Rows) -> Table:
+    """People type numbers as text and gaps as `?` here too, so the cells are parsed like CSV's."""
+    import pyarrow as pa
+
+    from knn_tui.files.decoders.untyped import parsed_column
+
+    headings, start = header_of(where, [row for _, row in rows[:FIRST_ROWS]])
+    lines, cells = zip(*rows[start:], strict=True)
+    columns = [
+        parsed_column(heading, pa.array(column, pa.string()))
+        for heading, column in zip(headings, zip(*cells, strict=True), strict=True)
+    ]
+    used = [column for column in columns if not is_unused(column)]
+    return Table(where, used or columns, np.array(lines))
