@@ -6,7 +6,19 @@ from importlib import import_module
 
 from benchmarks.common import machine
 
-NAMES = ["search", "graph", "loading", "sweep", "audit", "map", "commands", "pages", "app", "scale"]
+NAMES = [
+    "search",
+    "graph",
+    "loading",
+    "tables",
+    "sweep",
+    "audit",
+    "map",
+    "commands",
+    "pages",
+    "app",
+    "scale",
+]
 
 if len(sys.argv) == 2:
     import_module(f"benchmarks.{sys.argv[1]}").main()

@@ -1,7 +1,8 @@
 """Data and settings in, cached results out: all that the app and the commands talk to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from knn_tui.core.settings import AUTO, METRICS, PROTOTYPES, SCALES, Settings, S
 from knn_tui.edits.editor import Editor
 from knn_tui.reading.evidence import suited_metric
 from knn_tui.reading.loading import load
-from knn_tui.reading.record import Loaded
+from knn_tui.reading.record import Loaded, ReadSet, SetLayout
 from knn_tui.reading.schema import Schema
 from knn_tui.search.cached_search import CachedSearch
 from knn_tui.search.folds import by_folds, fold_of, outside_fold
@@ -65,25 +66,29 @@ class Workbench:
     @classmethod
     def open(
         cls, source: Source, spare: int = 1, loaded: Loaded | None = None, saving: bool = False
-    ) -> "Workbench":
+    ) -> Workbench:
         """From files. `spare` neighbours are kept past k, so that raising it needs no search."""
         editor = Editor.open(loaded or load(source), source)
         return cls(editor, CachedSearch(editor.loaded.training, spare, saving=saving)).under(AUTO)
 
     @classmethod
-    def of(cls, train: Dataset, test: Dataset | None = None, spare: int = 1) -> "Workbench":
+    def of(cls, train: Dataset, test: Dataset | None = None, spare: int = 1) -> Workbench:
         """From sets in memory. Without a test set, the training set is judged by leave-one-out."""
         return cls(Editor(Loaded.of(train, test), []), CachedSearch(train, spare))
 
-    def revised(self) -> "Workbench":
+    def revised(self) -> Workbench:
         return Workbench(self.editor, self.search, self.scale)
 
-    def is_edit_of(self, other: "Workbench") -> bool:
+    def is_read_like(self, other: Workbench) -> bool:
+        """Whether both come from one reading of the files."""
+        return self.loaded is other.loaded
+
+    def is_edit_of(self, other: Workbench) -> bool:
         """Whether both have the same samples on the same scale, whatever was done to them."""
         same_size = len(self.sets["train"].whole) == len(other.sets["train"].whole)
-        return self.loaded is other.loaded and self.scale == other.scale and same_size
+        return self.is_read_like(other) and self.scale == other.scale and same_size
 
-    def under(self, scale: str, columns: tuple[int, ...] = ()) -> "Workbench":
+    def under(self, scale: str, columns: tuple[int, ...] = ()) -> Workbench:
         """The same data on another scale. A workbench judges by its own, whatever settings say."""
         if not self.scales:
             if scale not in (AUTO, "", "none"):
@@ -101,7 +106,7 @@ class Workbench:
     def scales(self) -> list[str]:
         return [] if self.train.searches_pixels else list(SCALES)
 
-    def reread(self, loaded: Loaded) -> "Workbench":
+    def reread(self, loaded: Loaded) -> Workbench:
         """The history of edits carries over and, for the same training set, so do its searches."""
         return Workbench(self.editor.for_sets(loaded), self.search, self.scale)
 
@@ -116,12 +121,35 @@ class Workbench:
         return self.loaded.summaries
 
     @property
+    def remarks(self) -> list[str]:
+        """What was passed over or put right, and which edits apply."""
+        return [*self.loaded.remarks, *self.editor.notes()]
+
+    @property
+    def as_read(self) -> dict[str, ReadSet]:
+        """Each set before any edit, with the account of how it was read."""
+        return self.loaded.sets
+
+    @property
+    def layouts(self) -> list[tuple[str, SetLayout]]:
+        return self.loaded.layouts
+
+    @property
+    def read_test_again(self) -> Callable[[], Loaded] | None:
+        """Reads the test set as its files now are, for `reread`."""
+        return self.loaded.read_test_again
+
+    def surrounds(self, path: Path) -> bool:
+        """Whether a path is within a folder that was read."""
+        return self.loaded.surrounds(path)
+
+    @property
     def unedited(self) -> Dataset:
         """The training set as it was read."""
         return self.loaded.train
 
     @property
-    def schema(self) -> "Schema | None":
+    def schema(self) -> Schema | None:
         """The roles of the training table's columns, if those are what is searched."""
         return None if self.train.embedded else self.loaded.sets["train"].schema
 

@@ -23,7 +23,7 @@ class Copies(NamedTuple):
     first_rows: dict[bytes, int]  # by digest
 
     @classmethod
-    def of(cls, train: Dataset, among: Neighbours) -> "Copies":
+    def of(cls, train: Dataset, among: Neighbours) -> Copies:
         some = slice(None, None, len(train) // 2000 + 1)
         # Coarse images, such as 8×8 counts, all differ less. The first witness may be a copy.
         farthest = among.rows[some, :WITNESSES][:, -1:]

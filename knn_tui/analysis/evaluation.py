@@ -85,7 +85,7 @@ class Evaluation:
         self._running = np.cumsum([self.wrong, self.rejected, labelled, everyone], axis=1)
 
     @property
-    def knn(self) -> "Evaluation":
+    def knn(self) -> Evaluation:
         """The neighbours' own verdicts."""
         return self._knn or self
 
@@ -158,7 +158,7 @@ class Evaluation:
         return float(np.abs(misses).mean()), float(np.sqrt((misses**2).mean()))
 
     @cached_property
-    def confusion(self) -> "Confusion":
+    def confusion(self) -> Confusion:
         judged = (self.right | self.wrong) & (not self.is_measured)
         cells = Counter(zip(self.test.labels[judged], self.predicted[judged], strict=True))
         return Confusion(natural_order({*self.predictions.classes, *self.test.classes}), cells)
@@ -166,7 +166,7 @@ class Evaluation:
     def rows_in(self, label: str, predicted: str) -> Array:
         return np.flatnonzero((self.test.labels == label) & (self.predicted == predicted))
 
-    def changes_since(self, earlier: "Evaluation") -> tuple[Array, Array]:
+    def changes_since(self, earlier: Evaluation) -> tuple[Array, Array]:
         """The rows that were wrong and are right, and those that were right and are wrong."""
         before = earlier.test.rows_of(self.test.indexes)
         fixed = (before >= 0) & earlier.wrong[before] & self.right

@@ -18,7 +18,7 @@ class Frame(NamedTuple):
     @classmethod
     def around(
         cls, points: Array, columns: int, rows: int, aspect: float, units: Point | None = None
-    ) -> "Frame":
+    ) -> Frame:
         """With a margin. `aspect` is its width over its height as it is shown.
 
         One of `units` is as long across as up, so that circles are round, unless that wastes most
@@ -57,5 +57,5 @@ class Frame(NamedTuple):
         inside = (columns >= 0) & (columns < self.columns) & (rows >= 0) & (rows < self.rows)
         return np.where(inside, rows * self.columns + columns, -1).astype(int)
 
-    def finer(self, across: int, down: int) -> "Frame":
+    def finer(self, across: int, down: int) -> Frame:
         return self._replace(columns=self.columns * across, rows=self.rows * down)

@@ -35,7 +35,7 @@ class Curve:
     total: int  # the labelled samples, with ink or not, as `evaluate` counts them
 
     @classmethod
-    def of(cls, found: Neighbours, train: Dataset, test: Dataset, settings: Settings) -> "Curve":
+    def of(cls, found: Neighbours, train: Dataset, test: Dataset, settings: Settings) -> Curve:
         weights = predict(found, train, settings).weights
         assert weights is not None
         voters = train.codes[found.rows[:, : settings.k]]
@@ -46,7 +46,7 @@ class Curve:
         return cls(wrong[rows], shares[rows], found.distances[rows, 0], int(labelled.sum()))
 
     @classmethod
-    def joined(cls, parts: list["Curve"]) -> "Curve":
+    def joined(cls, parts: list[Curve]) -> Curve:
         columns = zip(*((part.wrong, part.shares, part.nearest) for part in parts), strict=True)
         wrong, shares, nearest = map(np.concatenate, columns)
         return cls(wrong, shares, nearest, sum(part.total for part in parts))

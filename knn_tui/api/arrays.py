@@ -134,7 +134,7 @@ def _pandas_frame(name: str, frame: Any) -> Table:
     def as_arrow(series: Any) -> Any:
         try:
             return pa.array(series, from_pandas=True)
-        except (pa.ArrowException, TypeError):
+        except pa.ArrowException, TypeError:
             items = list(series)
             if items and is_image(items[0]):
                 return pa.array(list(map(_png, items)))

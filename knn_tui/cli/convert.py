@@ -92,7 +92,7 @@ def _keeps_columns(read: ReadSet, form: str) -> bool:
     return bool(has_more or (read.schema.table.has_header and form != "npz"))
 
 
-def _cleaned(read: ReadSet, edited: Dataset) -> "Cleaned":
+def _cleaned(read: ReadSet, edited: Dataset) -> Cleaned:
     from knn_tui.files.table_writers import Cleaned
 
     assert read.schema

@@ -56,7 +56,7 @@ def run(options: Namespace) -> None:
             if options.save:
                 folder = Path(options.save)
                 images = {stage.name: stage.first for stage in stages}
-                write_stages(images, folder, bench.loaded.surrounds(folder))
+                write_stages(images, folder, bench.surrounds(folder))
     if options.format == "json":
         print_json({"chain": asdict(chain)}, bench, **{key: entries})
     elif options.format == "csv":
@@ -116,8 +116,9 @@ def _varied(points: list[lab.Point], name: str) -> tuple[list[dict[str, Any]], B
         return {key + ending: value for key, value in (counts | {"rmse": outcome.rmse}).items()}
 
     def said(outcome: lab.Outcome) -> Line:
-        labelled = outcome.count and outcome.count.labelled
-        return say(f"RMSE {outcome.rmse:.3f}" + f"  {outcome.count}" * bool(labelled))
+        if outcome.count and outcome.count.labelled:
+            return say(f"RMSE {outcome.rmse:.3f}  {outcome.count}")
+        return say(f"RMSE {outcome.rmse:.3f}")
 
     entries = [
         {name: point.value}

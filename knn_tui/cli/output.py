@@ -50,7 +50,7 @@ def progress_bar() -> Iterator[None]:
 
 
 @contextmanager
-def workbench(options: Namespace) -> Iterator["Workbench"]:
+def workbench(options: Namespace) -> Iterator[Workbench]:
     """Open the data and say what was inferred; progress shows until the block ends."""
     from knn_tui.workbench import Workbench
 
@@ -76,7 +76,7 @@ def print_lines(lines: Iterable[Line]) -> None:
 
 
 def print_json(
-    value: dict[str, Any], bench: "Workbench | None" = None, **streamed: Iterable[Any]
+    value: dict[str, Any], bench: Workbench | None = None, **streamed: Iterable[Any]
 ) -> None:
     """`streamed` lists follow the other fields, an item on each line, and are never held whole."""
     if bench:
@@ -106,7 +106,7 @@ def print_csv(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     )
 
 
-def print_results(result: "Evaluation", bench: "Workbench", form: str) -> None:
+def print_results(result: Evaluation, bench: Workbench, form: str) -> None:
     """As JSON or CSV."""
     from knn_tui.output import results  # imports NumPy
 

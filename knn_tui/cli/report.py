@@ -21,5 +21,5 @@ def run(options: Namespace) -> None:
         if options.figure:
             figures.save(report.figure(options.figure), target)
         else:
-            write(list(report.blocks()), target, bench.loaded.surrounds(target))
+            write(list(report.blocks()), target, bench.surrounds(target))
     note(f"wrote {target}")

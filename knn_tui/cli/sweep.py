@@ -88,6 +88,6 @@ def _advice(sweeps: list[Sweep], classes: int, judge: str) -> Iterator[Line]:
         yield from table([headings(option, "rejected", "error in the rest"), *rows], ">")
         yield []
     yield say(tables.bayes_error(sweeps, classes))
-    scale = f" --scale {best.settings.scale}" * bool(best.settings.scale)
+    scale = f" --scale {best.settings.scale}" if best.settings.scale else ""
     yield say(f"recommended by {judge}: --metric {best.settings.metric} -k {k}{scale}", "strong")
     yield say(f"{judge} {percent(training.rate(k))}; {tables.tested_error(best, k)}")

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from threading import Lock, RLock
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 from knn_tui.core.progress import report
-
-T = TypeVar("T")
 
 
 class Cache:
@@ -21,10 +19,10 @@ class Cache:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._values
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         return self.renew(key, lambda known: compute() if known is None else known)
 
-    def renew(self, key: Hashable, compute: Callable[[Any], T]) -> T:
+    def renew[T](self, key: Hashable, compute: Callable[[Any], T]) -> T:
         """Replace the value, given the one that is known or None. The least used are forgotten."""
         with self._turn(key):
             value = compute(self._values.get(key))

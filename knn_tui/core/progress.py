@@ -8,9 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from threading import Semaphore
-from typing import TypeVar
 
-T = TypeVar("T")
 Watcher = Callable[[str, int, int], None]
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -63,7 +61,7 @@ def spare_a_core(seconds: float) -> None:
     _sparing_until = time.monotonic() + seconds
 
 
-def in_parallel(stage: str, count: int, size: int, work: Callable[[slice], T]) -> list[T]:
+def in_parallel[T](stage: str, count: int, size: int, work: Callable[[slice], T]) -> list[T]:
     """Run `work` on each chunk of `range(count)` in threads, and return the results in order."""
     report(stage, 0, count)
     parts = chunks(count, size)

@@ -22,8 +22,8 @@ class Scaling(NamedTuple):
 
     @classmethod
     def fitted(
-        cls, train: "Dataset", scale: str, columns: tuple[int, ...] = (), fills: bool = False
-    ) -> "Scaling | None":
+        cls, train: Dataset, scale: str, columns: tuple[int, ...] = (), fills: bool = False
+    ) -> Scaling | None:
         """Learn from the training set alone. None means that there is nothing to do.
 
         With `columns`, only those are searched. `fills` says that some set has gaps.
@@ -57,7 +57,7 @@ def _median(column: Any) -> float:
     return float(np.median(known)) if len(known) else 0.0
 
 
-def suited_scale(train: "Dataset") -> str:
+def suited_scale(train: Dataset) -> str:
     """`minmax` beside a category or for uneven ranges, such as age and pay; otherwise `none`."""
     assert train.measurements is not None
     if train.categories:

@@ -202,7 +202,7 @@ class Settings:
             raise UsageError(f"priors must be above 0 and add up to at most 1, not {listed}")
 
     @classmethod
-    def chosen(cls, given: dict[str, Any]) -> "Settings":
+    def chosen(cls, given: dict[str, Any]) -> Settings:
         """A user's choices, with the rest left to suit the data."""
         return replace(cls(vote=AUTO, fit_k="k" not in given), **given)
 

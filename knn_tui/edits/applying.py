@@ -32,7 +32,7 @@ class Edited:
     kept: Dataset
     edits: dict[int, Edit]  # by index, each with the sample's name and label as they are read now
 
-    def scaled(self, scaling: Scaling | None) -> "Edited":
+    def scaled(self, scaling: Scaling | None) -> Edited:
         if scaling is None:
             return self
         return Edited(

@@ -49,7 +49,7 @@ class Editor:
         self._take(self._checked(self._stored))
 
     @classmethod
-    def open(cls, loaded: Loaded, source: Source) -> "Editor":
+    def open(cls, loaded: Loaded, source: Source) -> Editor:
         if source.no_edits:
             files = []
         elif isinstance(source.edits, InMemory):
@@ -62,7 +62,7 @@ class Editor:
             files = [EditsFile(store.default_path(origin), origin), *map(EditsFile._make, others)]
         return cls(loaded, files, ("train",) if source.named_files else SET_NAMES)
 
-    def for_sets(self, loaded: Loaded) -> "Editor":
+    def for_sets(self, loaded: Loaded) -> Editor:
         """The same files and history, for sets that have been read again."""
         apply = self._apply
         editor = Editor(loaded, apply.files, apply.editable, apply.drawing_indexes)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import platformdirs
 
@@ -19,7 +19,6 @@ from knn_tui.files.sources import blamed_on
 from knn_tui.files.table import LARGEST_VALUE
 from knn_tui.reading.scales import FULLS
 
-T = TypeVar("T")
 SET_NAMES = ("train", "test")
 FORMAT, VERSION = "knn-tui edits", 3
 
@@ -50,7 +49,7 @@ class Edit:
     columns: tuple[str, ...] | None = None  # of a table: those that `content` is a digest of
 
     @property
-    def sample(self) -> "Edit":
+    def sample(self) -> Edit:
         """Just what says which sample it is."""
         sample = Edit(self.set, self.name, self.label, self.content)
         return replace(sample, id=self.id, labels=self.labels, columns=self.columns)
@@ -121,7 +120,7 @@ def read(path: Store) -> list[Edit]:
         raise DataError(f"{path}: damaged edits file ({error}); --no-edits ignores it") from None
 
 
-def change(
+def change[T](
     path: Store,
     changes: list[Change],
     renew: Callable[[list[Edit]], list[Edit]],

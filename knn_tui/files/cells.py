@@ -13,9 +13,15 @@ _THOUSANDS = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'\s]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'\s]\d{3})+(,\d*)?"),
 }
-_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[^\W\d]{3,9})[-/. ](\d\d){1,2}"
+_MONTH = r"[^\W\d]{3,9}"  # its name, in any language
+_DAYS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",  # 2020-01-31
+    r"\d{4}[-/](0[1-9]|1[0-2])",  # 2020-01
+    rf"\d\d?[-/. ](\d\d?|{_MONTH})[-/. ](\d\d){{1,2}}",  # 31 Jan 2020, 1/31/20
+    rf"{_MONTH}\.? \d\d?,? \d{{4}}",  # Jan 31, 2020
+)
 _TIME = r"\d\d?:\d\d(:[\d.]+)? ?([AP]M|Z|UTC|[-+][\d:]+)?"
-_DATE = re.compile(rf"({_DAY}|[^\W\d]{{3,9}}\.? \d\d?, \d{{4}})([ T]{_TIME})?|{_TIME}", re.I)
+_DATE = re.compile(rf"({'|'.join(_DAYS)})([ T]{_TIME})?|{_TIME}", re.I)
 
 
 def is_gap(cell: str, among_numbers: bool = False) -> bool:

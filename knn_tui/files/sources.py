@@ -71,12 +71,12 @@ class File:
     def __str__(self) -> str:
         return str(Path(self.root, *self.folders, self.name))
 
-    def inner(self, parts: list[str], opener: Callable[[], IO[Any]]) -> "File":
+    def inner(self, parts: list[str], opener: Callable[[], IO[Any]]) -> File:
         """A file within this one."""
         folders = (*self.folders, self.name, *parts[:-1])
         return File(self.root, folders, parts[-1], opener, self.encoding, ours=self.ours)
 
-    def member(self, parts: list[str], content: Callable[[], Any]) -> "File":
+    def member(self, parts: list[str], content: Callable[[], Any]) -> File:
         """An array or a sheet within this file. A dot in its name starts no extension."""
         member = self.inner(parts, io.BytesIO)
         member.content, member.stem, member.suffix = content, member.name, ""
@@ -154,7 +154,7 @@ def decoded_as(kind: str, file: File) -> Iterator[None]:
     """For a library's decoder, which may raise anything on damaged input."""
     try:
         yield
-    except (DataError, MemoryError):
+    except DataError, MemoryError:
         raise
     except Exception as error:
         cause = str(error).partition("\n")[0][:200]

@@ -39,7 +39,7 @@ class Column:
     stray: int | None = None  # the first row that has a word among the numbers
 
     @classmethod
-    def of(cls, values: Array, heading: str = "") -> "Column":
+    def of(cls, values: Array, heading: str = "") -> Column:
         """From a NumPy array, whose type is taken at its word."""
         if values.dtype.kind in "iuf":
             return cls(heading, Kind.NUMBER, values)
@@ -96,7 +96,7 @@ class Column:
         value = self.values[row]
         return "" if value is None else str(value)
 
-    def take(self, rows: Array) -> "Column":
+    def take(self, rows: Array) -> Column:
         strays = np.flatnonzero(rows == self.stray)
         return replace(
             self,
@@ -122,7 +122,7 @@ class Table:
     notes: tuple[str, ...] = ()  # on what the decoder passed over
 
     @classmethod
-    def of(cls, where: str, values: Array, labels: Column | None = None) -> "Table":
+    def of(cls, where: str, values: Array, labels: Column | None = None) -> Table:
         """From an array with a row for each sample. Any `labels` become its first column."""
         if fields := values.dtype.names:
             return cls(where, [Column.of(values[name], name) for name in fields])
@@ -198,7 +198,7 @@ class Table:
             f"{self[column].cell(row)[:20]!r}, not a number{headed}"
         )
 
-    def take(self, rows: Array) -> "Table":
+    def take(self, rows: Array) -> Table:
         return replace(
             self,
             columns=[column.take(rows) for column in self.columns],
@@ -207,7 +207,7 @@ class Table:
             arrow=None if self.arrow is None else self.arrow.take(rows),
         )
 
-    def headed(self, headings: Sequence[str]) -> "Table":
+    def headed(self, headings: Sequence[str]) -> Table:
         pairs = zip(self.columns, headings, strict=True)
         return replace(self, columns=[replace(column, heading=text) for column, text in pairs])
 

@@ -164,7 +164,7 @@ def _as_arrow(cells: list[Any]) -> Any:
     """Two sets may have typed a column differently. Then it is text."""
     try:
         return pa.array([_safe(cell, "parquet") for cell in cells])
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         return pa.array([None if cell is None else str(cell) for cell in cells])
 
 

@@ -102,10 +102,10 @@ class LabSettings:
         method = getattr(self, parameter.stage)
         return method in (parameter.method, *parameter.also)
 
-    def with_value(self, name: str, value: Any) -> "LabSettings":
+    def with_value(self, name: str, value: Any) -> LabSettings:
         return replace(self, **{name: value})
 
-    def restored(self) -> "LabSettings":
+    def restored(self) -> LabSettings:
         """With a Wiener filter, unless it has the inverse filter alone."""
         return self if self.restore == "inverse" else replace(self, restore="wiener")
 

@@ -28,7 +28,8 @@ OVERRIDING = 1e9  # one such point is shown, however many others share its cell
 
 def by_class(bench: Workbench, settings: Settings, scatter: Scatter) -> Colouring:
     groups = _amounts(scatter) if scatter.is_measured else class_groups(scatter.classes)
-    groups += [Group("no label", "?", PLAIN)] * int(scatter.codes.min() < 0)
+    if scatter.codes.min() < 0:
+        groups.append(Group("no label", "?", PLAIN))
     return groups, scatter.codes % len(groups)
 
 

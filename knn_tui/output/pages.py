@@ -16,7 +16,7 @@ LEGIBLE = 9  # the fewest pixels for a glyph's height, when one is chosen
 _BOX, _CHOSEN = (0, 0.6, 0.8), (1, 0.25, 0.8)
 
 
-def page_lines(page: "Page", look: Look, room: Size, chosen: int | None = None) -> Block:
+def page_lines(page: Page, look: Look, room: Size, chosen: int | None = None) -> Block:
     """All the writing; or, with a chosen glyph, as much around that as stays legible."""
     image = _image(page, room, chosen)
     assert image.pixels is not None
@@ -25,7 +25,7 @@ def page_lines(page: "Page", look: Look, room: Size, chosen: int | None = None) 
     return drawn(image, look, Size(width, -(-height // 2)))
 
 
-def _image(page: "Page", room: Size, chosen: int | None) -> Image:
+def _image(page: Page, room: Size, chosen: int | None) -> Image:
     boxes = np.array([(mark.top, mark.left, mark.bottom, mark.right) for mark in page.glyphs])
     corner, extent = boxes[:, :2].min(axis=0), np.ptp(boxes.reshape(-1, 2), axis=0)
     space = np.array([2 * room.rows, room.columns])
@@ -53,7 +53,7 @@ def _image(page: "Page", room: Size, chosen: int | None) -> Image:
     return Image(ink[window], tints=(Tint(frames[window], colour, ((0.4, "+"),)),))
 
 
-def _shrunk(mark: "Mark", height: int, width: int) -> Array:
+def _shrunk(mark: Mark, height: int, width: int) -> Array:
     """A hairline must not vanish."""
     small = scaled(mark.mask / 1, height, width)
     return np.minimum(small / max(0.7 * small.max(), 1e-9), 1)

@@ -52,7 +52,7 @@ class Image:
     values: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    def of(cls, data: Dataset, row: int, among: Dataset | None = None) -> "Image":
+    def of(cls, data: Dataset, row: int, among: Dataset | None = None) -> Image:
         """`among` is the set that says whether such pictures are photos."""
         if original := data.originals[row]:
             return cls(_thumbnail(original) / 255, photo=True)

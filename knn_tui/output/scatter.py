@@ -140,7 +140,10 @@ def _lines(glyphs: Array, styles: Array, look: Look) -> Block:
     for text, row in zip(glyphs.view(f"U{glyphs.shape[1]}").ravel().tolist(), styles, strict=True):
         ends = [0, *(np.flatnonzero(np.diff(row)) + 1).tolist(), len(row)]
         codes = row[ends[:-1]].tolist()
-        roles = [f"#{code:06x}" if look.tints else "cursor" * code for code in codes]
+        if look.tints:
+            roles = [f"#{code:06x}" for code in codes]
+        else:
+            roles = ["cursor" if code else "" for code in codes]
         lines.append(
             [Span(text[a:b], role) for (a, b), role in zip(pairwise(ends), roles, strict=True)]
         )

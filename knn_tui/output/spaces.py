@@ -72,7 +72,7 @@ def suits_plane(bench: Workbench) -> bool:
     return has_plane(bench) and len(bench.train.column_names) <= FEW_FEATURES
 
 
-def usual_plane(bench: Workbench) -> "Plane | None":
+def usual_plane(bench: Workbench) -> Plane | None:
     return Plane(bench, first_numbers(bench)) if suits_plane(bench) else None
 
 

@@ -103,13 +103,13 @@ def bayes_error(sweeps: list[Sweep], classes: int) -> str:
     return f"the least possible (Bayes) error is about {start}{percent(high)}"
 
 
-def stage_table(stages: Sequence["Stage"], brief: bool) -> Block:
+def stage_table(stages: Sequence[Stage], brief: bool) -> Block:
     rows = [headings("stage", "error (RMSE)", "SNR", "entropy", "compression")]
     rows += [[say(stage.title), *map(say, stage_measures(stage))] for stage in stages]
     return table([row[: 5 - brief] for row in rows], "<>")
 
 
-def stage_measures(stage: "Stage") -> list[str]:
+def stage_measures(stage: Stage) -> list[str]:
     return [
         f"{stage.rmse:.3f}" if stage.rmse < 100 else f"{stage.rmse:.3g}",
         f"{stage.snr:.1f} dB" if math.isfinite(stage.snr) else "-",

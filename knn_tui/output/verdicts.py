@@ -97,9 +97,8 @@ def vote_bars(result: Evaluation, row: int, width: int, most: int) -> Block:
         for at, (label, (_, share, _), text) in enumerate(zip(labels, shown, words, strict=True))
     ]
     rest = counted(len(shares) - len(shown), "more label")
-    return table(rows, "<<>", space=1, widest=width) + [say(f"and {rest}", "dim")] * (
-        shown != shares
-    )
+    lines = table(rows, "<<>", space=1, widest=width)
+    return lines if shown == shares else [*lines, say(f"and {rest}", "dim")]
 
 
 def neighbour_captions(result: Evaluation, row: int, rank: int, width: int) -> tuple[Line, Block]:
@@ -130,8 +129,9 @@ def neighbour_captions(result: Evaluation, row: int, rank: int, width: int) -> t
 def sample_name(data: Dataset, row: int) -> Line:
     """With its id and its row, unless the name is that of its own file."""
     name, index, own_id = data.names[row], data.indexes[row], data.ids[row]
-    places = [f"id {own_id}"] * (own_id is not None)
-    places += [f"index {index}"] * bool(index >= 0 and short_name(name) == name)
+    places = [] if own_id is None else [f"id {own_id}"]
+    if index >= 0 and short_name(name) == name:
+        places.append(f"index {index}")
     return say(name) + (say(f" ({', '.join(places)})", "dim") if places else [])
 
 

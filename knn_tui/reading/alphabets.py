@@ -23,7 +23,7 @@ class Alphabet:
         self._written: list[Path] = []
 
     @classmethod
-    def of(cls, source: Source) -> "Alphabet | None":
+    def of(cls, source: Source) -> Alphabet | None:
         """If the training folder is empty, or was once started empty."""
         name = source.train or source.data
         if not isinstance(name, str) or not (folder := Path(name).expanduser()).is_dir():

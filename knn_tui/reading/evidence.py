@@ -26,7 +26,7 @@ class Support(NamedTuple):
     certainty: float = 0  # in standard deviations above chance
 
     @classmethod
-    def of(cls, hits: int, count: int, chance: float) -> "Support":
+    def of(cls, hits: int, count: int, chance: float) -> Support:
         if not count or chance >= 1:
             return cls()
         excess = hits / count - chance

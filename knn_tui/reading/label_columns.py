@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_tui.core.dataset import some_rows
-from knn_tui.files.naming import heads_ids, label_rank, words_in
+from knn_tui.files.naming import heads_ids, label_rank, names_predictions, words_in
 from knn_tui.files.table import Kind, Table
 from knn_tui.reading.labels import ASKED, Labels, groups_alike, holds_classes, labels_in_columns
 from knn_tui.reading.schema import MANY_ROWS, Role, Schema, column_named, plain_heading
@@ -77,11 +77,12 @@ def possible(schema: Schema) -> list[int]:
 
 
 def lacked_by_test(schema: Schema, test_headings: Sequence[str]) -> LabelColumns | None:
-    """The one column that the test table does not have."""
+    """The one column that the test table does not have, unless it may just have another heading."""
+    headings = list(map(plain_heading, schema.table.headings))
     theirs = set(map(plain_heading, test_headings))
-    headings = schema.table.headings
-    lacked = [c for c in possible(schema) if plain_heading(headings[c]) not in theirs]
-    if len(lacked) == 1 and any(theirs) and schema.table.has_header:
+    lacked = [column for column in possible(schema) if headings[column] not in theirs]
+    new = [each for each in theirs - {"", *headings} if not heads_ids(each)]
+    if len(lacked) == 1 and any(theirs) and all(map(names_predictions, new)):
         return LabelColumns(lacked, "the test set lacks it")
     return None
 

@@ -25,13 +25,13 @@ class Labels(NamedTuple):
     had_rivals: bool = False  # whether a convention or the samples chose among several places
     classes: tuple[str, ...] = ()  # in their order, if the format declares one
 
-    def because(self, reason: str) -> "Labels":
+    def because(self, reason: str) -> Labels:
         return self._replace(reason=reason)
 
-    def as_asked(self) -> "Labels":
+    def as_asked(self) -> Labels:
         return self._replace(reason=ASKED, were_asked_for=True)
 
-    def at(self, rows: Array) -> "Labels":
+    def at(self, rows: Array) -> Labels:
         """Those of some rows, where -1 has none."""
         return self._replace(values=np.append(self.values, [None])[rows])
 

@@ -6,7 +6,7 @@ picture a form, and find the labels. docs/formats.md has the rules that they fol
 
 import codecs
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 import numpy as np
@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # the bundled digits open sooner without the decoders
     from knn_tui.reading.sets import SetFiles
     from knn_tui.reading.stored_arrays import StoredRows
 
-Unread: TypeAlias = "SetFiles | StoredRows"
+type Unread = "SetFiles | StoredRows"
 MOSTLY_BLANK = 0.9
 
 
@@ -181,7 +181,7 @@ def _fit_to_learn_from(read: ReadSet, source: Source, has_test: bool) -> ReadSet
         notes.append(f"{place}: {twins[0]} and {twins[1]} are two classes")
     if (missing := train.codes < 0).any():
         notes.append(
-            f"{place}: left out for want of a label: {counted(missing.sum(), 'sample')}, "
+            f"{place}: left out for want of a label: {counted(int(missing.sum()), 'sample')}, "
             f"the first being {train.names[missing.argmax()]}"
         )
         train = train.take(~missing)
@@ -202,7 +202,7 @@ def _check_encoding(name: str) -> None:
     try:
         codecs.decode(b"", name)
         "".encode(name)
-    except (LookupError, ValueError, TypeError):
+    except LookupError, ValueError, TypeError:
         raise UsageError(f"--encoding: there is no text encoding named {name}") from None
 
 

@@ -29,7 +29,7 @@ class Decision(NamedTuple):
     notable: bool = False  # whether every command says it, as a user might not expect it
 
     @classmethod
-    def on(cls, labels: "Labels | None") -> "Decision":
+    def on(cls, labels: Labels | None) -> Decision:
         if labels is None:
             return cls("none", "nothing looks like a label, or none are wanted", "--labels")
         return cls(labels.place, labels.reason, "--labels")
@@ -65,8 +65,8 @@ class SetLayout:
 class Storage:
     """How a set's values were stored. A test set that is stored alike is read alike."""
 
-    scale: "Scale | None" = None  # of pixels in an array or a table
-    tone: "Tone | None" = None  # likewise
+    scale: Scale | None = None  # of pixels in an array or a table
+    tone: Tone | None = None  # likewise
     first_sparse_column: int | None = None  # 1 if a sparse table counts its columns from 1
     sheet_size: tuple[int, int] | None = None  # if it was cut into cells
     from_bitmaps: bool = False  # whether it is picture files that were not normalised
@@ -82,7 +82,7 @@ class Provenance:
     homes: tuple[str, ...] = ()  # other paths by which some of the samples may have been known
     files: dict[int, File] = field(default_factory=dict)  # by index, for one sample in each file
     rows: tuple[tuple[int, Callable[[], Array]], ...] = ()  # a first index, and values as stored
-    texts: dict[str, "Transcript"] = field(default_factory=dict)  # by the picture's name
+    texts: dict[str, Transcript] = field(default_factory=dict)  # by the picture's name
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,9 @@ class ReadSet:
     layouts: tuple[SetLayout, ...] = ()  # a test set may come from several places
     provenance: Provenance = field(default_factory=Provenance)
     storage: Storage = field(default_factory=Storage)
-    labels: "Labels | None" = None
-    keys: "Keys | None" = None  # of every sample in the source, also those that are left out
-    schema: "Schema | None" = None  # if it is a table of features
+    labels: Labels | None = None
+    keys: Keys | None = None  # of every sample in the source, also those that are left out
+    schema: Schema | None = None  # if it is a table of features
     marked_test: Array | None = None  # the indexes of those that a column assigns to a test set
     notes: tuple[str, ...] = ()  # on what was passed over or put right
     page_notes: dict[str, list[str]] = field(default_factory=dict)  # by the picture's name
@@ -178,13 +178,13 @@ class Presentation:
 class Loaded:
     sets: dict[str, ReadSet]  # `train`, and `test` unless that is judged by leave-one-out
     own_notes: tuple[str, ...] = ()  # besides those of each set
-    read_test_again: Callable[[], "Loaded"] | None = None  # as its files now are
+    read_test_again: Callable[[], Loaded] | None = None  # as its files now are
     presentation: Presentation = field(default_factory=Presentation)
     models: dict[str, ModelOutput] = field(default_factory=dict)  # by set
     baselines: dict[str, ModelOutput] = field(default_factory=dict)  # an earlier model's
 
     @classmethod
-    def of(cls, train: Dataset, test: Dataset | None = None) -> "Loaded":
+    def of(cls, train: Dataset, test: Dataset | None = None) -> Loaded:
         given = {"train": train} if test is None else {"train": train, "test": test}
         return cls({name: ReadSet(data, data) for name, data in given.items()})
 

@@ -49,13 +49,13 @@ class Schema:
     def columns(self, *roles: Role) -> list[int]:
         return [column for column, role in enumerate(self.roles) if role in roles]
 
-    def assigned(self, columns: Iterable[int], role: Role, reason: str = "") -> "Schema":
+    def assigned(self, columns: Iterable[int], role: Role, reason: str = "") -> Schema:
         roles, reasons = list(self.roles), list(self.reasons)
         for column in columns:
             roles[column], reasons[column] = role, reason
         return Schema(self.table, tuple(roles), tuple(reasons), self.asked)
 
-    def just_the_vector(self) -> "Schema":
+    def just_the_vector(self) -> Schema:
         """Where each row has one long list of values, such as an embedding, that is the sample."""
         if not self.table.is_mostly_vector:
             return self
@@ -169,6 +169,8 @@ def _usual_role(table: Table, at: int) -> tuple[Role, str]:
         return Role.ID, "it numbers the rows"
     if column.kind is Kind.DATE:
         return Role.IGNORED, "it holds dates"
+    if column.kind is Kind.CATEGORY and not column.gaps.all():  # as in a basket, a gap may mean no
+        return _role_of_words(column, len(table))
     if 2 * np.count_nonzero(column.gaps) > len(table) and column.stray is None:
         return Role.IGNORED, "it is mostly gaps"
     if column.kind is Kind.NUMBER:

@@ -20,7 +20,7 @@ class Transcript(NamedTuple):
     declared: bool = True  # a name may as well be a serial number
 
     @classmethod
-    def read(cls, file: File) -> "Transcript | None":
+    def read(cls, file: File) -> Transcript | None:
         content = "\n".join(line for _, line in file.lines())
         return cls(content, file.name) if content else None
 

@@ -51,7 +51,7 @@ class CachedSearch:
         """A pickle holds none of what is remembered."""
         return CachedSearch, (self.source, self._spare)
 
-    def serving(self, source: Dataset, scaling: Scaling | None) -> "CachedSearch":
+    def serving(self, source: Dataset, scaling: Scaling | None) -> CachedSearch:
         same = source is self._unscaled and scaling == self.source.scaling
         return self if same else CachedSearch(source, self._spare, scaling, bool(self.saved))
 

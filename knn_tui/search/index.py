@@ -62,7 +62,7 @@ class Index:
         return (is_long or "_screen" in vars(self)) and k * SAMPLES_PER_NEIGHBOUR <= samples
 
     @cached_property
-    def _screen(self) -> "Screen | None":
+    def _screen(self) -> Screen | None:
         from knn_tui.search.pruning.screening import (
             Screen,  # a small set's first verdict need not wait
         )
@@ -71,7 +71,7 @@ class Index:
         return Screen.of(self.metric, self.rows)
 
     def _search_screened(
-        self, screen: "Screen", queries: Rows | Dataset, own: Array, found: Neighbours
+        self, screen: Screen, queries: Rows | Dataset, own: Array, found: Neighbours
     ) -> None:
         encoded = queries if isinstance(queries, Rows) else self.metric.encode_all(queries)
         sketches = screen.own_sketches if encoded is self.rows else screen.sketches(encoded)

@@ -108,7 +108,7 @@ class KnnApp(App[BaseException | None]):
         self._ascii = [] if is_unicode() else [AsciiFilter()]
 
     @property
-    def view(self) -> "View | None":
+    def view(self) -> View | None:
         return self.views.get(self.tab)
 
     def compose(self) -> ComposeResult:
@@ -141,7 +141,7 @@ class KnnApp(App[BaseException | None]):
         """The data that is open stays open until the new data has been read."""
         chosen = None if self.session else self._chosen
 
-        def work() -> "Opened":
+        def work() -> Opened:
             from knn_tui.tui.opening import opened
 
             return opened(source, chosen)
@@ -176,7 +176,7 @@ class KnnApp(App[BaseException | None]):
         elif job.error:
             self.tell(str(job.error), "bad")
 
-    async def _start_session(self, source: Source, opened: "Opened") -> None:
+    async def _start_session(self, source: Source, opened: Opened) -> None:
         from knn_tui.tui.session import Session
 
         bench, read_at, alphabet = opened

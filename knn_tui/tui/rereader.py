@@ -26,10 +26,10 @@ class Rereader:
     def job(self) -> Job | None:
         return self._jobs.named("reread")
 
-    def follow(self, session: "Session", source: Source, read_at: float) -> None:
+    def follow(self, session: Session, source: Source, read_at: float) -> None:
         from knn_tui.tui.watching import Watcher, watched_paths
 
-        self._session, paths = session, watched_paths(session.bench.loaded, source)
+        self._session, paths = session, watched_paths(session.bench, source)
         self._watcher = Watcher(paths, read_at, lambda: self._app.call_later(self._start))
 
     def stop(self) -> None:
@@ -38,7 +38,7 @@ class Rereader:
         self._jobs.drop("reread")
 
     def _start(self) -> None:
-        if self._session and (again := self._session.bench.loaded.read_test_again):
+        if self._session and (again := self._session.bench.read_test_again):
             if len(self._app.screen_stack) > 1:
                 self._app.set_timer(0.3, self._start)
             else:
@@ -60,5 +60,5 @@ class Rereader:
                 session.tell("the test files changed, and were read again", "accent")
 
     @staticmethod
-    def _failed(session: "Session", error: BaseException) -> None:
+    def _failed(session: Session, error: BaseException) -> None:
         session.tell(f"the test files changed, but: {error}", "bad")

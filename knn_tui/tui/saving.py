@@ -20,7 +20,7 @@ def save_screen(svg: str, view: str) -> Path:
     return path
 
 
-def save_report(bench: "Workbench", settings: Settings, source: Source) -> Path:
+def save_report(bench: Workbench, settings: Settings, source: Source) -> Path:
     from knn_tui.output.report.contents import Report
     from knn_tui.output.report.documents import write
 

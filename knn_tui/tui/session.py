@@ -32,7 +32,7 @@ class Visit:
     back: str  # a view's name
     position: int = 0
     altered: Array | None = None  # pictures to show in place of the samples' own
-    outer: "Visit | None" = None  # the visit that this one was made from
+    outer: Visit | None = None  # the visit that this one was made from
 
 
 class Session:
@@ -95,7 +95,7 @@ class Session:
         else:
             if reread:
                 self.take_reread(self.bench.reread(reread))
-            elif (bench := self.bench.revised()).loaded is not self.bench.loaded:  # by a recut
+            elif not (bench := self.bench.revised()).is_read_like(self.bench):  # after a recut
                 self.take_reread(bench)
             else:
                 index, self.bench = self.bench.test.indexes[self.row], bench

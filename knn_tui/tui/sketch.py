@@ -24,10 +24,10 @@ class Sketch:
     set_name: str | None = None  # of that sample
 
     @classmethod
-    def of(cls, sample: Dataset, set_name: str) -> "Sketch":
+    def of(cls, sample: Dataset, set_name: str) -> Sketch:
         return cls(_on_canvas(sample), sample, set_name)
 
-    def stroked(self, start: Point, end: Point, brush: int, value: float) -> "Sketch":
+    def stroked(self, start: Point, end: Point, brush: int, value: float) -> Sketch:
         """With a round brush dragged along a line."""
         # An even brush is centred on a pixel's corner.
         offsets = np.indices(self.ink.shape).transpose(1, 2, 0) - start - (brush % 2 == 0) / 2
@@ -40,12 +40,12 @@ class Sketch:
     def is_wide(self) -> bool:
         return self.ink.shape[1] > SIDE
 
-    def with_other_width(self) -> "Sketch":
+    def with_other_width(self) -> Sketch:
         if self.is_wide:
             return Sketch(self.ink[:, :SIDE])
         return Sketch(np.pad(self.ink, ((0, 0), (0, WIDE - SIDE))))
 
-    def glyphs(self, train: Dataset, style: "GlyphStyle") -> Dataset:
+    def glyphs(self, train: Dataset, style: GlyphStyle) -> Dataset:
         """Normalised: a sample for each glyph of a number, or else the whole drawing."""
         from PIL import Image
 
@@ -67,7 +67,7 @@ class Sketch:
         drawn = conformed(fitted([glyph.mask for glyph in page.glyphs], style), train)
         return replace(drawn, places=objects(Place(page, n) for n in range(len(drawn))))
 
-    def sample(self, train: Dataset, style: "GlyphStyle | None") -> Dataset:
+    def sample(self, train: Dataset, style: GlyphStyle | None) -> Dataset:
         """In the training set's form. Without a `style` to normalise it to, what was not drawn
         over stays exactly as it was.
         """

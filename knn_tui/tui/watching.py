@@ -8,19 +8,19 @@ from pathlib import Path
 from threading import Event, Thread
 
 from knn_tui.core.settings import Source
-from knn_tui.reading.record import Loaded
+from knn_tui.workbench import Workbench
 
 PAUSE = 0.5  # seconds between looks, at least
 SPARING = 300  # and at least this many times as long as a look takes
 
 
-def watched_paths(loaded: Loaded, source: Source) -> list[Path]:
+def watched_paths(bench: Workbench, source: Source) -> list[Path]:
     """What was named as the test set, or else its own folder or file within the data."""
     if source.test:
         return [Path(name).expanduser() for name in source.test if isinstance(name, str)]
-    if loaded.test is None or not isinstance(source.data, str):
+    if "test" not in bench.as_read or not isinstance(source.data, str):
         return []
-    origin = Path(loaded.test.origin)
+    origin = Path(bench.as_read["test"].data.origin)
     return [next(path for path in (origin, *origin.parents) if path.exists())]
 
 

@@ -27,7 +27,7 @@ class Predictions:
     probabilities: Array | None = None  # a model's, for each of `classes`
     refusals: tuple[Refusal, ...] = ()  # the first that applies is the one that is told
 
-    def refusing(self, samples: Array, reason: Callable[[int], str]) -> "Predictions":
+    def refusing(self, samples: Array, reason: Callable[[int], str]) -> Predictions:
         """With one more refusal, which goes before the others."""
         return replace(self, refusals=(Refusal(samples, reason), *self.refusals))
 

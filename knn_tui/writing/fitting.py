@@ -29,7 +29,7 @@ class GlyphStyle:
 
     @classmethod
     @lru_cache(maxsize=1)
-    def of(cls, train: Dataset) -> "GlyphStyle":
+    def of(cls, train: Dataset) -> GlyphStyle:
         inked = np.flatnonzero(~train.blank)
         rows = inked[np.linspace(0, len(inked) - 1, min(len(inked), 200)).astype(int)]
         inks = [ink for ink in np.maximum(train.take(rows).ink, 0) if ink.any()]

@@ -22,12 +22,12 @@ class Mark:
     left: int
 
     @classmethod
-    def at(cls, mask: Array, top: int, left: int) -> "Mark | None":
+    def at(cls, mask: Array, top: int, left: int) -> Mark | None:
         box = bounds(mask)
         return box and cls(mask[box], top + int(box[0].start), left + int(box[1].start))
 
     @classmethod
-    def joined(cls, marks: Iterable["Mark"]) -> "Mark":
+    def joined(cls, marks: Iterable[Mark]) -> Mark:
         first, *rest = marks = list(marks)
         if not rest:
             return first
@@ -97,7 +97,7 @@ def _is_edge(mark: Mark, shape: tuple[int, ...]) -> bool:
     along_top = (mark.top == 0 or mark.bottom == height) and mark.width > 4 * mark.height
     along_side = (mark.left == 0 or mark.right == width) and mark.height > 6 * mark.width
     frames = mark.height > 0.85 * height and mark.width > 0.85 * width and mark.mask.mean() < 0.12
-    return along_top or along_side or frames
+    return bool(along_top or along_side or frames)
 
 
 def usual_height(marks: list[Mark]) -> float:

@@ -26,7 +26,7 @@ class Page:
 
     def text(self, characters: Sequence[str]) -> str:
         """Of the first glyphs, or of all."""
-        return "".join(map(str.__add__, self.separators, characters))
+        return "".join(map(str.__add__, self.separators, characters, strict=False))
 
 
 class Place(NamedTuple):
@@ -45,4 +45,4 @@ def _spaces(line: tuple[Mark, ...]) -> list[str]:
     if not len(gaps):
         return []
     wide = np.clip(2.5 * np.quantile(gaps, 0.25), 0.65, 1.1)
-    return [" " * bool(gap > wide) for gap in gaps]
+    return [" " if gap > wide else "" for gap in gaps]

@@ -70,7 +70,7 @@ def _stroke_width(ink: Array) -> float:
 
 
 def is_framed_like(picture: Array, train: Dataset) -> bool:
-    """Whether a glyph of the training set's size is also about as large and as central as theirs."""
+    """Whether the glyph in a picture is about as large and as central as the training set's."""
     grey = np.atleast_3d(picture).mean(axis=2)
     low, high = _framings(train)
     framing = _framing(np.abs(grey - np.median(rims(grey[None]))))

@@ -22,7 +22,7 @@ class Recut(NamedTuple):
     glyphs: int
 
     @classmethod
-    def of(cls, marks: list[Mark], glyphs: int) -> "Recut":
+    def of(cls, marks: list[Mark], glyphs: int) -> Recut:
         whole = Mark.joined(marks)
         return cls(whole.top, whole.left, whole.bottom, whole.right, glyphs)
 

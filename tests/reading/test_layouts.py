@@ -424,7 +424,7 @@ def test_what_we_write_never_changes_how_the_data_beside_it_is_read(
 def test_names_in_a_zip_without_their_flag(encoding, tmp_path, knn):
     class Entry(zipfile.ZipInfo):
         def _encodeFilenameFlags(self):
-            return self.filename.encode(encoding), self.flag_bits
+            return self.filename.encode(encoding), 0
 
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         for folder, data in (("训练集", TRAIN), ("测试集", TEST)):

@@ -205,12 +205,12 @@ COIN = np.random.default_rng(0).integers(0, 2, 150)
 @pytest.mark.parametrize(
     "columns",
     [
-        {"sex": np.array(["f", "m"])[COIN], **MEASURES, "outcome": IRIS.target},
+        {"note": [f"pot {n % 140}" for n in range(150)], **MEASURES, "outcome": IRIS.target},
         {"outcome": IRIS.target, **MEASURES, "part": np.array(["train", "test"])[COIN]},
         {**MEASURES, "kind_code": IRIS.target + 1, "kind": IRIS.target.astype(str) + "x"},
         {"writer_id": COIN, **MEASURES, "Index": IRIS.target},
     ],
-    ids=["a text column", "a column of sets", "a copy of the label", "numbers that are names"],
+    ids=["free text", "a column of sets", "a copy of the label", "numbers that are names"],
 )
 def test_other_columns_are_neither_labels_nor_features(columns, tmp_path):
     data = read(table_of(tmp_path / "a.csv", **columns))
@@ -225,16 +225,16 @@ def test_two_tables_are_joined_by_their_ids(tmp_path):
     np.testing.assert_array_equal(read(tmp_path).codes, IRIS.target)
 
 
-def test_a_first_column_is_an_id_only_if_it_says_nothing(tmp_path):
-    noise = np.random.default_rng(0).integers(0, 10**6, 150)
-    for first, length in ((noise, 4), (noise + 10**6 * IRIS.target, 5)):
+def test_a_first_column_of_serial_numbers_is_the_id(tmp_path):
+    serials = np.random.default_rng(0).integers(0, 10**6, 150)
+    for first, length in ((serials, 4), (serials // 1000, 5), (serials + 0.5, 5)):
         np.savetxt(tmp_path / "a.data", np.c_[first, IRIS.data, IRIS.target], "%.9g", ",")
         assert read(tmp_path / "a.data").features.shape[1] == length
 
 
-def test_a_thousand_is_not_read_as_one(tmp_path, knn):
+def test_a_thousand_is_not_read_as_one(tmp_path):
     path = written(tmp_path / "a.tsv", "a\tb\tlabel\n" + "1.5\t980\tx\n2.5\t1,065\ty\n" * 3)
-    assert knn("evaluate", path).refused("line 3", "1,065")
+    assert read(path).features[:2, 1].tolist() == [980, 1065]
 
 
 def test_a_series_with_a_rhythm_is_no_picture(tmp_path):

@@ -1,6 +1,7 @@
 """The app over time: keys typed ahead, files that change, and coming back to the same data."""
 
 import asyncio
+import re
 import shutil
 import threading
 import time
@@ -10,11 +11,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from driving import app_on, running, scenario, settled
+from mixed_tables import patients
 from PIL import Image
 from sample_data import digits, greys, table_text, write_grids, write_npz, write_pair, written
 from sklearn.datasets import load_iris, load_sample_image
 from textual import events
 
+import knn_tui
 from knn_tui.core import progress
 from knn_tui.core.dataset import Dataset
 from knn_tui.core.settings import Source
@@ -143,7 +146,7 @@ async def test_ambiguous_data_is_asked_about_and_the_answer_is_described(tmp_pat
         assert "cannot tell" in app.text and "bert" in app.text
         await app.press("enter")
         assert app.app.session.bench.train.labels.tolist() == data.labels.tolist()
-        assert "anna, as --labels says so" in await app.press("i")
+        assert re.search("labels +anna.*--labels says so", await app.press("i"))
 
 
 @scenario
@@ -276,3 +279,15 @@ async def test_a_doubled_key_makes_no_class_and_esc_with_a_key_is_two_keys(pair,
         app.app.post_message(events.Key("alt+3", "3"))
         assert await sees(app, "most confused")
     assert store.read(tmp_path / "e.json") == []
+
+
+@scenario
+async def test_a_key_changes_a_columns_role_and_the_verdicts_follow(tmp_path):
+    patients(80).to_csv(path := tmp_path / "a.csv", index=False)
+    async with running(app_on(path)) as app:
+        assert "no options" in await app.press("i")
+        assert "--ignore colour" in await app.press("right", "x")
+        expected = knn_tui.evaluate(path, ignore="colour")["errors"]
+        assert f"errors {expected} / 80" in app.text
+        assert "--labels smokes" in await app.press("right", "right", "L")
+        assert app.app.session.bench.train.classes == ["False", "True"]

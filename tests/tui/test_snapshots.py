@@ -78,7 +78,7 @@ def test_points(keys, size, snap_compare):
 @sizes
 def test_map(size, pair, snap_compare, monkeypatch):
     """Of the rough layout, since t-SNE's last digits differ between processors."""
-    monkeypatch.setattr("knn_tui.output.spaces.atlas", lambda train, rough, search: rough)
+    monkeypatch.setattr("knn_tui.workbench.atlas", lambda train, rough, search: rough)
     assert snap_compare(app_on(pair), terminal_size=size, run_before=pressing("8"))
 
 

@@ -130,7 +130,7 @@ def test_cells_that_do_not_fit_are_refused(knn, tmp_path):
         in knn("describe", tmp_path / "sheet.png", "--cells", "20x20").err
     )
     assert knn("describe", "points", "--cells", "20x20").refused("there is none", code=2)
-    assert "like 20x20" in knn("describe", tmp_path / "sheet.png", "--cells", "0").err
+    assert "WIDTHxHEIGHT" in knn("describe", tmp_path / "sheet.png", "--cells", "0").err
 
 
 @pytest.mark.parametrize("zoom", [1, 4])

@@ -31,7 +31,7 @@ def _read(file: File, header: Callable[[IO[bytes]], Header], kind: str) -> Array
     with file.open() as stream:
         try:
             shape, fortran, dtype = header(stream)
-        except (ValueError, KeyError, SyntaxError, TokenError, struct.error):
+        except ValueError, KeyError, SyntaxError, TokenError, struct.error:
             raise DataError(f"{file}: its header is cut short, or is not that of {kind}") from None
         if not _is_plain(dtype) or min(shape, default=0) < 0:
             raise DataError(

@@ -47,7 +47,7 @@ def joined_shards(shards: list[Table]) -> Table:
         from knn_tui.files.decoders.untyped import parsed_column
 
         parts = zip(*(map(as_written, shard.columns) for shard in shards), strict=True)
-        columns = map(parsed_column, first.headings, map(pa.concat_arrays, parts))
+        columns = map(parsed_column, first.headings, map(pa.concat_arrays, parts), strict=True)
         return Table(first.where, list(columns), label=first.label, vector=first.vector)
     raise DataError(f"{first.where}: the other parts of this table have other columns")
 

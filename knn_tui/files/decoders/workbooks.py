@@ -30,7 +30,9 @@ def sheets_in(file: File) -> list[File]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for about in workbook.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                sheets[about.name] = _rows(workbook.get_sheet_by_name(about.name), file)
+                sheets[about.name] = _rows(
+                    workbook.get_sheet_by_name(about.name, load_merged_cells=False), file
+                )
     tables = {name: rows for name, rows in sheets.items() if len(rows) > 1}
     wide = {name: rows for name, rows in tables.items() if len(rows[0][1]) > 1}
     return [

@@ -51,11 +51,11 @@ class Report:
         yield Paragraph("; ".join(sizes))
         decisions = [
             (name, topic, each.value, each.reason)
-            for name, layout in bench.loaded.layouts
+            for name, layout in bench.layouts
             for topic, each in layout.decisions()
         ]
         yield Table(("set", "topic", "read as", "because"), decisions)
-        yield from map(Paragraph, [*bench.loaded.remarks, *bench.editor.notes()])
+        yield from map(Paragraph, bench.remarks)
         yield Heading("Figures")
         yield from (Chart(name, self.figure(name)) for name in FIGURES if self._has(name))
         yield from self._errors()
@@ -160,7 +160,7 @@ def _score(result: Evaluation, judged: str) -> str:
     if count.rate is None:
         return f"{counted(count.total, 'sample')}; {count}."
     low, high = wilson(count.errors, count.labelled)
-    rejected = f" {count.rejected:,} rejected." * bool(count.rejected)
+    rejected = f" {count.rejected:,} rejected." if count.rejected else ""
     return (
         f"{counted(count.errors, 'error')} in {count.labelled:,} {judged}: {percent(count.rate)} "
         f"(95 % interval {100 * low:.2f} to {percent(high)}).{rejected}"

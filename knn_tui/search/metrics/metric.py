@@ -37,7 +37,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def __getitem__(self, which: Array | slice) -> "Rows":
+    def __getitem__(self, which: Array | slice) -> Rows:
         return Rows(self.vectors[which], self.norms[which], self.extra[which])
 
 

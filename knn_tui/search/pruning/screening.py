@@ -55,7 +55,7 @@ class Screen:
         self._centres = sums / np.diff(starts, append=len(order))[:, None].astype(np.float32)
 
     @classmethod
-    def of(cls, metric: Metric, rows: Rows) -> "Screen | None":
+    def of(cls, metric: Metric, rows: Rows) -> Screen | None:
         """None if it would not help."""
         if metric.bound is None:
             return None

@@ -35,7 +35,7 @@ class Sketches(NamedTuple):
             return head
         return np.bitwise_count(np.ascontiguousarray(head).view(np.uint16)).astype(np.int16)
 
-    def take(self, rows: Array) -> "Sketches":
+    def take(self, rows: Array) -> Sketches:
         return Sketches(self.vectors[rows], self.norms[rows], self.ends)
 
 
@@ -47,7 +47,7 @@ class Sketcher:
     stages: int
 
     @classmethod
-    def fitted(cls, points: Array) -> "Sketcher | None":
+    def fitted(cls, points: Array) -> Sketcher | None:
         """To some of the points. None if sketches would rule out too few pairs, as in noise."""
         if _is_shapeless(points[:PROBES]):
             return None
@@ -131,7 +131,7 @@ def _principal_axes(points: Array, count: int) -> Array:
     """From a random subspace, by one power iteration. Any orthonormal axes give a true bound."""
     if points.shape[1] > count:
         mixing = np.random.default_rng(0).standard_normal((len(points), count), np.float32)
-        axes = points.T @ mixing
+        axes: Array = points.T @ mixing
         axes = np.linalg.qr((points.T @ (points @ axes) + 1e-3 * axes).astype(np.float64))[0]
     else:
         axes = np.eye(points.shape[1], dtype=np.float32)

@@ -1,7 +1,7 @@
 """A picker, a prompt and a page of text."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -15,8 +15,6 @@ from knn_tui.output.text import Block, Line, fitted, inert, say
 from knn_tui.tui.styling import content
 from knn_tui.tui.widgets.lines import Lines
 
-W = TypeVar("W", bound=Widget)
-
 
 class Dialog(ModalScreen[Any]):
     BINDINGS = [Binding("escape", "close")]
@@ -25,7 +23,7 @@ class Dialog(ModalScreen[Any]):
         if self.is_active:  # a second key can arrive before the first has closed it
             self.dismiss()
 
-    def boxed(self, box: W, title: str, keys: str = "") -> W:
+    def boxed[W: Widget](self, box: W, title: str, keys: str = "") -> W:
         box.add_class("dialog")
         box.border_title = content(say(title))
         box.border_subtitle = f"{keys} · Esc closes" if keys else "Esc closes"

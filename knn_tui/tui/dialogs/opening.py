@@ -58,7 +58,7 @@ class PathPrompt(Prompt):
         recent = [path for path in memory.recent_paths() if not typed and Path(path).exists()]
         self._offered = [*recent, *_completions(typed)]
         self._list.set_options(
-            content(say(abridged(path, 62)) + say("  recent" * (path in recent), "dim"))
+            content(say(abridged(path, 62)) + say("  recent" if path in recent else "", "dim"))
             for path in self._offered
         )
 

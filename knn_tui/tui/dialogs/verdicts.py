@@ -43,7 +43,9 @@ class EveryVerdict(Dialog):
 
     def compose(self) -> ComposeResult:
         label = self._sample.labels[0]
-        title = f"{abridged(self._sample.names[0], 24)}{f', labelled {label}' * bool(label)}"
+        title = abridged(self._sample.names[0], 24)
+        if label:
+            title += f", labelled {label}"
         with self.boxed(Vertical(), f"Every verdict on {title}", "Enter adopts"):
             yield self._table
             yield Lines(

@@ -170,9 +170,8 @@ class BrowseView(View):
         elif result and result.test is data:
             facts += [verdict(result, row, brief=True), say(vote_summary(result, row))]
         place = f"id {data.ids[row]}" if data.ids[row] else f"index {data.indexes[row]}"
-        self._facts.show(
-            *facts, say(f"{place}, " * bool(data.indexes[row] >= 0) + data.form, "dim")
-        )
+        was_added = data.indexes[row] < 0
+        self._facts.show(*facts, say(data.form if was_added else f"{place}, {data.form}", "dim"))
 
     def _show_related(self, finding: Finding) -> None:
         def figure(at: int, width: int) -> Figure:
@@ -304,10 +303,9 @@ class BrowseView(View):
 
     def action_shown(self) -> None:
         bench = self.session.bench
-        hidden = [*OF_A_MODEL] * (not bench.has_model) + [
-            "test_suspects",
-            "leaks",
-        ] * bench.leave_one_out
+        hidden = [] if bench.has_model else [*OF_A_MODEL]
+        if bench.leave_one_out:
+            hidden += ["test_suspects", "leaks"]
         choices = {name: say(text) for name, text in SHOWN.items() if name not in hidden}
         self.app.push_screen(
             Picker("Show", choices, self.wanted.shown, lambda name: self._filter(shown=name))

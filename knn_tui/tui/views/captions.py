@@ -26,7 +26,7 @@ def captions(
     elif result and result.test is data and not result.right[row]:
         (mark, role), predicted = mark_of(result, row), result.predicted[row]
         other = f"read as {predicted}" if predicted else "rejected"
-        wordings = [f"{label} {other}"] * bool(label) + [other]  # the prediction goes last
+        wordings = [f"{label} {other}", other] if label else [other]
         shortest = f"as {abridged(predicted or '?', width - 4)}"
         said = say(next((each for each in wordings if len(each) < width), shortest), role)
         said = say(f"{mark} ", role) * (len(said[0].text) + 2 < width) + said

@@ -70,9 +70,9 @@ class ClassesView(View):
     def sync(self) -> str | None:
         session, job = self.session, self.geometry()
         metric = pairwise_metric(session.settings.metric)
-        stand_in = f", standing in for {session.settings.metric}" * (
-            metric != session.settings.metric
-        )
+        stand_in = ""
+        if metric != session.settings.metric:
+            stand_in = f", standing in for {session.settings.metric}"
         query = say(f"query {abridged(session.bench.test.names[session.row], 24)}", "query")
         self._headline.show(
             spread(
@@ -109,7 +109,7 @@ class ClassesView(View):
 
         def facts(y: int) -> list[Line]:
             near = [
-                say("*" * bool(each[y] == np.fmin.reduce(each)) + number(each[y]), "query")
+                say(("*" if each[y] == np.fmin.reduce(each) else "") + number(each[y]), "query")
                 for each in job.value or []
             ]
             size, usual = len(geometry.train.members[y]), number(geometry.spread[y])

@@ -177,9 +177,11 @@ class ErrorsView(View):
             line: Line = []
             for at, (verb, role) in enumerate((("✓ fixed", "good"), ("✗ broke", "bad"))):
                 listed = [short_name(name) for name in result.test.names[changes[at][:names]]]
-                listed += ["…"] * (0 < names < len(changes[at]))
+                if 0 < names < len(changes[at]):
+                    listed.append("…")
                 line += say(f"  {verb} {len(changes[at])}", role, f"focused.changed({at})")
-                line += say(f" ({', '.join(listed)})" * bool(listed))
+                if listed:
+                    line += say(f" ({', '.join(listed)})")
             return line
 
         return first_fitting(

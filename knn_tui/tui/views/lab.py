@@ -100,7 +100,7 @@ class LabView(View):
     def stage(self) -> str:
         return PARAMETERS[self.control].stage if self.control in PARAMETERS else self.control
 
-    def subject(self, whole_set: bool) -> "partial[Subject]":
+    def subject(self, whole_set: bool) -> partial[Subject]:
         """What to work on, to be made ready off the UI thread."""
         session = self.session
         classify = partial(session.bench.classify, session.settings)
@@ -211,7 +211,7 @@ class LabView(View):
         ]
         ticks = [(at, shown(step)) for at, step in enumerate(PARAMETERS[name].steps)]
         heading = f"{'% missed' if judged else 'RMSE'} by {title(name)}"
-        self._chart.subject = Plot(heading, series, ticks, "%" * judged)
+        self._chart.subject = Plot(heading, series, ticks, "%" if judged else "")
 
     def needed_by(self, action: str) -> Job | None:
         return self.stages() if action == "open" else None

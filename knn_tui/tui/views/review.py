@@ -19,7 +19,7 @@ def decision_on(session: Session, item: Item) -> str:
         return "excluded"
     if edit.relabel and edit.relabel != item.data.labels[item.row]:
         return f"now {edit.relabel}"
-    return "kept" * edit.keep
+    return "kept" if edit.keep else ""
 
 
 def accept(session: Session, items: list[Item]) -> bool:

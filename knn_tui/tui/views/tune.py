@@ -119,7 +119,9 @@ class TuneView(View):
 
         sweep = sweeps.get(self.row())
         self._details.show(*self._details_of(job, sweeps, sweep), *footnotes, layout=True)
-        shown = [self.chart] + [cycled(CHARTS, self.chart)] * (not self.screen.has_class("-narrow"))
+        shown = [self.chart]
+        if not self.screen.has_class("-narrow"):
+            shown.append(cycled(CHARTS, self.chart))
         for chart, against in zip(self._charts, shown, strict=False):
             chart.subject = (
                 self._plot(against, sweep) if sweep and self.k <= sweep.settings.k else None
@@ -138,7 +140,7 @@ class TuneView(View):
         return _by_size(job.value) if job.value else None
 
     def _advice(self, best: Sweep, unfinished: bool) -> Line:
-        k, so_far = best.best_k, " so far" * unfinished
+        k, so_far = best.best_k, " so far" if unfinished else ""
         tested = f", test {percent(best.test.rate(k))}" if best.test else ""
         advice = say(f"* best{so_far}: {best.title}, k {k}", "good", "focused.best")
         return advice + say(f"  left out {percent(best.training.rate(k))}{tested}", "dim")

@@ -77,11 +77,11 @@ class Neighbours(Gallery):
         def footing(page: range) -> Line:
             hidden = voters - page.stop
             if case.differences:
-                return say(f"↓ {hidden} more  " * (hidden > 0), "warn") + case.legend()
+                return say(f"↓ {hidden} more  " if hidden > 0 else "", "warn") + case.legend()
             return say(f"↓ {hidden} more that vote", "warn") if hidden > 0 else []
 
         nearest = f"the {voters} nearest neighbours" if voters > 1 else "the nearest neighbour"
-        set_captions(self, say("difference from " * case.differences + nearest))
+        set_captions(self, say(f"difference from {nearest}" if case.differences else nearest))
         self.show(Pages(result.found.count, figure, 3, max(voters, 3), 14, case.chosen, footing))
 
 
@@ -122,7 +122,8 @@ class Why(Lines):
         distance = result.found.distances[row, rank]
         sums = case.metric.arithmetic(*case.pair(rank), distance) if case.metric else "…"
         lines.append(say(f"{ordinal(rank + 1)}: ", "dim") + say(sums))
-        lines += [say(case.own_class)] * bool(case.own_class)
+        if case.own_class:
+            lines.append(say(case.own_class))
         used = _height(lines, width)
         if result.is_measured or height - used < min(len(result.votes(row)), 3):
             return [say(verdicts.vote_summary(result, row), "strong"), *lines]
@@ -130,7 +131,7 @@ class Why(Lines):
         metric = result.settings.metric
         about = say(f"{metric}: {METRICS[metric].summary}", "dim")
         fits = height - used - len(result.votes(row)) >= _height([about], width)
-        return lines + [about] * fits
+        return [*lines, about] if fits else lines
 
 
 def _height(lines: Block, width: int) -> int:

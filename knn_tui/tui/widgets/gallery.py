@@ -31,11 +31,11 @@ class Pages:
 class Gallery(Grid):
     @dataclass
     class Picked(Message):
-        gallery: "Gallery"
+        gallery: Gallery
         place: int
 
         @property
-        def control(self) -> "Gallery":
+        def control(self) -> Gallery:
             return self.gallery
 
     def __init__(self, **more: Any) -> None:

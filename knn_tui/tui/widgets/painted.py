@@ -91,7 +91,7 @@ class Figure:
 
 
 class OnPage(NamedTuple):
-    place: "Place"
+    place: Place
     look: Look
 
 

@@ -1,0 +1,168 @@
+"""Tables with gaps, categories, text and dates, in files, workbooks and frames."""
+
+import re
+import shutil
+import subprocess
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mixed_tables import COLOURS, TOWNS, patients, pipeline
+from sample_data import read, written
+
+import knn_tui
+
+
+def neighbours(*data, **options):
+    results = knn_tui.evaluate(*data, **options)["results"]
+    found = [[(n["index"], n["distance"]) for n in each["neighbours"]] for each in results]
+    return np.array(found)
+
+
+def saved(frame, path):
+    frame.to_csv(path, index=False)
+    return path
+
+
+@pytest.mark.parametrize("gaps", [0, 0.15])
+def test_neighbours_agree_with_a_scikit_learn_pipeline(tmp_path, gaps):
+    train, test = patients(400, 1, gaps), patients(80, 2, gaps)
+    ours = neighbours(saved(train, tmp_path / "a.csv"), test=saved(test, tmp_path / "b.csv"), k=5)
+    theirs = pipeline(5).fit(train.drop(columns="outcome"), train.outcome)
+    distances, _ = theirs[-1].kneighbors(theirs[0].transform(test))
+    np.testing.assert_allclose(ours[..., 1], distances, atol=1e-6)
+
+
+@pytest.mark.skipif(not shutil.which("weka"), reason="Weka is not installed")
+def test_verdicts_agree_with_wekas_ibk(tmp_path):
+    def arff(name, frame):
+        kinds = {"colour": COLOURS, "smokes": ["False", "True"], "town": TOWNS}
+        kinds["outcome"] = ["ill", "well"]
+        heads = [
+            f"@attribute {c} " + (f"{{{','.join(kinds[c])}}}" if c in kinds else "numeric")
+            for c in frame
+        ]
+        rows = frame.to_csv(header=False, index=False)
+        return written(tmp_path / name, "\n".join(["@relation r", *heads, "@data", rows]))
+
+    # Weka widens its ranges to take in each test row, so those stay within the training set's.
+    train, test = patients(500, 3), patients(200, 4)
+    for column in ("age", "pay"):
+        test[column] = test[column].clip(train[column].min(), train[column].max())
+    train_file, test_file = arff("a.arff", train), arff("b.arff", test)
+    for k in (1, 5):
+        command = f"-K {k} -t {train_file} -T {test_file} -p 0"
+        said = subprocess.check_output(
+            ["weka", "-c", "weka.classifiers.lazy.IBk", "--", *command.split()], text=True
+        )
+        theirs = re.findall(r"\d:\w+ +\d:(\w+)", said)
+        ours = knn_tui.evaluate(train_file, test=test_file, k=k)["results"]
+        assert [each["predicted"] for each in ours] == theirs
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 999), gaps=st.sampled_from([0, 0.1, 0.3]))
+def test_a_frame_its_csv_and_its_parquet_give_the_same(tmp_path_factory, seed, gaps):
+    folder, frame = tmp_path_factory.mktemp("same"), patients(80, seed, gaps)
+    frame.to_parquet(folder / "a.parquet")
+    expected = neighbours(frame, "outcome")
+    for data in (saved(frame, folder / "a.csv"), folder / "a.parquet", pl.from_pandas(frame)):
+        assert np.array_equal(neighbours(data, "outcome"), expected)
+
+
+@pytest.mark.parametrize("metric, power", [("euclidean", 2), ("manhattan", 1)])
+def test_an_unseen_category_is_one_apart_from_all(metric, power):
+    train = pd.DataFrame({"size": [0, 1, 2, 4], "colour": [*"rrgg"], "kind": [*"aabb"]})
+    test = pd.DataFrame({"size": [2.0], "colour": ["new"]})
+    found = neighbours(train, "kind", test, k=4, metric=metric)[0]
+    expected = (1 + (np.array([0, 1, 2, 2]) / 4) ** power) ** (1 / power)
+    assert found[:, 0].tolist() == [2, 1, 0, 3]
+    np.testing.assert_allclose(found[:, 1], expected, rtol=1e-6)
+
+
+def test_text_dates_and_empty_columns_are_left_out(tmp_path):
+    frame = patients(120)
+    days = pd.date_range("2020-01-01", periods=120, freq="MS")
+    extra = {
+        "remark": [f"seen on visit {n % 110}" for n in range(120)],
+        "iso": days,
+        "month": days.strftime("%Y-%m"),
+        "spelled": days.strftime("%b %d %Y"),
+        "rarely": [1.5, *[None] * 119],
+    }
+    path = saved(pd.concat([pd.DataFrame(extra), frame], axis=1), tmp_path / "a.csv")
+    assert np.array_equal(neighbours(path), neighbours(frame, "outcome"))
+
+
+def test_a_stray_word_among_numbers_is_named(knn, tmp_path):
+    frame = patients(100).astype({"pay": object})
+    frame.loc[41, "pay"] = "lots"
+    assert knn("evaluate", saved(frame, tmp_path / "a.csv")).refused("lots", "pay", "43")
+
+
+def test_columns_can_be_given_their_roles(knn, tmp_path):
+    frame = patients(100)
+    path = saved(frame.assign(ward=np.arange(100) % 4).iloc[:, [6, *range(6)]], tmp_path / "a.csv")
+    without = neighbours(frame.drop(columns="pay"), "outcome")
+    assert np.array_equal(neighbours(path, ignore=["ward", "pay"]), without)
+    assert np.array_equal(neighbours(path, ignore="1", id="pay"), without)
+    assert read(path, categories="ward").categories[0] == ("0", "1", "2", "3")
+    assert knn("evaluate", path, "--ignore", "wart").refused("wart", "ward", code=2)
+
+
+def test_columns_of_unlike_ranges_are_scaled_and_embeddings_are_not():
+    frame = patients(100)[["age", "pay", "outcome"]]
+    embedded = np.random.default_rng(0).normal(size=(100, 64)) * np.linspace(0.1, 1, 64)
+    assert knn_tui.evaluate(frame, "outcome")["scale"] == "minmax"
+    assert knn_tui.evaluate(embedded, frame.outcome)["scale"] == "none"
+
+
+def test_a_survey_is_no_picture(tmp_path):
+    random = np.random.default_rng(0)
+    answers = (random.integers(1, 4, (200, 1)) + random.integers(0, 3, (200, 100))).clip(1, 5)
+    frame = pd.DataFrame(answers, columns=[f"Q{n}" for n in range(1, 101)])
+    assert read(saved(frame.assign(group=[*"ab"] * 100), tmp_path / "a.csv")).pictures is None
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+def test_a_workbook_with_titles_and_a_sheet_for_each_set(tmp_path, suffix):
+    train, test = patients(60, 1, 0.1), patients(20, 2, 0.1)
+    with pd.ExcelWriter(path := tmp_path / f"a.{suffix}") as book:
+        for name, frame in (("Test", test), ("Training", train)):
+            title = pd.DataFrame([["Patients of 2020"], ["Do not pass on"]])
+            rows = pd.concat([title, pd.DataFrame([[None] * 6, frame.columns, *frame.to_numpy()])])
+            rows.to_excel(book, sheet_name=name, header=False, index=False)
+    assert np.array_equal(neighbours(path), neighbours(train, "outcome", test))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_converted_table_can_replace_the_original(knn, tmp_path, suffix):
+    frame = patients(60, gaps=0.1).assign(remark=[f"visit {n // 2} of {n}" for n in range(60)])
+    path, target = saved(frame, tmp_path / "a.csv"), tmp_path / f"b.{suffix}"
+    assert knn("convert", target, "--train", path).code == 0
+    again = pd.read_csv(target) if suffix == "csv" else pd.read_parquet(target)
+    assert again[frame.columns].to_csv(index=False) == path.read_text()
+    assert np.array_equal(neighbours(target), neighbours(path))
+
+
+def test_rare_classes_do_not_bring_k_down_to_one():
+    frame = patients(400)
+    frame.loc[:4, "outcome"] = [*"vwxyz"]
+    assert (
+        knn_tui.evaluate(frame, "outcome")["k"],
+        knn_tui.evaluate(frame[:6], "outcome")["k"],
+    ) == (3, 1)
+
+
+def test_thousands_of_categories_take_little_memory():
+    frame = patients(12_000).assign(town=[f"t{n % 4000}" for n in range(12_000)])
+    knn_tui.evaluate(frame[:99], "outcome", frame[:9])
+    tracemalloc.start()
+    knn_tui.evaluate(frame, "outcome", frame[:200])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6  # one-hot columns would take 384 MB
