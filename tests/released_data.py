@@ -1,13 +1,15 @@
-"""Data on which version 0.1.0 made the edits in `fixtures/edits-of-0.1.0.json`.
+"""Data on which the released versions made the edits in `fixtures/edits-of-VERSION.json`.
 
 Each function writes its data and returns the fields of its Source. In each case that version
-relabelled the fourth training sample as `x` and the fourth test sample as `y`, excluded the last
-training sample, and added a copy of the first as a drawing labelled `z`.
+relabelled the fourth training sample as `x` and the fourth test sample as `y`, and excluded the
+last training sample. 0.1.0 also added a copy of the first, labelled `z`; 0.2.0 kept the second.
 """
 
 import numpy as np
+from mixed_tables import patients
 from PIL import Image
 from sample_data import digits, greys, table_text, write_grids, write_npz, write_tree, written
+from skimage import data as photos
 from sklearn.datasets import load_iris
 
 from knn_tui.core.dataset import Dataset
@@ -87,6 +89,53 @@ def small_pictures_so_far(folder):
     return {"data": str(folder)}
 
 
+def _table(folder, frame, **options):
+    frame.to_csv(folder / "a.csv", index=False)
+    return {"data": str(folder / "a.csv"), **options}
+
+
+def categories_that_were_left_out(folder):
+    return _table(folder, patients(60).drop(columns="smokes"))
+
+
+def ids_and_repeated_rows(folder):
+    frame = patients(20)[["age", "pay", "outcome"]].iloc[[*range(20)] * 3]
+    return _table(folder, frame.assign(id=[f"P{n}" for n in range(60)]).iloc[:, [3, 0, 1, 2]])
+
+
+def a_column_that_was_taken_for_an_id(folder):
+    frame = patients(60)[["age", "pay", "outcome"]]
+    return _table(folder, frame.assign(acid=np.arange(60) * 7 % 61).iloc[:, [3, 0, 1, 2]])
+
+
+def another_label_column(folder):
+    return _table(folder, patients(60)[["age", "pay", "town", "outcome"]], labels="town")
+
+
+def a_table_with_features(folder):
+    np.save(folder / "e.npy", np.random.default_rng(0).normal(size=(60, 8)))
+    return _table(folder, patients(60)[["age", "pay", "outcome"]], features=str(folder / "e.npy"))
+
+
+def a_saved_index(folder):
+    patients(60)[["age", "pay", "outcome"]].iloc[::-1].to_parquet(folder / "a.parquet", index=True)
+    return {"data": str(folder / "a.parquet")}
+
+
+def photos_that_were_taken_for_ink(folder):
+    for number in range(12):
+        (folder / "ab"[number // 6]).mkdir(exist_ok=True)
+        colours = photos.astronaut()[20 * number :, 9 * number :][:200, :220]
+        Image.fromarray(colours).save(folder / "ab"[number // 6] / f"photo{number:02}.ppm")
+    return {"data": str(folder)}
+
+
+def pictures_with_features(folder):
+    write_tree(folder / "d", TRAIN, lambda label, n: f"{label}_{n}.png")
+    np.save(folder / "e.npy", np.random.default_rng(0).normal(size=(60, 8)))
+    return {"data": str(folder / "d"), "features": str(folder / "e.npy"), "order": "natural"}
+
+
 CASES = {
     case.__name__: case
     for case in (
@@ -102,5 +151,13 @@ CASES = {
         grids_of_both_polarities,
         one_writer_so_far,
         small_pictures_so_far,
+        categories_that_were_left_out,
+        ids_and_repeated_rows,
+        a_column_that_was_taken_for_an_id,
+        another_label_column,
+        a_table_with_features,
+        a_saved_index,
+        photos_that_were_taken_for_ink,
+        pictures_with_features,
     )
 }

@@ -48,7 +48,7 @@ def is_number(cell: object) -> bool:
 
 def formatted_number_in(cell: str, decimal_mark: str) -> float:
     """Like `number_in`, but as a spreadsheet may show it: `$1,200.50`, `1.200,5` or `12 %`."""
-    text = _UNITS.sub(r"\1", cell.replace("−", "-"))
+    text = _UNITS.sub(r"\1", normalize("NFKC", cell).replace("−", "-"))
     if grouped := _THOUSANDS[decimal_mark].fullmatch(text):
         text = text.replace(grouped[1][0], "")
     return number_in(text.replace(decimal_mark, "."))

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -144,6 +145,7 @@ def test_the_guide_runs(tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.S))
     code = re.sub(r"(?m)^edits = knn_tui.explore.*$", "edits = []", code)  # it has its own test
+    shutil.copytree(Path(__file__).parents[2] / "images", tmp_path / "images")
     ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     before, after = map(int, re.search(r"wrong labels: (\d+), then (\d+)", ran.stdout).groups())

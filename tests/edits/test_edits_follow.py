@@ -1,8 +1,10 @@
 """Edits follow their samples: when files join them, and when the data is read otherwise."""
 
 import json
+import os
 import re
 import shutil
+import time
 from hashlib import sha256
 from pathlib import Path
 
@@ -15,26 +17,50 @@ from knn_tui.core.errors import UsageError
 from knn_tui.core.settings import Source
 from knn_tui.workbench import Workbench
 
-RELEASED = (Path(__file__).parents[1] / "fixtures" / "edits-of-0.1.0.json").read_text()
+RELEASED = {
+    version: (Path(__file__).parents[1] / "fixtures" / f"edits-of-{version}.json").read_text()
+    for version in ("0.1.0", "0.2.0")
+}
 
 
 def opened(folder):
     return Workbench.open(Source(str(folder)))
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_all_that_the_released_version_stored_still_applies(case, tmp_path, private_home):
-    source = Source(**CASES[case](tmp_path))
-    stored = json.loads(RELEASED.replace("{folder}", json.dumps(str(tmp_path))[1:-1]))[case]
-    origin, edits = stored["origin"], stored["file"]["edits"]
-    name = re.sub(r"\W+", "-", Path(origin).name)[:40]
-    path = (
-        private_home
-        / "data/knn-tui/edits"
-        / f"{name}-{sha256(origin.encode()).hexdigest()[:8]}.json"
-    )
-    path.parent.mkdir(parents=True)
-    path.write_text(json.dumps(stored["file"]))
+def restored(version, case, folder, home):
+    """Write the data, and the edits where that version kept them. Returns the source and edits."""
+    source = Source(**CASES[case](folder))
+    stored = json.loads(RELEASED[version].replace("{folder}", json.dumps(str(folder))[1:-1]))[case]
+    name = re.sub(r"\W+", "-", Path(stored["origin"]).name)[:40]
+    digest = sha256(stored["origin"].encode()).hexdigest()[:8]
+    (home / "data/knn-tui/edits").mkdir(parents=True)
+    (home / f"data/knn-tui/edits/{name}-{digest}.json").write_text(json.dumps(stored["file"]))
+    return source, stored["file"]["edits"]
+
+
+@pytest.mark.parametrize("case", json.loads(RELEASED["0.2.0"]))
+def test_all_that_version_0_2_stored_still_applies(case, tmp_path, private_home):
+    source, edits = restored("0.2.0", case, tmp_path, private_home)
+    for _ in ("as it was stored", "after it is saved again"):
+        bench = Workbench.open(source)
+        assert (bench.editor.applied, bench.editor.unmatched) == (len(edits), 0)
+        assert bench.train.indexes[bench.train.labels == "x"].tolist() == [3]
+        assert set(bench.unedited.indexes) - set(bench.train.indexes) == {len(bench.train)}
+        assert bench.sets["train"].edits[1].keep
+        bench.editor.toggle_exclusion("train", 5), bench.editor.undo()
+
+
+def test_an_old_edit_that_cannot_tell_copies_apart_is_not_moved(tmp_path, private_home):
+    source, _ = restored("0.2.0", "ids_and_repeated_rows", tmp_path, private_home)
+    lines = Path(source.data).read_text().splitlines(keepends=True)
+    Path(source.data).write_text("".join([lines[0], *lines[21:]]))
+    os.utime(source.data, (time.time() + 9,) * 2)
+    assert "x" not in Workbench.open(source).train.classes
+
+
+@pytest.mark.parametrize("case", json.loads(RELEASED["0.1.0"]))
+def test_all_that_version_0_1_stored_still_applies(case, tmp_path, private_home):
+    source, edits = restored("0.1.0", case, tmp_path, private_home)
     if case == "one_writer_so_far":
         shutil.copytree(tmp_path / "anna", tmp_path / "ben")
     if case == "small_pictures_so_far":

@@ -104,6 +104,11 @@ def test_a_stray_word_among_numbers_is_named(knn, tmp_path):
     assert knn("evaluate", saved(frame, tmp_path / "a.csv")).refused("lots", "pay", "43")
 
 
+def test_a_table_as_it_is_typed_or_pasted(tmp_path):
+    text = "```csv\nsize,mass,kind\n１２．５,3,a\n2,4,b\n```\n"
+    assert read(written(tmp_path / "a.csv", text)).features.tolist() == [[12.5, 3], [2, 4]]
+
+
 def test_columns_can_be_given_their_roles(knn, tmp_path):
     frame = patients(100)
     path = saved(frame.assign(ward=np.arange(100) % 4).iloc[:, [6, *range(6)]], tmp_path / "a.csv")

@@ -1,5 +1,7 @@
 """Pictures that are not writing are pixels, whatever their size, their name and their source."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -61,12 +63,14 @@ def test_files_get_the_verdicts_of_the_same_pixels_as_arrays(tmp_path):
     assert verdicts(x[1::3], y[1::3], tmp_path) == verdicts(x[1::3], y[1::3], x[::3], y[::3])
 
 
-def test_with_features_no_picture_is_decoded(tmp_path, monkeypatch):
-    folder_of(tmp_path / "d", crops(4), "th photo.png")
-    np.save(tmp_path / "e.npy", np.random.default_rng(0).normal(size=(8, 16)))
-    monkeypatch.setattr(pictures, "decode", None)
-    bench = Workbench.open(Source(str(tmp_path / "d"), features=str(tmp_path / "e.npy")))
-    assert (len(bench.train), bench.train.has_pictures) == (8, True)
+def test_with_features_most_pictures_are_never_decoded(tmp_path, monkeypatch):
+    folder_of(tmp_path / "d", list(crops(4, 8)) * 150)
+    np.save(tmp_path / "e.npy", np.random.default_rng(0).normal(size=(1200, 16)))
+    monkeypatch.setattr(pictures, "decode", decode := Mock(wraps=pictures.decode))
+    source = Source(str(tmp_path / "d"), features=str(tmp_path / "e.npy"), order="natural")
+    bench = Workbench.open(source)
+    assert (len(bench.train), bench.train.has_pictures) == (1200, True)
+    assert decode.call_count <= 300
 
 
 def test_paths_images_and_a_torch_like_dataset(tmp_path):

@@ -38,7 +38,8 @@ def records_in(file: File) -> Iterator[tuple[int, str]]:
                 record += more[1]
                 closed = more[1].count('"') % 2 == 1 and record.count('"') % 2 == 0
         record = record.strip(" \n\ufeff")
-        if record.lstrip(',;\t "') and not record.isspace():
+        is_fence = record.startswith("```")  # as around a table that was copied from Markdown
+        if record.lstrip(',;\t "') and not record.isspace() and not is_fence:
             yield number, record
 
 

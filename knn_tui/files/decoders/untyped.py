@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 
 from knn_tui.core.dataset import Array, objects
 from knn_tui.files.cells import formatted_number_in, is_date, is_gap, label_text, looks_numeric
@@ -15,10 +16,8 @@ RARE = 0.02  # the share of a column's cells that may be typing errors
 
 def parsed_column(heading: str, cells: pa.Array, decimal_mark: str = ".") -> Column:
     """Numbers, dates or text. `decimal_mark` says whether `1,065` is about one or a thousand."""
-    if decimal_mark == ".":
-        with suppress(pa.ArrowInvalid):
-            numbers = narrowed(np.from_dlpack(cells.cast(pa.float64())))
-            return Column(heading, Kind.NUMBER, numbers, written=cells)
+    if decimal_mark == "." and (plain := _plain_numbers(cells)) is not None:
+        return Column(heading, Kind.NUMBER, plain, written=cells)
 
     distinct, places = distinct_cells(cells)
     distinct = [cell.strip() for cell in distinct]
@@ -32,6 +31,18 @@ def parsed_column(heading: str, cells: pa.Array, decimal_mark: str = ".") -> Col
             stray = int(is_word[places].argmax()) if is_word.any() else None
             return Column(heading, kind, numbers[places], written=cells, stray=stray)
     return Column(heading, kind, objects(map(label_text, distinct))[places], written=cells)
+
+
+def _plain_numbers(cells: pa.Array) -> Array | None:
+    """The quick way, for a column that holds nothing but numbers such as `-1.5` and gaps."""
+    with suppress(pa.ArrowInvalid):
+        cells[:1000].cast(pa.float64())  # Arrow is slow to fail on a long column
+        return narrowed(np.from_dlpack(cells.cast(pa.float64())))
+    is_number = compute.match_substring_regex(cells, r"^-?\d+(\.\d*)?([eE][-+]?\d\d?)?$")
+    others = cells.filter(compute.invert(is_number)).unique().to_pylist()
+    if not all(map(is_gap, others)):
+        return None
+    return np.from_dlpack(compute.if_else(is_number, cells, "nan").cast(pa.float64()))
 
 
 def _numbers_in(cells: list[str], decimal_mark: str) -> Array:

@@ -12,17 +12,23 @@ _RUN = 32  # training samples that are ruled out, or measured, together
 
 
 def sums(
-    squared: bool, queries: tuple[Array, Array], block: tuple[Array, Array], limits: Array
+    squared: bool, queries: tuple[Array, Array], block: tuple[Array, ...], limits: Array
 ) -> Array:
     """Each query's squared or absolute differences from each sample of a block, added up.
 
-    Both are pairs of numbers and codes, and the block has a sample in each column. A pair whose
+    The queries are numbers and codes, and the block is as `packed` gives it. A pair whose
     categories alone reach the query's limit may be left infinite.
     """
     width = block[1].shape[1]
     out = aligned((len(limits), width), np.float64)
-    _KERNELS[squared](*queries, *block, limits, aligned((width,), np.int32), out)
+    _KERNELS[squared](*queries, *block, limits, aligned((width,), np.uint8), out)
     return out
+
+
+def packed(numbers: Array, codes: Array) -> tuple[Array, ...]:
+    """With a sample in each column. Codes whose last bytes differ are unequal, and bytes are
+    compared four times as fast, so those rule pairs out."""
+    return numbers.T.copy(), codes.T.copy(), codes.T[:255].astype(np.uint8, order="C")
 
 
 def _kernel_for(squared: bool) -> Any:
@@ -31,6 +37,7 @@ def _kernel_for(squared: bool) -> Any:
         codes: Array,
         block_numbers: Array,
         block_codes: Array,
+        block_bytes: Array,
         limits: Array,
         mismatches: Array,
         out: Array,
@@ -40,10 +47,10 @@ def _kernel_for(squared: bool) -> Any:
         for q in range(len(limits)):
             for at in range(width):
                 mismatches[at], out[q, at] = 0, np.inf
-            for place in range(len(block_codes)):
-                code = codes[q, place]
+            for place in range(len(block_bytes)):
+                byte = np.uint8(codes[q, place])
                 for at in range(width):
-                    mismatches[at] += block_codes[place, at] != code
+                    mismatches[at] += block_bytes[place, at] != byte
             for start in range(0, width, _RUN):
                 length = _RUN if start + _RUN < width else width - start
                 fewest = mismatches[start]
@@ -54,7 +61,12 @@ def _kernel_for(squared: bool) -> Any:
                     continue
                 for offset in range(length):
                     j = np.uint64(start + offset)
-                    out[q, j] = mismatches[j]
+                    out[q, j] = 0
+                for place in range(len(block_codes)):
+                    code = codes[q, place]
+                    for offset in range(length):
+                        j = np.uint64(start + offset)
+                        out[q, j] += block_codes[place, j] != code
                 for place in range(len(block_numbers)):
                     mine = numbers[q, place]
                     for offset in range(length):

@@ -113,11 +113,11 @@ class Mixed(Form):
         return Rows.of(features.view(), np.square(numbers).sum(axis=1) + codes.shape[1] / 2)
 
     def pack(self, block: Rows) -> Any:
-        return tuple(part.T.copy() for part in self._parted(block.vectors))
+        return mixed.packed(*self._parted(block.vectors))
 
     def products(self, vectors: Array, packed: Any) -> Array:
         (numbers, codes), limits = self._parted(vectors), np.full(len(vectors), np.inf)
-        just_codes = (numbers[:, :0].copy(), codes), (packed[0][:0], packed[1])
+        just_codes = (numbers[:, :0].copy(), codes), (packed[0][:0], *packed[1:])
         matches = codes.shape[1] - mixed.sums(True, *just_codes, limits)
         return reals.sums(reals.PRODUCT, numbers, packed[0]) + matches / 2
 
