@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from knn_tui.analysis.evaluation import Count, Evaluation
 from knn_tui.analysis.findings import Finding
 from knn_tui.analysis.learning import LearningPoint, learning_curve
 from knn_tui.analysis.mapping import Atlas, atlas, rough_atlas
-from knn_tui.analysis.models import far_distance, predictions_of
+from knn_tui.analysis.models import Model, far_distance, predictions_of
 from knn_tui.core.cache import Cache
 from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.errors import UsageError
@@ -20,7 +21,7 @@ from knn_tui.core.settings import AUTO, METRICS, PROTOTYPES, SCALES, Settings, S
 from knn_tui.edits.editor import Editor
 from knn_tui.reading.evidence import suited_metric
 from knn_tui.reading.loading import load
-from knn_tui.reading.record import Loaded, ReadSet, SetLayout
+from knn_tui.reading.record import Loaded, ModelOutput, ReadSet, SetLayout
 from knn_tui.reading.schema import Schema
 from knn_tui.search.cached_search import CachedSearch
 from knn_tui.search.folds import by_folds, fold_of, outside_fold
@@ -28,6 +29,9 @@ from knn_tui.search.metrics.metric import Metric
 from knn_tui.search.neighbours import Neighbours
 from knn_tui.vote.predictions import Predictions
 from knn_tui.vote.rules import fitting_k, is_measured
+
+if TYPE_CHECKING:
+    from knn_tui.analysis.suspects import Audited, Suspects
 
 TRAINING_ERROR = "training error (optimistic)"
 
@@ -256,19 +260,25 @@ class Workbench:
 
     def beside_model(self, result: Evaluation, set_name: str) -> Evaluation:
         """With another model's verdicts on these samples of a set, if there are any."""
-        if (model := self._model(result.test, set_name)) is None:
+        if (latest := self._predictions(self.loaded.models, result.test, set_name)) is None:
             return result
         metric = result.settings.metric
         far = self._analyses.get(
             ("far", metric), lambda: far_distance(self.train, metric, self.search)
         )
+        suspects = self.suspects(result.settings, set_name).findings
+        doubted = [each.data.indexes[each.row] for each in suspects if each.score >= 0.5]
+        earlier = self._predictions(self.loaded.baselines, result.test, set_name)
+        model = Model(latest, earlier, far, np.isin(result.test.indexes, doubted))
         return Evaluation(
-            result.settings, result.train, result.test, result.found, model, result.strange, far
+            result.settings, result.train, result.test, result.found, model, result.strange
         )
 
-    def _model(self, samples: Dataset, set_name: str) -> Predictions | None:
+    def _predictions(
+        self, outputs: dict[str, ModelOutput], samples: Dataset, set_name: str
+    ) -> Predictions | None:
         presentation = self.loaded.presentation
-        output = self.loaded.models.get(presentation.home_of(set_name))
+        output = outputs.get(presentation.home_of(set_name))
         return predictions_of(output, samples, presentation) if output else None
 
     def _neighbours(
@@ -423,24 +433,48 @@ class Workbench:
         return classes.from_query(self.geometry(settings), self.search, self.test.take([row]), own)
 
     def audit(self, settings: Settings) -> dict[str, list[Finding]]:
-        from knn_tui.analysis.audit import Audited, audit  # imports SciPy
-        from knn_tui.analysis.label_doubts import VOTERS
+        """The findings of each of the audit's kinds."""
+        from knn_tui.analysis.audit import audit  # imports SciPy
 
         settings = replace(self.resolved(settings), prototypes="all")
-        voters = max(
-            1, min(VOTERS, len(self.train) - 1, len(self.train) // len(self.train.classes))
-        )
-
-        def audited(name: str) -> Audited:
-            data, edits = self.sets[name].kept, self.sets[name].edits
-            found = self.search.neighbours(
-                settings.metric, self.train, data, voters, name == "train"
-            )
-            reviewed = {index for index, edit in edits.items() if edit.keep or edit.relabel}
-            return Audited(data, found.first(voters), self._model(data, name), reviewed)
 
         def run() -> dict[str, list[Finding]]:
-            train, test = audited("train"), None if self.leave_one_out else audited("test")
-            return audit(train, test, self.evaluate(settings).knn)
+            train = self._audited(settings.metric, "train")
+            test = None if self.leave_one_out else self._audited(settings.metric, "test")
+            return {
+                "suspects": self.suspects(settings, "train").findings,
+                "test_suspects": self.suspects(settings, "test").findings if test else [],
+                **audit(train, test, self.evaluate(settings).knn),
+            }
 
         return self._analyses.get(("audit", settings), run)
+
+    def suspects(self, settings: Settings, set_name: str) -> Suspects:
+        """The likely wrong labels of one set."""
+        from knn_tui.analysis.suspects import suspects  # imports SciPy
+
+        metric = self.resolved(settings).metric
+        return self._analyses.get(
+            ("suspects", metric, set_name),
+            lambda: suspects(self._audited(metric, set_name), self.train),
+        )
+
+    def unaudited(self, settings: Settings) -> list[dict[str, str]]:
+        """The classes whose labels cannot be audited, as `set`, `label` and `reason`."""
+        return [
+            {"set": name, "label": label, "reason": reason}
+            for name in self.sets
+            for label, reason in self.suspects(settings, name).unaudited.items()
+        ]
+
+    def _audited(self, metric: str, set_name: str) -> Audited:
+        from knn_tui.analysis.label_doubts import VOTERS
+        from knn_tui.analysis.suspects import Audited
+
+        train, (data, edits) = self.train, (self.sets[set_name].kept, self.sets[set_name].edits)
+        class_size = VOTERS if is_measured(train) else len(train) // len(train.classes)
+        voters = max(1, min(VOTERS, len(train) - 1, class_size))
+        found = self.search.neighbours(metric, train, data, voters, set_name == "train")
+        reviewed = {index for index, edit in edits.items() if edit.keep or edit.relabel}
+        model = self._predictions(self.loaded.models, data, set_name)
+        return Audited(data, found.first(voters), model, reviewed)

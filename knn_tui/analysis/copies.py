@@ -12,6 +12,7 @@ from knn_tui.search.neighbours import Neighbours
 
 NEAR_PIXELS = 0.06  # a near duplicate's squared difference, as a share of its own squared ink
 NEAR_DISTANCE = 0.2  # or its distance, as a share of the usual distance to a first neighbour
+MOST_FOR_A_COPY, BY_CHANCE = 0.35, 0.002
 
 
 class Copies(NamedTuple):
@@ -50,7 +51,9 @@ class Copies(NamedTuple):
         if data is train:
             near &= rows < np.arange(part.start, part.stop)[:, None]
         # A copy stands out from the other neighbours. A chance match, among plain shirts, does not.
-        standing = np.minimum(_relative(np.sqrt(shares)), _relative(distances))
+        standing = _relative(distances)
+        if train.searches_pixels:  # a metric of shape forgives more than the pixels do
+            standing = np.minimum(_relative(np.sqrt(shares)), 1.5 * standing)
         best = np.where(near, standing, np.inf).argmin(axis=1)
         alike = data.features[part].astype(train.features.dtype, copy=False)
         for at in np.flatnonzero((near.any(axis=1) | (distances[:, 0] < 1e-6)) & ~data.blank[part]):
@@ -66,6 +69,19 @@ class Copies(NamedTuple):
                 reason += f", which is labelled {train.labels[twin]}"
             findings.append(Finding(data, row, float(score), reason, train, [twin], exact=exact))
         return findings
+
+
+def copy_limit(among: Neighbours, samples: int) -> float:
+    """The highest score of a near duplicate that is a copy, and no mere look-alike.
+
+    Where the data has d dimensions, a first neighbour is at a share s of the usual distance with a
+    chance of about s^d. The limit is where not one of the `samples` should come by chance.
+    """
+    distances = among.distances[among.distances[:, 0] > 0, :WITNESSES]
+    if distances.size <= len(distances):
+        return 0
+    inverse_dimension = np.log(distances[:, -1:] / distances[:, :-1]).mean()  # Levina and Bickel
+    return min(MOST_FOR_A_COPY, float((BY_CHANCE / samples) ** inverse_dimension))
 
 
 def _digest(values: Array) -> bytes:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.analysis.models import causes_of
+from knn_tui.analysis.models import Model, causes_of, mcnemar
 from knn_tui.core.dataset import Array, Dataset, natural_order, objects
 from knn_tui.core.settings import Settings
 from knn_tui.search.neighbours import Neighbours
-from knn_tui.vote.predictions import Predictions
 from knn_tui.vote.rules import is_measured, numeric, predict
 
 NO_INK, UNLIKE = "no ink", "unlike every training sample"
 NEARLY_ALL = 0.9
+SKEWED = 2  # times as many samples in the largest class as in the smallest
 LARGE_MISS = 2  # times the root mean squared error
 
 
@@ -24,6 +24,7 @@ class Count(NamedTuple):
     rejected: int
     labelled: int
     total: int
+    right: int
 
     @property
     def rate(self) -> float | None:
@@ -33,12 +34,39 @@ class Count(NamedTuple):
         return self.errors / self.labelled
 
     def __str__(self) -> str:
-        rejected = f"  rejected {self.rejected}" if self.rejected else ""
+        """With rejections, an error rate would flatter, so the share that is right is given."""
         if not self.labelled:
-            return f"no labels{rejected}"
-        if self.rate is None:
-            return f"no score: rejected {self.rejected} of {self.total}"
-        return f"errors {self.errors} / {self.labelled}  {100 * self.rate:.2f} %{rejected}"
+            return f"no labels  rejected {self.rejected}" if self.rejected else "no labels"
+        if not self.rejected:
+            return (
+                f"errors {self.errors} / {self.labelled}  {100 * self.errors / self.labelled:.2f} %"
+            )
+        right = f"right {self.right} / {self.labelled}  {100 * self.right / self.labelled:.2f} %"
+        return f"{right}  wrong {self.errors}  rejected {self.rejected}"
+
+
+class Balance(NamedTuple):
+    """What keeps a low error rate honest where one class is far commoner than another."""
+
+    accuracy: float  # the mean of the classes' recalls
+    commonest: str  # in the training set
+    commonest_error: float  # of always answering that
+    is_skewed: bool
+
+
+class Changes(NamedTuple):
+    fixed: Array  # the rows that were wrong and are right
+    broke: Array  # those that were right and are wrong
+
+    @property
+    def p_value(self) -> float:
+        return mcnemar(len(self.fixed), len(self.broke))
+
+    def by_class(self, data: Dataset) -> list[tuple[str, int, int]]:
+        """Each class in which anything changed, with its two counts; the greatest loss first."""
+        fixed, broke = Counter(data.labels[self.fixed]), Counter(data.labels[self.broke])
+        counts = [(label, fixed[label], broke[label]) for label in natural_order({*fixed, *broke})]
+        return sorted(counts, key=lambda each: each[1] - each[2])
 
 
 class Evaluation:
@@ -50,19 +78,19 @@ class Evaluation:
         train: Dataset,
         test: Dataset,
         found: Neighbours,
-        predictions: Predictions | None = None,
+        model: Model | None = None,
         strange: Array | None = None,
-        far: float = np.inf,
     ) -> None:
-        """Without `predictions` from another model, the neighbours decide by the settings' rule.
+        """Without another `model`, the neighbours decide by the settings' rule.
 
-        `strange` is true for marks that are nothing like any training sample. Beyond the distance
-        `far`, a neighbour explains no error of that model.
+        `strange` is true for marks that are nothing like any training sample.
         """
         self.settings, self.train, self.test, self.found = settings, train, test, found
-        self.by_model, self.strange, self._far = predictions is not None, strange, far
-        self._knn = Evaluation(settings, train, test, found, None, strange) if predictions else None
-        if predictions is None:
+        self.by_model, self.strange, self._model = model is not None, strange, model
+        self._knn = Evaluation(settings, train, test, found, None, strange) if model else None
+        if model:
+            predictions = model.predictions
+        else:
             predictions = predict(found, train, settings)
             if strange is not None:
                 predictions = predictions.refusing(strange, lambda _: UNLIKE)
@@ -82,7 +110,9 @@ class Evaluation:
             )
         self.right = labelled & ~self.rejected & ~self.wrong
         everyone = np.ones(len(test), bool)
-        self._running = np.cumsum([self.wrong, self.rejected, labelled, everyone], axis=1)
+        self._running = np.cumsum(
+            [self.wrong, self.rejected, labelled, everyone, self.right], axis=1
+        )
 
     @property
     def knn(self) -> Evaluation:
@@ -95,10 +125,22 @@ class Evaluation:
         return self.predicted != self.knn.predicted
 
     @cached_property
+    def earlier(self) -> Evaluation | None:
+        """The verdicts of the model that this one is compared with, if there is one."""
+        if not (self._model and self._model.earlier):
+            return None
+        model = self._model._replace(predictions=self._model.earlier, earlier=None)
+        return Evaluation(self.settings, self.train, self.test, self.found, model, self.strange)
+
+    @cached_property
     def causes(self) -> Array:
-        """For each error of a model, one of CAUSES."""
-        far = self.found.distances[:, 0] > self._far
-        return causes_of(self.wrong, self.predicted, self.knn.predicted, self.test.labels, far)
+        """For each error of a model, one of CAUSES; None elsewhere."""
+        causes = np.full(len(self.test), None)
+        if self._model:
+            verdicts = self.predicted, self.knn.predicted, self.test.labels
+            found = causes_of(self._model, *verdicts, self.found.distances[:, 0])
+            causes[self.wrong] = found[self.wrong]
+        return causes
 
     def count(self, upto: int = -1) -> Count:
         """Over the samples up to and including one."""
@@ -161,25 +203,40 @@ class Evaluation:
     def confusion(self) -> Confusion:
         judged = (self.right | self.wrong) & (not self.is_measured)
         cells = Counter(zip(self.test.labels[judged], self.predicted[judged], strict=True))
-        return Confusion(natural_order({*self.predictions.classes, *self.test.classes}), cells)
+        rejected = Counter(self.test.labels[self.rejected & (self.test.codes >= 0)])
+        classes = natural_order({*self.predictions.classes, *self.test.classes})
+        return Confusion(classes, cells, Counter() if self.is_measured else rejected)
+
+    @cached_property
+    def balance(self) -> Balance | None:
+        """None unless there are labelled classes."""
+        codes = self.test.codes[self.test.codes >= 0]
+        if self.is_measured or not len(codes):
+            return None
+        recalls = [self.confusion.recall(label) or 0 for label in self.test.classes]
+        commonest = self.train.classes[np.bincount(self.train.codes).argmax()]
+        error = 1 - np.sum(self.test.labels == commonest) / len(codes)
+        sizes = np.bincount(codes)
+        is_skewed = sizes.max() >= SKEWED * max(int(sizes.min()), 10)
+        return Balance(float(np.mean(recalls)), commonest, float(error), bool(is_skewed))
 
     def rows_in(self, label: str, predicted: str) -> Array:
         return np.flatnonzero((self.test.labels == label) & (self.predicted == predicted))
 
-    def changes_since(self, earlier: Evaluation) -> tuple[Array, Array]:
-        """The rows that were wrong and are right, and those that were right and are wrong."""
+    def changes_since(self, earlier: Evaluation) -> Changes:
         before = earlier.test.rows_of(self.test.indexes)
         fixed = (before >= 0) & earlier.wrong[before] & self.right
         broken = (before >= 0) & earlier.right[before] & self.wrong
-        return np.flatnonzero(fixed), np.flatnonzero(broken)
+        return Changes(np.flatnonzero(fixed), np.flatnonzero(broken))
 
 
 @dataclass(frozen=True)
 class Confusion:
-    """Counts by (label, prediction). Rejected and unlabelled samples are in no cell."""
+    """Counts by (label, prediction). Unlabelled samples are in no cell."""
 
     classes: list[str]
     cells: Counter[tuple[str, str]]
+    rejected: Counter[str]  # by label
 
     @cached_property
     def pairs(self) -> list[tuple[str, str, int]]:
@@ -199,7 +256,7 @@ class Confusion:
 
     @cached_property
     def _sums(self) -> tuple[Counter[str], Counter[str]]:
-        labelled, predicted = Counter[str](), Counter[str]()
+        labelled, predicted = self.rejected.copy(), Counter[str]()
         for (label, prediction), count in self.cells.items():
             labelled[label] += count
             predicted[prediction] += count

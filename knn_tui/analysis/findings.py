@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from knn_tui.core.dataset import Dataset
+from knn_tui.core.dataset import Dataset, abbreviated
 
 WITNESSES = 10  # neighbours that are shown with a finding
 
@@ -11,11 +11,15 @@ KINDS = {
     "test_suspects": "likely wrong test labels",
     "duplicates": "exact and near duplicates",
     "conflicts": "duplicates whose labels conflict",
-    "leaks": "test samples that also occur in training",
+    "leaks": "test samples that are copies of training samples",
+    "lookalikes": "test samples that are very like a training sample",
     "outliers": "far from every other sample",
     "blanks": "no ink",
     "harmful": "cast the most wrong votes",
 }
+
+# A third of a clean set can have cast some wrong vote, so these are only listed on request.
+MINOR_KINDS = ("harmful",)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,3 +32,14 @@ class Finding:
     related: list[int]
     suggested: str | None = None
     exact: bool | None = None
+
+
+def unaudited_notes(unaudited: list[dict[str, str]]) -> list[str]:
+    """A sentence for each reason why some classes cannot be audited."""
+    labels: dict[str, dict[str, None]] = {}
+    for each in unaudited:
+        labels.setdefault(each["reason"], {})[each["label"]] = None
+    return [
+        f"{reason} {abbreviated(list(named))}, so no such label is listed as wrong"
+        for reason, named in labels.items()
+    ]

@@ -1,23 +1,38 @@
 """Another model's verdicts, and what the neighbours suggest about each of its errors."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from knn_tui.core.dataset import Array, Dataset, some_rows
+from knn_tui.core.dataset import Array, Dataset, objects, some_rows
 from knn_tui.reading.record import ModelOutput, Presentation
 from knn_tui.search.cached_search import CachedSearch
 from knn_tui.vote.predictions import Predictions
 
 CAUSES = {
-    "label": "the neighbours agree with the model: suspect the label",
+    "label": "the audit doubts the label: suspect the label",
+    "data": "no training sample is near: suspect missing training data",
     "model": "the neighbours agree with the label: suspect the model",
-    "data": "nothing like it is near: training data is missing",
+    "shared": "the neighbours make the same mistake",
+    "third": "the neighbours name a third class",
 }
 SHORT_CAUSES = {
-    "label": "suspect the label",
-    "model": "suspect the model",
-    "data": "nothing is near",
+    "label": "label",
+    "data": "far",
+    "model": "model alone",
+    "shared": "k-NN too",
+    "third": "third class",
 }
 USUAL = 0.99  # the share of training samples whose nearest other is not called far
+
+
+class Model(NamedTuple):
+    """Another model's verdicts on some samples, and what is needed to explain its errors."""
+
+    predictions: Predictions
+    earlier: Predictions | None  # those of the model that it is compared with
+    far: float  # beyond this distance, a neighbour explains nothing
+    is_doubted: Array  # where the audit finds the label more likely wrong than right
 
 
 def far_distance(train: Dataset, metric: str, search: CachedSearch) -> float:
@@ -28,15 +43,26 @@ def far_distance(train: Dataset, metric: str, search: CachedSearch) -> float:
 
 
 def causes_of(
-    wrong: Array, by_model: Array, by_neighbours: Array, labels: Array, far: Array
+    model: Model, by_model: Array, by_neighbours: Array, labels: Array, nearest: Array
 ) -> Array:
-    """One of CAUSES for each wrong sample. Neighbours of a third class are not like it."""
-    causes = np.select(
-        [far, by_neighbours == by_model, by_neighbours == labels],
-        ["data", "label", "model"],
-        "data",
+    """For each sample, the first of CAUSES that holds, should the model be wrong about it."""
+    holds = [
+        model.is_doubted,
+        nearest > model.far,
+        by_neighbours == labels,
+        by_neighbours == by_model,
+        np.ones(len(labels), bool),
+    ]
+    return objects(CAUSES)[np.argmax(holds, axis=0)]
+
+
+def mcnemar(fixed: int, broke: int) -> float:
+    """The chance of so uneven a split if two models were equally good: the exact two-sided test."""
+    from scipy.special import bdtr
+
+    return (
+        min(1.0, 2 * float(bdtr(min(fixed, broke), fixed + broke, 0.5))) if fixed + broke else 1.0
     )
-    return np.where(wrong, causes.astype(object), np.array(None))
 
 
 def predictions_of(

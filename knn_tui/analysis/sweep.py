@@ -16,6 +16,7 @@ from knn_tui.search.neighbours import Neighbours
 from knn_tui.vote.rules import predict
 from knn_tui.vote.tally import tally
 
+CLEARLY_FEWER = 0.95
 MOST_AT_ONCE = 12_000_000  # neighbours; a longer sweep keeps only their verdicts
 
 
@@ -32,6 +33,7 @@ class Curve:
     wrong: Array
     shares: Array  # the winner's, in whole twentieths
     nearest: Array  # each sample's distance to its first neighbour
+    codes: Array  # its label, among the training set's classes
     total: int  # the labelled samples, with ink or not, as `evaluate` counts them
 
     @classmethod
@@ -40,16 +42,19 @@ class Curve:
         assert weights is not None
         voters = train.codes[found.rows[:, : settings.k]]
         votes = tally(voters, weights, settings.ties, every_k=True)
-        wrong = votes.winners != test.codes_in(train.classes)[:, None]
+        codes = test.codes_in(train.classes)
+        wrong = votes.winners != codes[:, None]
         shares, labelled = (votes.shares * 20 + 1e-8).astype(np.uint8), test.codes >= 0
         rows = labelled & ~test.blank
-        return cls(wrong[rows], shares[rows], found.distances[rows, 0], int(labelled.sum()))
+        return cls(
+            wrong[rows], shares[rows], found.distances[rows, 0], codes[rows], int(labelled.sum())
+        )
 
     @classmethod
     def joined(cls, parts: list[Curve]) -> Curve:
-        columns = zip(*((part.wrong, part.shares, part.nearest) for part in parts), strict=True)
-        wrong, shares, nearest = map(np.concatenate, columns)
-        return cls(wrong, shares, nearest, sum(part.total for part in parts))
+        columns = zip(*((p.wrong, p.shares, p.nearest, p.codes) for p in parts), strict=True)
+        wrong, shares, nearest, codes = map(np.concatenate, columns)
+        return cls(wrong, shares, nearest, codes, sum(part.total for part in parts))
 
     @cached_property
     def _errors(self) -> list[int]:
@@ -63,6 +68,31 @@ class Curve:
 
     def rate(self, k: int) -> float:
         return self.errors(k) / max(self.total, 1)
+
+    @cached_property
+    def _class_sizes(self) -> Array:
+        """For each sample, the size of its class."""
+        return np.bincount(self.codes + 1)[self.codes + 1]
+
+    @cached_property
+    def commonest_errors(self) -> int:
+        """Of always answering the commonest class."""
+        return len(self.codes) - int(self._class_sizes.max(initial=0))
+
+    def balanced_error(self, k: int) -> float:
+        """The mean of the classes' error rates."""
+        weights = 1 / self._class_sizes
+        return float(weights @ self.wrong[:, k - 1] / max(weights.sum(), 1))
+
+    def beats_commonest(self, k: int) -> bool:
+        return self.errors(k) <= CLEARLY_FEWER * self.commonest_errors
+
+    def cost(self, k: int) -> tuple[bool, float, int]:
+        """The lower the better. A k that is no better than the commonest class may just be
+        answering that, so among such the classes count equally."""
+        if self.beats_commonest(k):
+            return False, self.errors(k), k
+        return True, self.balanced_error(k), k
 
     def right(self, k: int) -> float:
         """The share that is classified rightly. A blank image is neither right nor wrong."""
@@ -99,7 +129,7 @@ class Sweep:
 
     @cached_property
     def best_k(self) -> int:
-        return min(range(1, len(self.training) + 1), key=self.training.errors)
+        return min(range(1, len(self.training) + 1), key=self.training.cost)
 
 
 def curve(
@@ -134,7 +164,7 @@ def swept(settings: Settings, metric: str, bound: int) -> Settings:
 
 def recommended(sweeps: list[Sweep]) -> Sweep:
     """The fewest leave-one-out errors; of equals, the smaller k. The test set has no say."""
-    return min(sweeps, key=lambda sweep: (sweep.training.errors(sweep.best_k), sweep.best_k))
+    return min(sweeps, key=lambda sweep: sweep.training.cost(sweep.best_k))
 
 
 def bayes_range(nearest_error: float, classes: int) -> tuple[float, float]:
@@ -148,5 +178,5 @@ def bayes_range(nearest_error: float, classes: int) -> tuple[float, float]:
 def least_possible_error(sweeps: list[Sweep], classes: int) -> tuple[float, float]:
     """The range of the Bayes error, which is no higher than any error that was in fact reached."""
     low, high = bayes_range(min(sweep.training.rate(1) for sweep in sweeps), classes)
-    reached = min(sweep.training.rate(sweep.best_k) for sweep in sweeps)
+    reached = min(each.training.rate(k + 1) for each in sweeps for k in range(len(each.training)))
     return min(low, reached), min(high, reached)

@@ -13,13 +13,14 @@ from knn_tui.api.arrays import as_array
 from knn_tui.core.dataset import Array, Dataset, flattened, objects
 from knn_tui.core.errors import KnnError
 from knn_tui.core.settings import AUTO, METRICS, TIES, Settings
-from knn_tui.reading.scales import scale_of
+from knn_tui.reading.scales import Scale, scale_of
 from knn_tui.reading.shapes import as_pictures
 from knn_tui.reading.tones import AS_STORED, tone_for
 from knn_tui.search.cached_search import CachedSearch
 from knn_tui.search.neighbours import Neighbours
 from knn_tui.vote.predictions import Predictions
 from knn_tui.vote.rules import predict
+from knn_tui.writing.conforming import conformed
 
 _VOTES = {"uniform": "majority", "distance": "distance", "balanced": "balanced"}
 
@@ -28,7 +29,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Classify by the vote of the nearest training samples, which are found exactly.
 
     Samples are flat rows (count, length), or images: (count, height, width), with or without an
-    axis of 1 or 3 channels. Equally near samples come in training order.
+    axis of 1 or 3 channels, first or last. Equally near samples come in training order.
 
     Parameters
     ----------
@@ -38,6 +39,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         `euclidean`, `manhattan`, `hamming`, `cosine`, `tanimoto`, `mahalanobis`, `gradient` or
         `elastic`. `auto` is `elastic` for images and `euclidean` for flat rows. The last two
         compare shapes, on any scale and with dark or light ink, and take flat rows as squares.
+        Two differ from scikit-learn's: `hamming` counts the values that differ, where that gives
+        their share; and `mahalanobis` needs no matrix, as it estimates a shrunk covariance.
     weights : {"uniform", "distance", "balanced"}, default="uniform"
         Each vote counts as 1, as 1 / distance, or as 1 / the size of its class.
     ties : {"label", "nearest"}, default="label"
@@ -50,6 +53,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     effective_metric_ : str, what `auto` came to
     n_features_in_, feature_names_in_, n_samples_fit_ : as in scikit-learn
     """
+
+    _scale: Scale
 
     def __init__(
         self,
@@ -64,16 +69,13 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Keep a copy of the samples `X` and of their labels `y`, of shape (count,)."""
         self._check_parameters()
-        X, y = validate_data(self, _untensored(X), _untensored(y), allow_nd=True, copy=True)
+        X, y = validate_data(self, _plain(X), _untensored(y), allow_nd=True, copy=True)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.n_samples_fit_, self._sample_shape = len(X), X.shape[1:]
         suited = "elastic" if X.ndim > 2 else "euclidean"
         self.effective_metric_ = suited if self.metric == AUTO else self.metric
-        if METRICS[self.effective_metric_].needs_pictures:
-            self._scale, self._tone = scale_of(_images(X)), AS_STORED
-            self._tone = tone_for(self._samples(X), None)[0]
-        self._train = self._samples(X).labelled(objects(map(str, codes)), np.full(len(X), ""))
+        self._train = self._samples(X, None).labelled(objects(map(str, codes)), np.full(len(X), ""))
         self._search = CachedSearch(self._train)
         return self
 
@@ -113,26 +115,31 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}")
 
-    def _samples(self, X: Array) -> Dataset:
+    def _samples(self, X: Array, train: Dataset | None) -> Dataset:
+        """Images are brought to the scale and the polarity of the training set."""
         nameless = np.full(len(X), "")
         if not METRICS[self.effective_metric_].needs_pictures:
             return Dataset.of_features(flattened(X), names=nameless)
-        data = Dataset.of_pictures(
-            self._scale.applied(_images(X)), self._scale.full, names=nameless
-        )
-        return data if self._tone == AS_STORED else self._tone.applied(data)
+        images = _images(X)
+        scale = scale_of(images, self._scale if train else None)
+        if not train:
+            self._scale = scale
+        data = Dataset.of_pictures(scale.applied(images), scale.full, names=nameless)
+        if (tone := tone_for(data, train)[0]) != AS_STORED:
+            data = tone.applied(data)
+        return conformed(data, train) if train else data
 
     def _neighbours(self, X: Any, count: int) -> Neighbours:
         check_is_fitted(self)
         _check_count(count)
         queries = self._train
         if X is not None:
-            X = validate_data(self, _untensored(X), allow_nd=True, reset=False)
+            X = validate_data(self, _plain(X), allow_nd=True, reset=False)
             if X.shape[1:] != self._sample_shape:
                 raise ValueError(
                     f"samples have shape {X.shape[1:]}, but {self._sample_shape} was fitted"
                 )
-            queries = self._samples(X)
+            queries = self._samples(X, self._train)
         try:
             return self._search.ask(
                 self.effective_metric_, self._train, queries, int(count), X is None
@@ -155,6 +162,12 @@ def _check_count(count: object) -> None:
 
 def _untensored(values: Any) -> Any:
     return as_array(values) if hasattr(values, "detach") else values
+
+
+def _plain(X: Any) -> Any:
+    """Without a leading axis of one channel, which scikit-learn would take for one feature."""
+    X = _untensored(X)
+    return X[:, 0] if getattr(X, "ndim", 0) == 4 and X.shape[1] == 1 else X
 
 
 def _images(X: Array) -> Array:

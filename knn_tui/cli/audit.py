@@ -4,9 +4,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from knn_tui.analysis.findings import KINDS, Finding
+from knn_tui.analysis.findings import KINDS, MINOR_KINDS, Finding, unaudited_notes
 from knn_tui.cli.options import settings_of
-from knn_tui.cli.output import print_csv, print_json, print_lines, workbench
+from knn_tui.cli.output import note, print_csv, print_json, print_lines, workbench
 from knn_tui.core.errors import AuditFailed, UsageError
 from knn_tui.output.results import identity
 from knn_tui.output.text import Line, say, short_name, table
@@ -22,14 +22,18 @@ def run(options: Namespace) -> None:
     if unknown := [kind for kind in fatal if kind not in KINDS]:
         raise UsageError(f"--fail-on takes {', '.join(KINDS)}, not {unknown[0]}")
     with workbench(options) as bench:
-        findings = bench.audit(settings)
+        findings, unaudited = bench.audit(settings), bench.unaudited(settings)
+    for text in unaudited_notes(unaudited):
+        note(text)
     if options.format == "text":
-        print_lines(_report(findings, options.top))
+        shown = [kind for kind in findings if kind not in MINOR_KINDS or kind in fatal]
+        print_lines(_report({kind: findings[kind] for kind in shown}, options.top))
     elif options.format == "json":
         lists = {
             kind: [_entry(finding, bench) for finding in found] for kind, found in findings.items()
         }
-        print_json({"metric": bench.resolved(settings).metric}, bench, **lists)
+        summary = {"metric": bench.resolved(settings).metric, "unaudited": unaudited}
+        print_json(summary, bench, **lists)
     else:
         head = ("set", "name", "label", "suggested", "score", "reason")
         rows = (
@@ -67,6 +71,7 @@ def _report(findings: dict[str, list[Finding]], top: int) -> Iterator[Line]:
             [
                 say("  ") + sample_name(finding.data, finding.row),
                 say(f"labelled {finding.data.labels[finding.row] or '-'}"),
+                say(f"{finding.score:.2f}" if finding.suggested else "", "strong"),
                 say(finding.reason),
                 say(
                     ""

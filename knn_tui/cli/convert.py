@@ -13,6 +13,7 @@ from knn_tui.core.dataset import Dataset
 from knn_tui.core.errors import UsageError
 from knn_tui.edits.editor import Editor
 from knn_tui.files.formats import Holds, format_of
+from knn_tui.files.sources import is_file
 from knn_tui.files.writers import write_sets
 from knn_tui.reading.loading import load
 from knn_tui.reading.record import ReadSet
@@ -58,6 +59,13 @@ def run(options: Namespace) -> None:
             "PNG files hold 256 levels, so the pixels were rounded and clipped; "
             "txt and npz keep them"
         )
+    if (
+        form in ONE_FILE
+        and source.labels
+        and loaded.sets["train"].schema
+        and not is_file(source.labels)
+    ):
+        note(f"read it with --labels {source.labels}, like the original")
     note(f"wrote {' and '.join(f'{len(data):,}' for data in sets.values())} samples to {target}")
 
 

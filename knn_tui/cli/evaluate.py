@@ -9,10 +9,10 @@ from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.cli.options import settings_of
 from knn_tui.cli.output import print_lines, print_results, workbench
 from knn_tui.output import tables
-from knn_tui.output.models import errors_by_cause
+from knn_tui.output.models import comparison, errors_by_cause
 from knn_tui.output.results import MAX_MATRIX
 from knn_tui.output.text import Line, say
-from knn_tui.output.verdicts import listing, totals
+from knn_tui.output.verdicts import balance_text, listing, totals
 from knn_tui.workbench import Workbench
 
 
@@ -35,6 +35,8 @@ def _report(result: Evaluation, bench: Workbench, options: Namespace) -> Iterato
     yield say(f"settings  {' · '.join(result.settings.describe())}")
     if result.by_model:
         yield say(f"model     {options.predictions[-1]}")
+        if result.earlier:
+            yield say(f"old model {options.predictions[0]}")
         sections = errors_by_cause(result)
     else:
         sections = [listing(result, np.flatnonzero(~result.right).tolist())]
@@ -44,10 +46,15 @@ def _report(result: Evaluation, bench: Workbench, options: Namespace) -> Iterato
         sections.append([say("labels down, predictions across", "dim"), *matrix])
     if result.settings.selection:
         sections.append(tables.reductions(bench.reductions(result.settings)))
+    sections.append(comparison(result))
     ending = [totals(result)]
     if result.by_model:
         disputed = say(f"  disagrees with the model on {result.disputed.sum():,}")
         ending = [say("k-NN   ") + totals(result.knn) + disputed, say("model  ") + totals(result)]
+    if result.earlier:
+        ending.insert(1, say("old    ") + totals(result.earlier))
+    if balance := balance_text(result):
+        ending.insert(0, say(balance))
     for section in filter(None, [*sections, ending]):
         yield []
         yield from section

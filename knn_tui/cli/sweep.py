@@ -34,6 +34,7 @@ def run(options: Namespace) -> None:
         curves = {"min_share": best.training.by_share, "max_distance": best.training.by_distance}
         summary = {
             "recommended": _cell(best, best.best_k),
+            "commonest_class_errors": best.training.commonest_errors,
             "bayes_error": {"low": low, "high": high, "asymptotic": True},
             "rejection": {
                 name: [p._asdict() for p in curve(best.best_k)] for name, curve in curves.items()
@@ -55,6 +56,7 @@ def _cell(sweep: Sweep, k: int) -> dict[str, Any]:
         "test_low": low,
         "test_high": high,
         "scale": sweep.settings.scale or "none",
+        "loo_balanced_accuracy": 1 - sweep.training.balanced_error(k),
     }
 
 
@@ -88,6 +90,8 @@ def _advice(sweeps: list[Sweep], classes: int, judge: str) -> Iterator[Line]:
         yield from table([headings(option, "rejected", "error in the rest"), *rows], ">")
         yield []
     yield say(tables.bayes_error(sweeps, classes))
+    if warning := tables.commonest_warning(best):
+        yield say(warning, "warn")
     scale = f" --scale {best.settings.scale}" if best.settings.scale else ""
     yield say(f"recommended by {judge}: --metric {best.settings.metric} -k {k}{scale}", "strong")
     yield say(f"{judge} {percent(training.rate(k))}; {tables.tested_error(best, k)}")

@@ -10,7 +10,7 @@ import numpy as np
 
 from knn_tui.core.dataset import Array, flattened, is_known, objects
 from knn_tui.core.errors import DataError
-from knn_tui.files.cells import is_number, label_text, number_text
+from knn_tui.files.cells import is_number, label_text, number_in, number_text
 
 LARGEST_VALUE = 1e100  # squares of sums of these still fit a float
 
@@ -56,7 +56,9 @@ class Column:
             return self.values
         if self.written is not None:
             distinct, places = distinct_cells(self.written)
-            return objects(map(label_text, distinct))[places]
+            values = np.empty(len(distinct))
+            values[places] = self.values
+            return objects(map(_number_as_text, distinct, values, strict=True))[places]
         numbers, places = np.unique(self.values, return_inverse=True)
         return objects(map(number_text, numbers))[places]
 
@@ -234,3 +236,8 @@ def narrowed(values: Array) -> Array:
     """As bytes, if that loses nothing."""
     narrow = np.nan_to_num(values).clip(0, 255).astype(np.uint8)
     return narrow if np.array_equal(narrow, values) else values
+
+
+def _number_as_text(cell: str, value: float) -> str | None:
+    """As it is written, unless it is formatted, like `$5` or `1.250,00`."""
+    return label_text(cell) if np.isnan(value) or number_in(cell) == value else number_text(value)

@@ -69,6 +69,8 @@ def write_cleaned(sets: dict[str, Cleaned], target: Path, form: str) -> None:
             part.pop("set", None)
             parts[name] = {"set": [name] * len(sets[name].data), **part}
     headings = list(dict.fromkeys(heading for part in parts.values() for heading in part))
+    # A label is known as the column that the test set lacks. In one table, it must come last.
+    headings.sort(key=lambda heading: any(heading not in part for part in parts.values()))
     columns = {
         heading: [
             cell
@@ -93,7 +95,13 @@ def _cells_of(cleaned: Cleaned, as_text: bool) -> dict[str, list[Any]]:
         cells = _cells(column.take(data.indexes[is_own]), as_text)
         heading = column.heading or ("" if table.has_header else f"column{at + 1}")
         if at in label_columns:
-            cells = labels if as_text else typed(labels)
+            if as_text and len(label_columns) == 1:  # a label that is unchanged keeps its spelling
+                was = [*column.texts[data.indexes[is_own]], *[None] * len(data)]
+                cells = [
+                    cells[row] if new and new == was[row] else new for row, new in enumerate(labels)
+                ]
+            else:
+                cells = labels if as_text else typed(labels)
             heading = column.heading if len(label_columns) == 1 and column.heading else "label"
         elif at in features and not is_own.all():
             cells += np.asarray(data.measurements)[~is_own, features.index(at)].tolist()

@@ -28,7 +28,8 @@ def write_sets(sets: dict[str, Dataset], target: Path, form: str, marked: bool =
     """
     for data in sets.values():
         if form in ("txt", "png") and (data.pictures is None or (data.coloured and form == "txt")):
-            raise UsageError(f"{form} files cannot hold samples of {data.form}; write an .npz")
+            other = "write an .npz" if data.pictures is None else "pass --to png, or write an .npz"
+            raise UsageError(f"{form} files cannot hold samples of {data.form}; {other}")
     with blamed_on(target), drafted(target) as draft:
         if form == "npz":
             _write_npz(sets, draft)

@@ -45,6 +45,7 @@ def summary_of(result: Evaluation, bench: Workbench) -> dict[str, Any]:
     count, settings, confusion = result.count(), result.settings, result.confusion
     summary: dict[str, Any] = {
         "total": len(result.test),
+        "right": count.right,
         "errors": count.errors,
         "rejected": count.rejected,
         "labelled": count.labelled,
@@ -60,6 +61,7 @@ def summary_of(result: Evaluation, bench: Workbench) -> dict[str, Any]:
                 "label": label,
                 "precision": confusion.precision(label),
                 "recall": confusion.recall(label),
+                "rejected": confusion.rejected[label],
             }
             for label in confusion.classes
         ],
@@ -76,6 +78,19 @@ def summary_of(result: Evaluation, bench: Workbench) -> dict[str, Any]:
         summary["knn_errors"] = result.knn.count().errors
         summary["disagreements"] = int(result.disputed.sum())
         summary["causes"] = {cause: int((result.causes == cause).sum()) for cause in CAUSES}
+    if earlier := result.earlier:
+        changes = result.changes_since(earlier)
+        summary["baseline_errors"] = earlier.count().errors
+        summary["fixed"], summary["broke"] = map(len, changes)
+        summary["mcnemar_p"] = changes.p_value
+        summary["changes"] = [
+            {"label": label, "fixed": fixed, "broke": broke}
+            for label, fixed, broke in changes.by_class(result.test)
+        ]
+    if balance := result.balance:
+        summary["balanced_accuracy"] = balance.accuracy
+        summary["commonest_class"] = balance.commonest
+        summary["commonest_class_error_rate"] = balance.commonest_error
     if fit := result.regression():
         summary["mae"], summary["rmse"] = fit
     if settings.selection:
@@ -113,6 +128,8 @@ def entry_of(result: Evaluation, row: int) -> dict[str, Any]:
             result.causes[row],
         )
         entry |= zip(MODEL_FIELDS, said, strict=True)
+    if result.earlier:
+        entry["baseline_predicted"] = result.earlier.predicted[row]
     if result.rejected[row]:
         entry["reason"] = result.refusal(row)
     elif result.estimates is not None:

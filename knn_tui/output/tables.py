@@ -21,9 +21,17 @@ def confusion_cell(confusion: Confusion, y: int, x: int) -> Line:
     return say(count or "·", "dim" if not count else "" if x == y else "bad")
 
 
+def confusion_fact_heads(confusion: Confusion) -> list[str]:
+    return ["rejected", "recall", "precision"] if confusion.rejected else ["recall", "precision"]
+
+
 def confusion_facts(confusion: Confusion, y: int) -> list[Line]:
     label = confusion.classes[y]
-    return [say(percent(share(label), 1)) for share in (confusion.recall, confusion.precision)]
+    facts = [say(percent(share(label), 1)) for share in (confusion.recall, confusion.precision)]
+    if confusion.rejected:
+        count = confusion.rejected[label]
+        facts.insert(0, say(count or "·", "warn" if count else "dim"))
+    return facts
 
 
 def confusion_matrix(confusion: Confusion) -> Block:
@@ -33,7 +41,7 @@ def confusion_matrix(confusion: Confusion) -> Block:
         [*(confusion_cell(confusion, y, x) for x in every), *confusion_facts(confusion, y)]
         for y in every
     ]
-    return _matrix(confusion.classes, rows, "recall", "precision")
+    return _matrix(confusion.classes, rows, *confusion_fact_heads(confusion))
 
 
 def class_cell(geometry: Geometry, linkage: str, y: int, x: int) -> Line:
@@ -95,6 +103,18 @@ def tested_error(sweep: Sweep, k: int) -> str:
         return "no labelled test set"
     low, high = sweep.test.interval(k)
     return f"test {percent(sweep.test.rate(k))} (95 % interval {100 * low:.2f} to {100 * high:.2f})"
+
+
+def commonest_warning(best: Sweep) -> str:
+    """Empty unless even the recommended k is no better than guessing."""
+    curve = best.training
+    if curve.beats_commonest(best.best_k):
+        return ""
+    guessing = percent(curve.commonest_errors / max(curve.total, 1))
+    return (
+        f"no k clearly beats always answering the commonest class ({guessing}), "
+        "so k goes by balanced accuracy; try --vote balanced"
+    )
 
 
 def bayes_error(sweeps: list[Sweep], classes: int) -> str:

@@ -6,7 +6,17 @@ from knn_tui.analysis.evaluation import NO_INK, Evaluation
 from knn_tui.core.dataset import Dataset, counted
 from knn_tui.core.settings import VOTES
 from knn_tui.output.charts import bar
-from knn_tui.output.text import Block, Line, abridged, number, ordinal, say, short_name, table
+from knn_tui.output.text import (
+    Block,
+    Line,
+    abridged,
+    number,
+    ordinal,
+    percent,
+    say,
+    short_name,
+    table,
+)
 
 
 def verdict(result: Evaluation, row: int, brief: bool = False) -> Line:
@@ -158,3 +168,13 @@ def totals(result: Evaluation, upto: int = -1) -> Line:
         else result.count(upto)
     )
     return say(f"{'MAE {:.4g}  RMSE {:.4g}  '.format(*fit) if fit else ''}{count}", "strong")
+
+
+def balance_text(result: Evaluation) -> str:
+    """Empty unless the classes are skewed."""
+    if not (balance := result.balance) or not balance.is_skewed:
+        return ""
+    return (
+        f"balanced accuracy {percent(balance.accuracy)}; always answering "
+        f"{abridged(balance.commonest, 14)} errs on {percent(balance.commonest_error)}"
+    )

@@ -104,7 +104,10 @@ def brings_nearer(train: Dataset, samples: Dataset, changed: Dataset) -> Array:
 
 
 def suited_metric(train: Dataset) -> str:
-    """Shapes for pictures, and plain distance for features. Colour may matter more than shape."""
+    """The default: `euclidean` for features, and `elastic` for grey pictures.
+
+    For colour pictures, it is the one under which neighbours agree more on their labels.
+    """
     if not train.searches_pixels:
         return "euclidean"
     if train.coloured:

@@ -20,7 +20,6 @@ from knn_tui.reading.labels import Labels, holds_classes
 from knn_tui.reading.record import Request
 from knn_tui.reading.row_labels import TableRows, labels_beside, own_or_beside
 from knn_tui.reading.schema import Role, Schema, matched_schema
-from knn_tui.reading.stored_arrays import StoredRows
 
 
 class FeatureRows(NamedTuple):
@@ -71,7 +70,7 @@ def _with_labels(rows: TableRows) -> tuple[Schema, Labels | None]:
             return schema, beside
     own = own or lacked_by_test(schema, request.test_headings)
     if own is None and request.wants_labels:
-        usual = [each for each in usual_labels(schema) if _is_plausible(each, stored, schema)]
+        usual = [each for each in usual_labels(schema) if _is_plausible(each, schema)]
         offered = [each.labels(table) for each in usual]
         are_classes = any(_are_classes(each, table) for each in usual)
         labels = own_or_beside(offered, are_classes, stored, keys, request)
@@ -88,12 +87,12 @@ def _are_classes(label: LabelColumns, table: Table) -> bool:
     return len(label.columns) > 1 or column.kind is not Kind.NUMBER or holds_classes(column)
 
 
-def _is_plausible(label: LabelColumns, stored: StoredRows, schema: Schema) -> bool:
+def _is_plausible(label: LabelColumns, schema: Schema) -> bool:
     """The last of an array's values, or of an embedding's, is no amount to estimate."""
     table = schema.table
     stems = {heading.rstrip("0123456789") for heading in table.headings[1:]}
     is_embedding = table.width >= EMBEDDING and len(stems) == 1
-    is_array = not isinstance(stored.samples, Table) or label.columns[0] in table.vector
+    is_array = label.columns[0] in table.vector
     return _are_classes(label, table) or not (is_array or is_embedding)
 
 

@@ -179,7 +179,10 @@ def _fit_to_learn_from(read: ReadSet, source: Source, has_test: bool) -> ReadSet
         notes.append(said)
     if twins := _spelled_alike(train.classes):
         notes.append(f"{place}: {twins[0]} and {twins[1]} are two classes")
-    if (missing := train.codes < 0).any():
+    missing = train.codes < 0
+    if read.marked_test is not None and not (has_test or source.is_parted):
+        missing &= ~np.isin(train.indexes, read.marked_test)
+    if missing.any():
         notes.append(
             f"{place}: left out for want of a label: {counted(int(missing.sum()), 'sample')}, "
             f"the first being {train.names[missing.argmax()]}"
@@ -228,7 +231,10 @@ def _check_labels_option(sets: dict[str, ReadSet], source: Source) -> None:
             f"{asked}: its rows match neither set's ids or names, nor their {sizes} samples"
         )
     keywords = ", ".join(name for name in LABEL_PLACES if name.islower())
-    raise UsageError(f"--labels {asked}: no such file, column or array, and not one of {keywords}")
+    said = f"--labels {asked}: no such file, column or array, and not one of {keywords}"
+    if (schema := sets["train"].schema) and schema.table.has_header:
+        said += f"; the columns are {abbreviated(list(schema.table.headings), 20)}"
+    raise UsageError(said)
 
 
 def _checked_for_scoring(sets: dict[str, ReadSet], source: Source) -> list[str]:

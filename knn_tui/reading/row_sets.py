@@ -1,6 +1,7 @@
 """Sets that are stored together, a row for each sample: tables and arrays."""
 
 import io
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -33,6 +34,8 @@ from knn_tui.reading.schema import Role, Schema, schema_of
 from knn_tui.reading.shapes import Shape, as_pictures, upright
 from knn_tui.reading.stored_arrays import StoredRows
 from knn_tui.writing.conforming import conformed
+
+TOTALS = r"(grand )?(totals?|sum):?"
 
 
 def read_rows(stored: StoredRows, request: Request) -> ReadSet:
@@ -114,7 +117,7 @@ def _from_array(stored: StoredRows, values: Array, request: Request) -> ReadSet:
 
 def _from_table(stored: StoredRows, table: Table, request: Request) -> ReadSet:
     check_size(stored.where, len(table), max(table.width - 3, 1))
-    first_sparse = None
+    table, first_sparse = _without_totals(table), None
     if table.is_sparse:
         table, first_sparse = filled_out(table, request)
     follows_train = bool(request.train and request.train.schema)
@@ -133,6 +136,15 @@ def _from_table(stored: StoredRows, table: Table, request: Request) -> ReadSet:
         marked_test=_marked_test(table),
         notes=(*table.notes, *read.notes),
     )
+
+
+def _without_totals(table: Table) -> Table:
+    """A spreadsheet may end in a row that is headed `Total`, and adds up the others."""
+    last = len(table) - 1
+    if table.lines is None or last < 2 or not re.fullmatch(TOTALS, table[0].cell(last), re.I):
+        return table
+    note = f"{table.where}: left out: line {table.lines[last]}, which holds the totals"
+    return replace(table.take(np.arange(last)), notes=(*table.notes, note))
 
 
 def _from_numbers(rows: TableRows) -> ReadSet:

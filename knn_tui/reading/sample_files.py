@@ -25,6 +25,7 @@ from knn_tui.reading.sets import SetFiles, several_sets
 
 
 def read_files(found: SetFiles, request: Request) -> ReadSet:
+    """Decode the files to suit any training set, label them, and cut pages into glyphs."""
     like, source = request.like, request.source
     if like and like.pictures is None and not source.features:
         raise DataError(
@@ -34,7 +35,7 @@ def read_files(found: SetFiles, request: Request) -> ReadSet:
     names, files, are_pictures = _named(found)
     if all(are_pictures) and sheets.are_sheets(files, request):
         return sheets.read_sheets(found, names, files, request)
-    written = transcripts.written_for(files, found.texts if request.wants_labels else [])
+    written = transcripts.transcripts_for(files, found.texts if request.wants_labels else [])
     if any(written) and like is None and not source.raw:  # a page with a text is writing
         request = replace(request, source=replace(source, writing=_are_pages(written)))
     prepared = _prepared(files, are_pictures, request)
@@ -48,7 +49,7 @@ def read_files(found: SetFiles, request: Request) -> ReadSet:
         replace(each.labelled(values, names), origin=str(origin)) for each in (data, unfitted)
     )
 
-    decision = _with_merging_told(found, files, data)
+    decision = _decision_on_folders(found, files, data)
     layout = SetLayout(found.place, decision, Decision.on(labels), prepared.shape, ink=prepared.ink)
     provenance = Provenance(
         (str(found.named.resolve()),), _homes(files, origin), dict(enumerate(files))
@@ -205,8 +206,11 @@ def _listed(lists: list[Table], keys: Keys, request: Request) -> list[Labels]:
     return list(merged.values())
 
 
-def _with_merging_told(found: SetFiles, files: list[File], data: Dataset) -> Decision:
-    """Folders that are not classes may be writers, or may be sets that were meant to stay apart."""
+def _decision_on_folders(found: SetFiles, files: list[File], data: Dataset) -> Decision:
+    """The decision on the files, noting any folders that are no classes but were read as one set.
+
+    They may be writers. If one is named like a set, they were meant to stay apart, so this asks.
+    """
     shared = len(shared_folders(files))
     tops = ["/".join(file.folders[shared : shared + 1]) for file in files]
     folders = natural_order(set(tops) - {""})

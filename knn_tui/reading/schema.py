@@ -13,7 +13,7 @@ import numpy as np
 from knn_tui.core.dataset import abbreviated, natural_order
 from knn_tui.core.errors import DataError, UsageError
 from knn_tui.core.settings import Source
-from knn_tui.files.naming import heads_ids, label_rank, set_named_in
+from knn_tui.files.naming import heads_ids, label_rank, set_named_in, words_in
 from knn_tui.files.table import Column, Kind, Table
 
 MANY_ROWS = 50  # with fewer, it may be by chance that no two rows agree
@@ -202,9 +202,11 @@ def _is_headed_id(table: Table, at: int) -> bool:
     return column.kind is not Kind.NUMBER or column.is_whole
 
 
-def _id_rank(table: Table, column: int) -> tuple[bool, bool, int]:
+def _id_rank(table: Table, column: int) -> tuple[bool, bool, bool, int]:
+    """`PassengerId` before `Name`, that before an index, and that before any other text."""
     heading = table.headings[column]
-    return heads_ids(heading) and table[column].kind is not Kind.INDEX, not heading, column
+    is_headed = heads_ids(heading) and table[column].kind is not Kind.INDEX
+    return is_headed, is_headed and "id" in words_in(heading), not heading, column
 
 
 def _numbers_the_rows(table: Table, at: int) -> bool:

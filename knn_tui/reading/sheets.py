@@ -18,7 +18,7 @@ from knn_tui.reading.picture_files import PREPARED_SIDE, on_coarsest_scale
 from knn_tui.reading.record import Decision, Provenance, ReadSet, Request, SetLayout, Storage
 from knn_tui.reading.sets import SetFiles
 from knn_tui.reading.tones import each_with_high_ink
-from knn_tui.reading.transcripts import Transcript, written_for
+from knn_tui.reading.transcripts import Transcript, transcripts_for
 from knn_tui.writing.conforming import conformed
 
 
@@ -33,7 +33,7 @@ def are_sheets(files: list[File], request: Request) -> bool:
 
 def read_sheets(found: SetFiles, names: list[str], files: list[File], request: Request) -> ReadSet:
     """Each sheet is labelled by its NAME.gt.txt, or all of them by the file that --labels names."""
-    texts = written_for(files, found.texts if request.wants_labels else [])
+    texts = transcripts_for(files, found.texts if request.wants_labels else [])
     asked = asked_file(request.source) if request.wants_labels else None
     if asked:
         texts = [Transcript.read(asked)] * len(files)

@@ -39,7 +39,7 @@ def beside(path: Path, encoding: str) -> list[File]:
     return [file_at(text, encoding) for text in texts if text.is_file()]
 
 
-def written_for(files: list[File], written: list[File]) -> list[Transcript | None]:
+def transcripts_for(files: list[File], written: list[File]) -> list[Transcript | None]:
     """For each picture, the text in its NAME.gt.txt or NAME.png.gt.txt among the `written`."""
     by_path = {str(file)[: -len(SUFFIX)]: file for file in written}
 

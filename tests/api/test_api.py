@@ -150,3 +150,13 @@ def test_the_guide_runs(tmp_path):
     assert ran.returncode == 0, ran.stderr
     before, after = map(int, re.search(r"wrong labels: (\d+), then (\d+)", ran.stdout).groups())
     assert after < before / 3
+
+
+@pytest.mark.parametrize("metric", ["elastic", "gradient"])
+def test_the_estimator_takes_either_ink_on_any_scale_and_channels_first(metric):
+    train, test = greys("train", 20), greys("test", 5)
+    classifier = knn_tui.KNNClassifier(metric=metric).fit(train.pictures[:, None], train.codes)
+    expected = classifier.predict(test.pictures)
+    assert np.mean(expected == test.codes) > 0.8
+    for x in (255 - test.pictures, test.pictures / 255, 1 - test.pictures[:, None] / 255):
+        assert np.array_equal(classifier.predict(x), expected)

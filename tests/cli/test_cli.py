@@ -28,7 +28,7 @@ def test_text_json_and_csv_agree(knn, pair):
     assert len(wrong) == report["errors"] > 0 and report["rejected"] > 0
     assert [row["name"] for row in rows if row["outcome"] == "wrong"] == wrong
     assert [line.split()[0] for line in text.splitlines() if "✗" in line] == wrong
-    assert f"errors {len(wrong)} / 30" in text and f"rejected {report['rejected']}" in text
+    assert f"/ 30  {report['right'] / 0.3:.2f} %  wrong {len(wrong)}  rejected " in text
     assert "recall" in text and sum(map(sum, report["matrix"])) == 30 - report["rejected"]
 
 

@@ -141,7 +141,8 @@ def test_every_command_says_which_edits_apply(command, tmp_path, knn):
     editor.toggle_exclusion("test", 0)
     options = command, folder, "--metric", "euclidean", "--format", "json"
     ran, ignoring = knn(*options), knn(*options, "--no-edits")
-    assert ran.err == f"{ignoring.err}1 edit applied from {editor.path}\n"
+    added = set(ran.err.splitlines()) ^ set(ignoring.err.splitlines())
+    assert added == {f"1 edit applied from {editor.path}"}
     assert ran.json["edits"]["applied"] == 1
     assert (
         "edit" not in ignoring.err.replace(str(tmp_path), "")

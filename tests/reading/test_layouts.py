@@ -449,7 +449,7 @@ def test_text_in_another_encoding(encoding, tmp_path, knn):
 def test_a_run_that_is_nearly_all_rejected_is_no_score(tmp_path, knn):
     assert knn("evaluate", pair(tmp_path / "a.npz", 0 * TEST.pictures)).refused("no ink")
     options = "evaluate", pair(tmp_path / "a.npz"), "--max-distance", 0
-    assert knn(*options).out.endswith("no score: rejected 40 of 40\n")
+    assert knn(*options).out.endswith("right 0 / 40  0.00 %  wrong 0  rejected 40\n")
     assert knn(*options, "--format", "json").json["error_rate"] is None
 
 

@@ -171,3 +171,35 @@ def test_thousands_of_categories_take_little_memory():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30e6  # one-hot columns would take 384 MB
+
+
+def test_merged_cells_and_a_row_of_totals(tmp_path):
+    frame = patients(40).sort_values("outcome").assign(id=range(40))
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        frame.set_index(["outcome", "id"]).to_excel(book)
+        book.sheets["Sheet1"].append(["Total", None, frame.age.sum()])
+    expected = neighbours(frame, "outcome")
+    assert np.array_equal(neighbours(path, labels="outcome"), expected)
+
+
+def test_amounts_with_points_between_their_thousands(knn, tmp_path):
+    prices = ["1.250.000", *(f"{n}.000" for n in range(600, 630))]
+    rows = (f"{n % 7 + 1};{price}\n" for n, price in enumerate(prices))
+    path = written(tmp_path / "a.csv", "".join(["rooms;target\n", *rows]))
+    assert read(path).labels[:2].tolist() == ["1250000", "600000"]
+    assert knn("convert", path, tmp_path / "b.csv").code == 0
+    assert (tmp_path / "b.csv").read_text() == path.read_text().replace(";", ",")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "npz"])
+def test_a_competitions_pair_of_tables_keeps_its_label_and_id(knn, tmp_path, suffix):
+    frame = patients(80).assign(PatientId=range(1, 81), Name=[f"n{n}" for n in range(80)])
+    frame = frame.rename(columns={"outcome": "fell"})[["PatientId", "Name", "age", "fell", "town"]]
+    (folder := tmp_path / "d").mkdir()
+    saved(frame[:60], folder / "train.csv")
+    saved(frame[60:].drop(columns="fell"), folder / "test.csv")
+    target = tmp_path / f"b.{suffix}"
+    assert knn("convert", folder, target).code == 0
+    for path in (folder, target):
+        first = knn_tui.evaluate(path)["results"][0]
+        assert first["id"] == "61" and first["predicted"] in ("ill", "well")

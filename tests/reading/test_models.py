@@ -290,7 +290,7 @@ async def test_the_views_show_a_model(data, tmp_path):
         assert "model ✗ Trouser (91 %)" in driver.text and "suspect the" in driver.text
         assert "disagree" in await driver.press("D", "d")
         assert "Ankle boot" in await driver.press("3")
-        await driver.press("c", "down", "enter")
+        await driver.press("c", "down", "down", "enter")
         assert "suspect the model" in driver.text
         for view in "67":
             assert "Only your model" in await driver.press(view)

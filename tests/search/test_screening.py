@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_data import digits
 
+import knn_tui
 from knn_tui.core.dataset import Dataset
 from knn_tui.core.settings import METRICS, Settings
 from knn_tui.search import index, saved_searches
@@ -123,3 +124,19 @@ def test_saved_searches_are_used_checked_and_bounded(private_home, monkeypatch):
     assert found(test.take(slice(None, None, -1))) == (rows[::-1], True)
     monkeypatch.setattr(saved_searches, "MOST_BYTES", 2.5 * len(content))
     assert found(metric="cosine")[1] and len(list(folder.iterdir())) == 2 and not path.exists()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "tanimoto", "mahalanobis"])
+@pytest.mark.parametrize("kind, power", [("f4", -120), ("f4", 120), ("f8", -300), ("f8", 300)])
+@pytest.mark.parametrize("screened", [False, True])
+def test_neighbours_do_not_depend_on_the_unit(metric, kind, power, screened, monkeypatch):
+    if screened:
+        monkeypatch.setattr("knn_tui.search.index.LEAST_WORK", 0)
+    random = np.random.default_rng(0)
+    x = (random.normal(size=(1300, 4)) @ random.normal(size=(4, 24)) + 9).astype(kind)
+    x += random.normal(0, 0.05, x.shape).astype(kind)
+
+    def nearest(values):
+        return knn_tui.KNNClassifier(metric=metric).fit(values, np.arange(1300) % 2).kneighbors()[1]
+
+    assert np.array_equal(nearest(np.ldexp(x, power)), nearest(x))

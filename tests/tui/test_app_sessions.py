@@ -291,3 +291,20 @@ async def test_a_key_changes_a_columns_role_and_the_verdicts_follow(tmp_path):
         assert f"errors {expected} / 80" in app.text
         assert "--labels smokes" in await app.press("right", "right", "L")
         assert app.app.session.bench.train.classes == ["False", "True"]
+
+
+@scenario
+async def test_errors_steps_through_what_a_new_model_fixed_and_broke(tmp_path):
+    frame = patients(60)
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    for name, wrong in (("old", [1, 2, 3]), ("new", [3, 7])):
+        np.save(
+            tmp_path / name,
+            np.where((frame.outcome == "well") ^ frame.index.isin(wrong), "well", "ill"),
+        )
+    old, new = (str(tmp_path / f"{name}.npy") for name in ("old", "new"))
+    source = Source(str(tmp_path / "a.csv"), predictions=new, baseline=old)
+    async with running(app_on(source=source)) as app:
+        assert "fixed 2 and broke 1" in await app.press("3")
+        shown = await app.press("b")
+        assert "index 7" in shown and "model ✗" in shown and "old model ✓" in shown

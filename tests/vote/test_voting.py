@@ -9,6 +9,7 @@ from sklearn import metrics
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from knn_tui.analysis.evaluation import Evaluation
+from knn_tui.analysis.models import Model
 from knn_tui.core.dataset import Dataset
 from knn_tui.core.errors import UsageError
 from knn_tui.core.settings import Settings
@@ -134,7 +135,9 @@ def test_predictions_from_elsewhere_are_judged_like_a_rules():
     settings = Settings(1, "euclidean")
     found = bench_of(train, test).evaluate(settings).found
     theirs = Predictions(["b", "c"], np.array([0, 0, 1]), np.ones(3), np.zeros(3, bool))
-    result = Evaluation(settings, train, test, found, theirs)
+    result = Evaluation(
+        settings, train, test, found, Model(theirs, None, np.inf, np.zeros(3, bool))
+    )
     assert (result.predicted.tolist(), result.wrong.tolist()) == (list("bbc"), [True, False, True])
     assert result.confusion.classes == list("abc") and result.votes(0) == {}
 

@@ -48,11 +48,10 @@ def _plain_numbers(cells: pa.Array) -> Array | None:
 def _numbers_in(cells: list[str], decimal_mark: str) -> Array:
     """With the table's decimal mark, unless the other one makes numbers of more cells."""
     usual = np.array([formatted_number_in(cell, decimal_mark) for cell in cells])
-    if decimal_mark == "," or not any("," in cell for cell in cells):
+    if decimal_mark == "," or not np.isnan(usual).any():
         return usual
     other = np.array([formatted_number_in(cell, ",") for cell in cells])
-    has_points = any("." in cell and "," not in cell for cell in cells)
-    return other if np.isnan(other).sum() < np.isnan(usual).sum() and not has_points else usual
+    return other if np.isnan(other).sum() < np.isnan(usual).sum() else usual
 
 
 def _kind_of_mixture(is_number: Array, is_word: Array, counts: Array) -> Kind:

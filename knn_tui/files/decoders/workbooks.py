@@ -31,7 +31,7 @@ def sheets_in(file: File) -> list[File]:
         for about in workbook.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
                 sheets[about.name] = _rows(
-                    workbook.get_sheet_by_name(about.name, load_merged_cells=False), file
+                    workbook.get_sheet_by_name(about.name, load_merged_cells=True), file
                 )
     tables = {name: rows for name, rows in sheets.items() if len(rows) > 1}
     wide = {name: rows for name, rows in tables.items() if len(rows[0][1]) > 1}
@@ -42,10 +42,15 @@ def sheets_in(file: File) -> list[File]:
 
 
 def _rows(sheet: Any, file: File) -> Rows:
+    """A cell that is merged down several rows holds for each of them."""
     refuse_over(MAX_WORKBOOK_CELLS, sheet.height * sheet.width, "cells", str(file))
-    first = sheet.start[0] + 1 if sheet.start else 1
-    rows = ([_text(cell) for cell in row] for row in sheet.to_python())
-    return [(number, row) for number, row in enumerate(rows, first) if any(row)]
+    top, left = sheet.start or (0, 0)
+    rows = [[_text(cell) for cell in row] for row in sheet.to_python()]
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if first >= top and 0 <= column - left < sheet.width:
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
+    return [(number, row) for number, row in enumerate(rows, top + 1) if any(row)]
 
 
 def _text(cell: object) -> str:

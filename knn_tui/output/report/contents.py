@@ -18,11 +18,12 @@ from knn_tui.core.errors import UsageError
 from knn_tui.core.progress import report
 from knn_tui.core.settings import FIGURES, PROTOTYPES, SWEEP_BOUND, VOTES, Settings, Source
 from knn_tui.output import pictures
+from knn_tui.output.models import comparison_text
 from knn_tui.output.report import figures
 from knn_tui.output.report.documents import Block, Chart, Heading, Paragraph, Table, Thumbnail
 from knn_tui.output.spaces import mapped, usual_plane
 from knn_tui.output.text import number, ordinal, percent
-from knn_tui.output.verdicts import verdict, vote_summary
+from knn_tui.output.verdicts import balance_text, verdict, vote_summary
 from knn_tui.workbench import Workbench
 
 MOST_ERRORS, MOST_NEIGHBOURS, MOST_VALUES = 100, 5, 6  # that are shown
@@ -93,14 +94,23 @@ class Report:
             yield f"k-NN: {_score(result.knn, judged)} They disagree on {result.disputed.sum():,}."
         else:
             yield _score(result, judged)
+        if balance := balance_text(result):
+            yield f"The classes are skewed: {balance}."
 
     def _errors(self) -> Iterator[Block]:
         result = self.result
+        if result.earlier:
+            changes = result.changes_since(result.earlier)
+            yield Heading("The two models")
+            yield Paragraph(f"The old model: {_score(result.earlier, 'samples')}")
+            yield Paragraph(f"Against that, {comparison_text(changes)}.")
+            counts = [list(map(str, each)) for each in changes.by_class(result.test)]
+            yield Table(("label", "fixed", "broke"), counts)
+            yield from self._gallery("What the new model broke", changes.broke)
         if result.by_model:
             for cause, text in CAUSES.items():
-                yield from self._gallery(
-                    f"Errors where {text}", np.flatnonzero(result.causes == cause)
-                )
+                if len(rows := np.flatnonzero(result.causes == cause)):
+                    yield from self._gallery(f"Errors where {text}", rows)
         elif result.regression():
             rows = np.flatnonzero(result.wrong)
             largest_first = rows[np.argsort(-np.abs(result.misses[rows]), kind="stable")]
@@ -113,7 +123,7 @@ class Report:
     def _gallery(self, title: str, rows: Array) -> Iterator[Block]:
         result, ranks = self.result, range(min(self.settings.voters, MOST_NEIGHBOURS))
         yield Heading(title)
-        cut = f"; these are the first {MOST_ERRORS}" * (len(rows) > MOST_ERRORS)
+        cut = f"; these are the first {MOST_ERRORS}" if len(rows) > MOST_ERRORS else ""
         yield Paragraph(f"{counted(len(rows), 'sample')}{cut}.")
 
         def cells(row: int) -> list[str | Thumbnail]:
@@ -159,11 +169,16 @@ def _score(result: Evaluation, judged: str) -> str:
         return f"Mean absolute error {fit[0]:.4g}, root mean squared error {fit[1]:.4g}, {judged}."
     if count.rate is None:
         return f"{counted(count.total, 'sample')}; {count}."
+    if count.rejected:
+        return (
+            f"Of {count.labelled:,} {judged}, {count.right:,} are right "
+            f"({percent(count.right / count.labelled)}), {count.errors:,} wrong "
+            f"and {count.rejected:,} rejected."
+        )
     low, high = wilson(count.errors, count.labelled)
-    rejected = f" {count.rejected:,} rejected." if count.rejected else ""
     return (
         f"{counted(count.errors, 'error')} in {count.labelled:,} {judged}: {percent(count.rate)} "
-        f"(95 % interval {100 * low:.2f} to {percent(high)}).{rejected}"
+        f"(95 % interval {100 * low:.2f} to {percent(high)})."
     )
 
 

@@ -82,15 +82,19 @@ def confusion_figure(confusion: Confusion) -> Figure:
     classes = [label for label in confusion.classes if label in kept]
     counts = np.array([[confusion.cells[a, b] for b in classes] for a in classes])
     right, names = np.eye(len(classes), dtype=bool), list(map(_text, classes))
-    title = "Confusions" + f" among {len(classes)} of the classes" * (
-        len(kept) < len(confusion.classes)
-    )
+    title, across = "Confusions", names
+    if len(kept) < len(confusion.classes):
+        title += f" among {len(classes)} of the classes"
+    if confusion.rejected:
+        counts = np.column_stack([counts, [confusion.rejected[label] for label in classes]])
+        right, across = np.pad(right, ((0, 0), (0, 1))), [*names, "rejected"]
     with _axes(title, "predicted", "label") as axes:
         for cells, colours in ((right, "Greys"), (~right, "Reds")):
             top = max(counts[cells].max(initial=0), 1) * (6 if cells is right else 2.5)
             shown = np.ma.masked_where(~cells | (counts == 0), counts)
             axes.pcolormesh(
-                *[np.arange(len(classes))] * 2,
+                np.arange(len(across)),
+                np.arange(len(names)),
                 shown,
                 cmap=colours,
                 norm=PowerNorm(0.7, 0, top),
@@ -100,9 +104,9 @@ def confusion_figure(confusion: Confusion) -> Figure:
         for y, x in np.argwhere(counts):
             axes.text(x, y, f"{counts[y, x]:,}", ha="center", va="center", size=size)
         slanted = {"rotation": 35, "ha": "right"} if len(names) * max(map(len, names)) > 55 else {}
-        axes.set_xticks(range(len(names)), names, size=size, **slanted)
+        axes.set_xticks(range(len(across)), across, size=size, **slanted)
         axes.set_yticks(range(len(names)), names, size=size)
-        axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(len(names) - 0.5, -0.5))
+        axes.set(xlim=(-0.5, len(across) - 0.5), ylim=(len(names) - 0.5, -0.5))
     return axes.figure
 
 

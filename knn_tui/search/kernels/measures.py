@@ -12,7 +12,10 @@ SQUARES, ABSOLUTES, COSINE, TANIMOTO = range(4)
 
 @inlined
 def cosine(product: float, own: float, other: float) -> float:
-    return -product * abs(product) / max(own * other, 1e-300)
+    both = own * other
+    if 1e-280 < both < 1e280:  # with one division, equal ratios of whole numbers are equal keys
+        return -product * abs(product) / both
+    return -(product / max(own, 1e-300)) * (abs(product) / max(other, 1e-300))
 
 
 @inlined

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from knn_tui.core.dataset import Array
+from knn_tui.core.errors import DataError
 from knn_tui.search.kernels.compiling import aligned, kernel, use_widest_vectors
 from knn_tui.search.kernels.measures import settled
 from knn_tui.search.metrics.metric import Rows
@@ -16,6 +17,13 @@ from knn_tui.search.metrics.metric import Rows
 # What two values add to the sum.
 SQUARED, ABSOLUTE, UNEQUAL, PRODUCT = range(4)
 _RUN = 64  # training samples whose columns stay in the cache while every query meets them
+
+
+def check_magnitude(features: Array) -> None:
+    """Refuse values whose squares no float can hold, as all distances would come out equal."""
+    largest = float(np.abs(features).max(initial=0))
+    if largest and not 1e-120 < largest < 1e120:
+        raise DataError(f"values of about {largest:.0e} cannot be compared; rescale them first")
 
 
 def encoded(features: Array) -> Rows:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.dataset import Array, Dataset, some_rows
 from knn_tui.search.kernels import mixed, overlaps, reals, tiles
 from knn_tui.search.kernels.compiling import kernel, read_only, use_widest_vectors
 from knn_tui.search.kernels.measures import COSINE, SQUARES, TANIMOTO, ratios, square_distances
@@ -147,6 +147,7 @@ class Products(Metric):
             self.form = self.for_bytes()
         else:
             self.form = self.for_reals()
+            reals.check_magnitude(train.features[some_rows(len(train))])
 
     def for_bytes(self) -> Form:
         return Bytes()

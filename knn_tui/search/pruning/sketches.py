@@ -53,8 +53,9 @@ class Sketcher:
             return None
         centre = points.mean(axis=0, dtype=np.float64)
         lengths = np.linalg.norm(centred := points - centre, axis=1)
-        if not (longest := 2 * np.quantile(lengths, 0.9)) > 1e-100:
-            return None
+        longest, precision = 2 * np.quantile(lengths, 0.9), np.result_type(points, np.float32)
+        if not np.finfo(precision).tiny ** 0.4 < longest < np.finfo(precision).max ** 0.4:
+            return None  # the unit of a sketch would overflow
         centred = (centred / np.maximum(lengths, longest)[:, None]).astype(np.float32)
         probes, rest = centred[:PROBES], centred[PROBES:]
         axes = _principal_axes(rest, _components(len(STAGES)))
@@ -62,7 +63,7 @@ class Sketcher:
         if passing[-1] > WORTHWHILE:
             return None
         stages = next((n for n, share in enumerate(passing, 1) if share <= ENOUGH), len(passing))
-        centre = centre.astype(np.result_type(points, np.float32))
+        centre = centre.astype(precision)
         return cls(
             centre, np.ascontiguousarray(axes[:, : _components(stages)]), LENGTH / longest, stages
         )

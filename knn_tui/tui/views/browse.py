@@ -30,7 +30,6 @@ from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.painted import Figure, Picture
 
 _RELATED = {
-    "harmful": "the test samples it misled",
     "suspects": "its nearest neighbours",
     "test_suspects": "its nearest neighbours",
     "outliers": "its nearest neighbours",
@@ -113,9 +112,9 @@ class BrowseView(View):
             title += say(f" · score {item.finding.score:.2f}", "warn")
         self._headline.show(spread(title, place, self.screen.size.width - 2))
         if item is None:
-            return (
-                self.status(job) if listing is None else "There are none. Esc clears the filters."
-            )
+            if listing is None:
+                return self.status(job)
+            return " ".join(["There are none.", *listing.remarks, "Esc clears the filters."])
 
         result = None if item.finding else listing.result or session.run().value
         self.set_class(session.look.style == "grid" and item.data.pictures is not None, "-grid")
@@ -305,7 +304,7 @@ class BrowseView(View):
         bench = self.session.bench
         hidden = [] if bench.has_model else [*OF_A_MODEL]
         if bench.leave_one_out:
-            hidden += ["test_suspects", "leaks"]
+            hidden += ["test_suspects", "leaks", "lookalikes"]
         choices = {name: say(text) for name, text in SHOWN.items() if name not in hidden}
         self.app.push_screen(
             Picker("Show", choices, self.wanted.shown, lambda name: self._filter(shown=name))

@@ -11,9 +11,9 @@ from textual.widgets import OptionList
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.core.dataset import Array, counted
 from knn_tui.output import tables
-from knn_tui.output.models import cause_counts, groups_of
+from knn_tui.output.models import cause_counts, comparison_text, groups_of
 from knn_tui.output.text import Block, Line, abridged, first_fitting, say, short_name, spread
-from knn_tui.output.verdicts import totals
+from knn_tui.output.verdicts import balance_text, totals
 from knn_tui.tui.dialogs.basic import Picker
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import key, moves
@@ -28,6 +28,7 @@ from knn_tui.tui.widgets.painted import Figure
 
 CELL_TITLE = "labelled {}, predicted {}"
 MOST_PAIRS = 200
+SHORT_HEADS = {"rejected": "?", "precision": "precis."}
 
 
 class Pairs(OptionList, can_focus=False):
@@ -47,8 +48,13 @@ class ErrorsView(View):
         key("enter", "open", "step through the cell's samples", "open", "Enter"),
         key("c", "causes", "step through your model's errors of one cause", "causes"),
         DISPUTES_KEY,
-        key("f", "changed(0)", "step through what the last change fixed", "fixed"),
-        key("b", "changed(1)", "step through what the last change broke", "broke"),
+        key(
+            "f",
+            "changed(0)",
+            "step through what the last change, or your new model, fixed",
+            "fixed",
+        ),
+        key("b", "changed(1)", "step through what it broke", "broke"),
     ]
     STATE = ("cell",)
 
@@ -105,13 +111,20 @@ class ErrorsView(View):
         more = (
             [cause_counts(result, "focused.causes")] if result.by_model else self._reduced(result)
         )
+        if result.earlier:
+            more.insert(0, say(comparison_text(result.changes_since(result.earlier))))
+        if balance := balance_text(result):
+            more.append(say(balance))
+        fact_heads = tables.confusion_fact_heads(confusion)
+        if self.screen.has_class("-narrow"):
+            fact_heads = [SHORT_HEADS.get(head, head) for head in fact_heads]
         self._reductions.display = bool(more)
         self._reductions.show(*more, layout=True)
         cells = Cells(
             result,
             *tables.matrix_heads(confusion.classes),
             partial(tables.confusion_cell, confusion),
-            fact_heads=("recall", "precis." if self.screen.has_class("-narrow") else "precision"),
+            fact_heads=fact_heads,
             facts=partial(tables.confusion_facts, confusion),
             widest_head=10 if len(confusion.classes) <= 3 else 7,
         )
@@ -150,7 +163,7 @@ class ErrorsView(View):
 
         title = f"{CELL_TITLE.format(*self.pair(result))}: {counted(own, 'sample')}"
         self._gallery.border_title = content(
-            say(title) + say(", then the other errors" * (own < len(rows)), "dim")
+            say(title) + say(", then the other errors" if own < len(rows) else "", "dim")
         )
         self._gallery.show(Pages(len(rows), figure, lines, min(len(rows), 12), 12))
 
@@ -249,10 +262,14 @@ class ErrorsView(View):
         self.app.push_screen(Picker("Step through the samples where", counts, None, chosen))
 
     async def action_changed(self, which: int) -> None:
-        result, earlier, verb = self.result(), self.session.earlier, ("fixed", "broke")[which]
-        rows = result.changes_since(earlier)[which] if result and earlier else np.arange(0)
-        if result and len(rows):
-            indexes = result.test.indexes[rows]
-            await self.visit(f"what the last change {verb}", self.session.bench.tested_set, indexes)
+        if not (result := self.result()):
+            return
+        earlier = result.earlier or self.session.earlier
+        said = "the new model" if result.earlier else "the last change"
+        said += " broke" if which else " fixed"
+        if earlier and len(rows := result.changes_since(earlier)[which]):
+            await self.visit(
+                f"what {said}", self.session.bench.tested_set, result.test.indexes[rows]
+            )
         else:
-            self.session.tell(f"the last change {verb} nothing", "accent")
+            self.session.tell(f"{said} nothing", "accent")

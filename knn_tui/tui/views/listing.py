@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knn_tui.analysis.findings import KINDS, Finding
+from knn_tui.analysis.findings import KINDS, MINOR_KINDS, Finding, unaudited_notes
 from knn_tui.analysis.models import CAUSES
 from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.settings import Settings
@@ -22,7 +22,7 @@ SHOWN = {
     "all": "every sample",
     **OUTCOMES,
     "edited": "relabelled, excluded or added",
-    **KINDS,
+    **{kind: text for kind, text in KINDS.items() if kind not in MINOR_KINDS},
     **OF_A_MODEL,
 }
 
@@ -65,7 +65,10 @@ class Listing:
 
     def __init__(self, bench: Workbench, settings: Settings, wanted: Filter) -> None:
         self._set_name, self.findings, self.result = wanted.set_name, None, None
-        edited = bench.sets[wanted.set_name]
+        edited, self.remarks = bench.sets[wanted.set_name], list[str]()
+        if wanted.shown in ("suspects", "test_suspects"):
+            notes = unaudited_notes(bench.unaudited(settings))
+            self.remarks = [f"{note[0].upper()}{note[1:]}." for note in notes]
         self._data = data = edited.whole if wanted.shown == "edited" else edited.kept
         if wanted.shown in KINDS:
             found = bench.audit(settings)[wanted.shown]

@@ -28,7 +28,9 @@ def running_counts(run: Job, row: int | None) -> list[Line]:
     full = say(count, "strong")
     if not count.labelled:
         return [full]
-    short = f"errors {count.errors} / {count.labelled}" if count.rate is not None else count
+    short = f"errors {count.errors} / {count.labelled}"
+    if count.rejected:
+        short = f"✓ {count.right} ✗ {count.errors} ? {count.rejected}"
     return [say("so far: ", "dim") + full, full, say(short, "strong")]
 
 

@@ -143,6 +143,8 @@ class TuneView(View):
         k, so_far = best.best_k, " so far" if unfinished else ""
         tested = f", test {percent(best.test.rate(k))}" if best.test else ""
         advice = say(f"* best{so_far}: {best.title}, k {k}", "good", "focused.best")
+        if not best.training.beats_commonest(k):
+            return advice + say("  no better than guessing; try v, balanced", "warn")
         return advice + say(f"  left out {percent(best.training.rate(k))}{tested}", "dim")
 
     def _details_of(self, job: Job, sweeps: dict[Row, Sweep], sweep: Sweep | None) -> Block:
