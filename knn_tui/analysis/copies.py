@@ -12,7 +12,7 @@ from knn_tui.search.neighbours import Neighbours
 
 NEAR_PIXELS = 0.06  # a near duplicate's squared difference, as a share of its own squared ink
 NEAR_DISTANCE = 0.2  # or its distance, as a share of the usual distance to a first neighbour
-MOST_FOR_A_COPY, BY_CHANCE = 0.35, 0.002
+MOST_FOR_A_COPY, BY_CHANCE = 0.25, 0.002
 
 
 class Copies(NamedTuple):

@@ -13,6 +13,7 @@ import pexpect
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sample_data import greys
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
