@@ -18,7 +18,7 @@ from knn_tui.search.neighbours import Neighbours
 
 VOTERS = 20
 RIVALS = 5  # classes that are weighed against the label one by one
-ROUNDS = 4
+ROUNDS = 3
 VOTE_FLOOR, MODEL_FLOOR = 0.005, 0.002  # no evidence rules a class out altogether
 JOINT_POWER, MODEL_POWER = 1.8, 0.8  # of all the evidence, and the model's part of that
 CLASS_SAMPLES = 120  # with this many, a class's own flips count as much as an even spread
@@ -57,14 +57,13 @@ def doubts(
     """
     classes = max(codes.max(), voters.max()) + 1 if model is None else model.shape[1]
     voting, beliefs = _voting(found, len(voters), power=6), _one_hot(voters, classes)
-    support = (voting @ beliefs + _wider_votes(found, voting, beliefs, own)) / 2
+    support = _support(found, voting, beliefs, own)
     candidates = _candidates(codes, support, model)
-    nearness, power, of_model = candidates.shares_in(support), JOINT_POWER, np.zeros(1)
-    purity, likeness = nearness, nearness + 0.0005
+    purity, power, of_model = candidates.shares_in(support), JOINT_POWER, np.zeros(1)
     if model is not None:
         chances = candidates.shares_in(model)
         power, of_model = power - MODEL_POWER, MODEL_POWER * np.log(chances + MODEL_FLOOR)
-        purity, likeness = nearness + chances, np.sqrt(likeness * (chances + 1e-6))
+        purity += chances
 
     rows, scores = np.arange(len(codes)), np.zeros(len(codes))
     for done in range(ROUNDS if own else 1):
@@ -76,6 +75,9 @@ def doubts(
             rates = flip_rates(seeming, best > 0, purity[rows, best], classes)
         rivals = candidates.counts * (np.arange(RIVALS + 2) != best[:, None])
         against = evidence[rows, best][:, None] - evidence
+        likeness = candidates.shares_in(_support(found, voting, beliefs, own)) + 0.0005
+        if model is not None:
+            likeness = np.sqrt(likeness * (chances + 1e-6))
         alike = likeness / np.maximum((likeness * rivals).sum(axis=1, keepdims=True), 1e-30)
         flips, scores = _flips(candidates, seeming, against, alike, rates[seeming])
         if own:
@@ -102,13 +104,17 @@ def _voting(found: Neighbours, samples: int, power: int) -> Any:
     return sparse.csr_array((weights.ravel(), rows.flatten(), starts), (len(rows), samples))
 
 
-def _wider_votes(found: Neighbours, voting: Any, beliefs: Any, own: bool) -> Any:
-    """Steadier than the votes: those of all neighbours alike or, if known, of their neighbours."""
+def _support(found: Neighbours, voting: Any, beliefs: Any, own: bool) -> Any:
+    """Steadier than the votes: their mean with those of a wider circle.
+
+    That is the neighbours' own neighbours if they are known, and otherwise all neighbours alike.
+    """
     even = _voting(found, beliefs.shape[0], power=0)
-    if not own:
-        return even @ beliefs
-    returning = sparse.diags_array(voting.multiply(even.T).sum(axis=1))
-    return voting @ (even @ beliefs) - returning @ beliefs  # no sample votes for itself
+    wider = even @ beliefs
+    if own:
+        returning = sparse.diags_array(voting.multiply(even.T).sum(axis=1))
+        wider = voting @ wider - returning @ beliefs  # no sample votes for itself
+    return (voting @ beliefs + wider) / 2
 
 
 def _candidates(codes: Array, votes: Any, model: Array | None) -> _Candidates:
@@ -138,7 +144,7 @@ def _flips(
     labels, classes = candidates.codes[:, 0], int(candidates.counts[0].sum())
     even = 1 / max(classes - 1, 1)
     by_class, by_looks = np.full(against.shape, even), 0.3
-    for _ in range(4):
+    for _ in range(10):
         targets = (1 - by_looks) * by_class + by_looks * alike
         flips = rates[:, None] * targets + 1e-30
         scores = special.expit(np.log(flips[:, 0]) + against[:, 0]) * (labels != seeming)
