@@ -143,6 +143,14 @@ class Workbench:
         """Reads the test set as its files now are, for `reread`."""
         return self.loaded.read_test_again
 
+    @property
+    def texts(self) -> dict[str, str]:
+        """What the test set's pictures say, by their names, where that is known."""
+        read = self.loaded.sets[self.loaded.presentation.home_of(self.tested_set)]
+        texts = {name: text.content for name, text in read.provenance.texts.items()}
+        labels = zip(read.data.names, read.data.labels, strict=True) if texts else ()
+        return {name: label for name, label in labels if label} | texts
+
     def surrounds(self, path: Path) -> bool:
         """Whether a path is within a folder that was read."""
         return self.loaded.surrounds(path)
@@ -189,7 +197,15 @@ class Workbench:
         return groups
 
     def resolved(self, settings: Settings) -> Settings:
-        """With the metric, the rule and the k that suit the data, unless they were chosen."""
+        """With the metric, the rule and the k that were saved with the data, or else suit it.
+
+        Those that the user chose stay.
+        """
+        for name, value in self.loaded.sets["train"].options.items():
+            if name == "k" and settings.fit_k:
+                settings = replace(settings, k=value, fit_k=False)
+            elif getattr(settings, name) == AUTO:
+                settings = replace(settings, **{name: value})
         if settings.scale != (scale := self.scale if self.scales else ""):
             settings = replace(settings, scale=scale)
         if settings.vote == AUTO:
@@ -299,6 +315,8 @@ class Workbench:
     def _strange(self, samples: Dataset, drawn: bool = False) -> Array | None:
         """Marks in pictures, or just `drawn`, can be anything. A data set's samples cannot."""
         marks = np.flatnonzero([drawn or file is not None for file in samples.files])
+        if self.loaded.sets["train"].storage.reader:  # which gives each reading a confidence
+            return None
         if not len(marks) or not self.train.searches_pixels or not self.train.has_paper:
             return None
 

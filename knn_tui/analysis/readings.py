@@ -1,15 +1,31 @@
 """What each picture says, from the verdicts on its glyphs."""
 
+import math
+from collections.abc import Mapping
 from typing import NamedTuple
+
+import numpy as np
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.core.dataset import Dataset
+from knn_tui.writing.spelling import is_read
+
+LONE_GLYPH = 0.99  # the share of single glyphs that are right where all voters agree
+ACCEPTABLE = 0.99
 
 
 class PictureReading(NamedTuple):
     name: str
     rows: list[int]  # of its glyphs
     text: str
+    confidence: float  # the chance that the text is exactly right
+
+
+class TextScore(NamedTuple):
+    labelled: int  # the pictures whose texts are known
+    exact: int
+    accepted: int  # the most, from the surest on, of which 99 in 100 are exact
+    least_confidence: float | None  # among those
 
 
 def rows_of_picture(data: Dataset, row: int) -> list[int]:
@@ -40,6 +56,39 @@ def readings(result: Evaluation) -> list[PictureReading]:
     while row < len(data):
         rows = rows_of_picture(data, row) if data.on_a_page(row) else [row]
         if data.files[row]:
-            found.append(PictureReading(data.picture_name(row), rows, text_of(result, rows)))
+            text, confidence = text_of(result, rows), _confidence(result, rows)
+            found.append(PictureReading(data.picture_name(row), rows, text, confidence))
         row = rows[-1] + 1
     return found
+
+
+def _confidence(result: Evaluation, rows: list[int]) -> float:
+    """The product of each word's. That grows with how far the voters agree with the reader."""
+    data = result.test
+    if result.rejected[rows].any():
+        return 0.0
+    if not data.on_a_page(rows[0]):
+        return float(LONE_GLYPH * result.predictions.confidence[rows[0]] ** 2)
+    least: dict[int, float] = {}
+    for row in rows:
+        if guess := data.places[row].page.guesses.get(data.places[row].mark):
+            voters = [label for label, _ in result.knn.ballots(row)]
+            is_known = guess.character in result.train.classes
+            agreeing = voters.count(guess.character if is_known else result.predicted[row])
+            log_odds = guess.log_odds + guess.per_agreement * agreeing / len(voters)
+            least[guess.word] = min(log_odds, least.get(guess.word, log_odds))
+    return math.prod(1 / (1 + math.exp(-log_odds)) for log_odds in least.values())
+
+
+def text_score(found: list[PictureReading], texts: Mapping[str, str]) -> TextScore | None:
+    """None unless some picture's text is known."""
+    known = sorted(
+        (each for each in found if each.name in texts), key=lambda each: -each.confidence
+    )
+    if not known:
+        return None
+    exact = np.cumsum([is_read(each.text, texts[each.name]) for each in known])
+    counts = np.arange(1, len(known) + 1)
+    accepted = int(counts[exact >= ACCEPTABLE * counts].max(initial=0))
+    least = known[accepted - 1].confidence if accepted else None
+    return TextScore(len(known), int(exact[-1]), accepted, least)

@@ -7,22 +7,48 @@ from collections.abc import Iterator
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.readings import PictureReading, readings
 from knn_tui.cli.options import settings_of
-from knn_tui.cli.output import print_lines, print_results, workbench
+from knn_tui.cli.output import print_csv, print_json, print_lines, print_results, workbench
+from knn_tui.core.errors import UsageError
 from knn_tui.output.cards import card, in_rows, printed_look
 from knn_tui.output.pages import page_lines
 from knn_tui.output.pictures import FULL, SMALL, Image, Size
-from knn_tui.output.text import Line, say
-from knn_tui.output.verdicts import listing, neighbour_captions, totals
+from knn_tui.output.results import reading_entry
+from knn_tui.output.text import Line, say, table
+from knn_tui.output.verdicts import listing, neighbour_captions, texts_read, totals
+from knn_tui.workbench import Workbench
 
 
 def run(options: Namespace) -> None:
     settings = settings_of(options)
     with workbench(options) as bench:
         result = bench.evaluate(settings)
-    if options.format == "text":
+    if options.readings:
+        _print_readings(result, bench, options.format)
+    elif options.format == "text":
         print_lines(_report(result, (options.style or "auto") if options.show else None))
+        print_lines(texts_read(result, bench.texts))
     else:
         print_results(result, bench, options.format)
+
+
+def _print_readings(result: Evaluation, bench: Workbench, form: str) -> None:
+    entries = list(map(reading_entry, readings(result)))
+    if not entries:
+        raise UsageError("--readings is for pictures of writing, and there are none")
+    if form == "json":
+        print_json({}, bench, readings=entries)
+    elif form == "csv":
+        print_csv(list(entries[0]), (list(each.values()) for each in entries))
+    else:
+        rows = [
+            [
+                say(each["name"]),
+                say(each["text"].replace("\n", " / "), "title"),
+                say(f"{each['confidence']:.2f}", "dim"),
+            ]
+            for each in entries
+        ]
+        print_lines(table(rows, "<", widest=200))
 
 
 def _report(result: Evaluation, style: str | None) -> Iterator[Line]:

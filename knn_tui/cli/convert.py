@@ -1,22 +1,26 @@
 """`knn-tui convert`"""
 
+import json
 import re
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from knn_tui.cli.options import source_of
+import numpy as np
+
+from knn_tui.cli.options import chosen_settings, source_of
 from knn_tui.cli.output import note, progress_bar
 from knn_tui.core.atomic import refuse_existing
-from knn_tui.core.dataset import Dataset
+from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.errors import UsageError
+from knn_tui.core.settings import Settings
 from knn_tui.edits.editor import Editor
 from knn_tui.files.formats import Holds, format_of
 from knn_tui.files.sources import is_file
 from knn_tui.files.writers import write_sets
 from knn_tui.reading.loading import load
-from knn_tui.reading.record import ReadSet
+from knn_tui.reading.record import Loaded, ReadSet
 from knn_tui.reading.schema import Role
 from knn_tui.writing.conforming import as_bits
 
@@ -45,15 +49,20 @@ def run(options: Namespace) -> None:
         }
         for text in (*loaded.summaries, *loaded.surprises, *editor.notes()):
             note(text)
+        saved = _saved(loaded, options, form)
         reads = {key: loaded.sets[loaded.presentation.home_of(name)] for key, name in names.items()}
-        if form in ONE_FILE and all(_keeps_columns(read, form) for read in reads.values()):
+        if (
+            form in ONE_FILE
+            and not saved
+            and all(_keeps_columns(read, form) for read in reads.values())
+        ):
             from knn_tui.files.table_writers import write_cleaned  # imports Arrow
 
             write_cleaned(
                 {key: _cleaned(reads[key], data) for key, data in sets.items()}, target, form
             )
         else:
-            write_sets(sets, target, form, marked=loaded.surrounds(target))
+            write_sets(sets, target, form, loaded.surrounds(target), saved)
     if form == "png" and any(data.levels is None for data in sets.values()):
         note(
             "PNG files hold 256 levels, so the pixels were rounded and clipped; "
@@ -67,6 +76,23 @@ def run(options: Namespace) -> None:
     ):
         note(f"read it with --labels {source.labels}, like the original")
     note(f"wrote {' and '.join(f'{len(data):,}' for data in sets.values())} samples to {target}")
+
+
+def _saved(loaded: Loaded, options: Namespace, form: str) -> dict[str, Array]:
+    """What a training set is used with: the classifier's options, and any reader it taught."""
+    train, given = loaded.sets["train"], chosen_settings(options)
+    Settings.chosen(given)
+    reader = train.storage.reader
+    if form != "npz" and (given or reader):
+        raise UsageError(
+            "only an .npz file keeps the classifier's options, and what --texts learnt"
+        )
+    if not (given or reader or train.options):
+        return {}
+    return {
+        "options": np.array([json.dumps(train.options | given)]),
+        **(reader.as_arrays() if reader else {}),
+    }
 
 
 def _form_of(out: str, asked: str | None) -> str:

@@ -12,7 +12,7 @@ from knn_tui.output import tables
 from knn_tui.output.models import comparison, errors_by_cause
 from knn_tui.output.results import MAX_MATRIX
 from knn_tui.output.text import Line, say
-from knn_tui.output.verdicts import balance_text, listing, totals
+from knn_tui.output.verdicts import balance_text, listing, texts_read, totals
 from knn_tui.workbench import Workbench
 
 
@@ -55,6 +55,7 @@ def _report(result: Evaluation, bench: Workbench, options: Namespace) -> Iterato
         ending.insert(1, say("old    ") + totals(result.earlier))
     if balance := balance_text(result):
         ending.insert(0, say(balance))
+    ending += texts_read(result, bench.texts)
     for section in filter(None, [*sections, ending]):
         yield []
         yield from section

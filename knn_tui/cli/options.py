@@ -177,6 +177,9 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
         help="pictures are pixels: no normalising or turning, and large ones are shrunk",
     )
     add("--writing", action="store_true", help="pictures are writing, and are normalised")
+    add(
+        "--texts", action="store_true", help="the training labels are texts, such as 12.5, to learn"
+    )
     add("--classes", metavar="NAMES", help="for numbered classes: a file, or a list like cat,dog")
     if command != "classify":
         add("--split", type=float, metavar="SHARE", help="hold out a test set from the one set")
@@ -236,6 +239,11 @@ def _add_own(parser: ArgumentParser, command: str | None) -> None:
             add("--theme", metavar="NAME", help="ansi-dark, ansi-light, nord, gruvbox and more")
         case "classify":
             add("--show", action="store_true", help="draw each bitmap and its neighbours")
+            add(
+                "--readings",
+                action="store_true",
+                help="a row for each picture: text and confidence",
+            )
         case "classes":
             add("--sample", metavar="NAME", help="add this test sample's distance to each class")
         case "audit":
@@ -246,6 +254,10 @@ def _add_own(parser: ArgumentParser, command: str | None) -> None:
                 help="exit with 3 if there are any, like leaks,conflicts",
             )
         case "convert":
+            kept = parser.add_argument_group("classifier, kept in an .npz as its defaults")
+            kept.add_argument("-k", type=int, metavar="N", help="how many neighbours vote")
+            _add_choice(kept, "--metric", METRICS, "as suits the data")
+            _add_choice(kept, "--vote", VOTES, "as suits the data")
             add("out", metavar="OUT", help="the new folder or file")
             add(
                 "--to",

@@ -291,6 +291,7 @@ class Source:
     transpose: bool = False
     raw: bool = False
     writing: bool = False
+    texts: bool = False  # the training labels are texts, to be learnt character by character
     predictions: str | InMemory | None = None  # another model's verdicts
     baseline: str | InMemory | None = None  # an earlier model's, to compare those with
     features: str | InMemory | None = None  # a model's embeddings
@@ -304,6 +305,10 @@ class Source:
     def __post_init__(self) -> None:
         if self.raw and self.writing:
             raise UsageError("--raw and --writing cannot both be given")
+        if self.texts and (self.raw or self.features or self.cells):
+            raise UsageError(
+                "--texts reads lines of writing, so not with --raw, --features or --cells"
+            )
         if self.order not in (None, *ORDERS):
             raise UsageError(f"--order is {' or '.join(ORDERS)}, not {self.order}")
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from hashlib import sha256
+from itertools import product
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from knn_tui.files.limits import MAX_SIDE
 from knn_tui.files.sources import File
 from knn_tui.reading.record import Provenance
 from knn_tui.writing.conforming import conformed
+
+PLAY = 4  # pixels
 
 
 def digest(content: bytes) -> str:
@@ -33,16 +36,22 @@ def digest_of_sample(data: Dataset, row: int = 0) -> str:
 
         if not data.on_a_page(row):
             return digest_of(file)
-        mark = data.places[row].mark
-        return digest(f"{file.digest} {mark.top} {mark.left} {mark.bottom} {mark.right}".encode())
+        return _digest_of_box(file, data.places[row].page.box(data.places[row].mark))
     if data.pictures is None:
         return digest_of_values(np.asarray(data.measurements)[row])
     return digest(requantised(data.pictures[row], data.full, 255).tobytes())
 
 
+def _digest_of_box(file: File, box: tuple[int, ...]) -> str:
+    return digest(" ".join(map(str, (file.digest, *box))).encode())
+
+
 def other_digests(data: Dataset, row: int, provenance: Provenance, train: Dataset) -> Iterator[str]:
     """What a sample's digest would be at any other size, scale, polarity or orientation."""
-    if data.on_a_page(row):
+    if data.on_a_page(row):  # another version may have found the edges of its ink a little off
+        box = data.places[row].page.box(data.places[row].mark)
+        for near in product(*(range(side - PLAY, side + PLAY + 1) for side in box)):
+            yield _digest_of_box(data.files[row], near)
         return
     index = int(data.indexes[row])
     if file := provenance.files.get(index):

@@ -40,10 +40,12 @@ FORMATS = {
         "pictures",
         Holds.PICTURE,
         "pictures:decode",
-        r"\.(png|jpe?g|jfif|bmp|gif|tiff?|webp|p[gbp]m)",
-        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP"
+        r"\.(png|jpe?g|jfif|bmp|gif|tiff?|webp|p[gbp]m|hei[cf])",
+        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|.{4}ftyphei[cx]"
         rb"|P[1-6]\s+(#[^\n]*\n\s*)*\d+\s+\d+\s",
     ),
+    # Beside other data, a PDF is more likely a paper about them than a scan.
+    "pdf": Format("scans", Holds.PICTURE, "pictures:decode", "(?!)"),
     "npy": Format("NumPy arrays", Holds.ROWS, "arrays:read_npy", r"\.npy", rb"\x93NUMPY"),
     "npz": Format("NumPy arrays", Holds.ARRAYS, "archives:in_zip", r"\.npz"),
     "idx": Format(
@@ -72,7 +74,7 @@ _NOT_READ = {
     for kind, advice, suffixes in (
         ("workbooks", "export it as .xlsx or CSV", "numbers"),
         ("archives", "unpack it first", "7z rar zst z"),
-        ("pictures", "export it as PNG or JPEG", "heic heif avif svg pdf psd xcf"),
+        ("pictures", "export it as PNG or JPEG", "avif svg psd xcf"),
         ("pickles", "save its arrays as .npz", "pkl pickle p pt pth joblib"),
         ("tables", "save it as CSV or Parquet", "json arrow feather sqlite db rds rdata sav dta"),
         ("records", "save its arrays as .npz", "tfrecord tfrecords safetensors"),
@@ -93,6 +95,8 @@ def format_of(file: File, named: bool = False, alone: bool = False) -> Format | 
         return FORMATS[str(found.lastgroup)]
     if not named and file.suffix == "txt" and names_a_sample(file.stem) and not alone:
         return FORMATS["grid"]  # so that a damaged sample is reported, and never dropped
+    if file.suffix == "pdf":
+        return FORMATS["pdf"] if named else None
     start = file.start()
     if re.match(FORMATS["picture"].start, start, re.S):
         return FORMATS["picture"]

@@ -22,6 +22,7 @@ from knn_tui.core.progress import report
 from knn_tui.files.limits import MAX_BYTES, MAX_SAMPLES, MAX_SIDE, MAX_TEXT_BYTES, refuse_over
 
 OUR_MARK = ".knn-tui"  # a hidden file in a folder that we wrote; also the comment of our .npz
+SAVED = "knn_tui_"  # how the names start of the arrays in our own .npz that are no samples
 # What operating systems and authors leave lying about. It is passed over without a word.
 _HIDDEN = re.compile(r"\..*|__macosx|__pycache__", re.I)
 _CLUTTER = re.compile(

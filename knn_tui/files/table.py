@@ -10,7 +10,7 @@ import numpy as np
 
 from knn_tui.core.dataset import Array, flattened, is_known, objects
 from knn_tui.core.errors import DataError
-from knn_tui.files.cells import is_number, label_text, number_in, number_text
+from knn_tui.files.cells import is_gap, is_number, label_text, number_in, number_text
 
 LARGEST_VALUE = 1e100  # squares of sums of these still fit a float
 
@@ -61,6 +61,14 @@ class Column:
             return objects(map(_number_as_text, distinct, values, strict=True))[places]
         numbers, places = np.unique(self.values, return_inverse=True)
         return objects(map(number_text, numbers))[places]
+
+    @cached_property
+    def as_written(self) -> Array:
+        """Like `texts`, but no number is respelled."""
+        if self.written is None:
+            return self.texts
+        distinct, places = distinct_cells(self.written)
+        return objects(None if is_gap(cell.strip()) else cell.strip() for cell in distinct)[places]
 
     @cached_property
     def gaps(self) -> Array:

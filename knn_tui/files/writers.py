@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,22 @@ from knn_tui.core.errors import UsageError
 from knn_tui.core.progress import report
 from knn_tui.files.decoders import grids, pictures
 from knn_tui.files.naming import escaped, stems_for, typed
-from knn_tui.files.sources import OUR_MARK, blamed_on
+from knn_tui.files.sources import OUR_MARK, SAVED, blamed_on
 
 _FOLDERS = {"train": "trainingDigits", "test": "testDigits", "": ""}
 
 
-def write_sets(sets: dict[str, Dataset], target: Path, form: str, marked: bool = False) -> None:
+def write_sets(
+    sets: dict[str, Dataset],
+    target: Path,
+    form: str,
+    marked: bool = False,
+    saved: Mapping[str, Array] | None = None,
+) -> None:
     """Write `train` and `test`, or one set under the empty name, whole or not at all.
 
     A `marked` folder is passed over when the data around it is read. Others get no mark, as
-    programs that list their files would trip over it.
+    programs that list their files would trip over it. An .npz also keeps the `saved` arrays.
     """
     for data in sets.values():
         if form in ("txt", "png") and (data.pictures is None or (data.coloured and form == "txt")):
@@ -32,7 +39,7 @@ def write_sets(sets: dict[str, Dataset], target: Path, form: str, marked: bool =
             raise UsageError(f"{form} files cannot hold samples of {data.form}; {other}")
     with blamed_on(target), drafted(target) as draft:
         if form == "npz":
-            _write_npz(sets, draft)
+            _write_npz(sets, saved or {}, draft)
         elif form in ("csv", "parquet"):
             from knn_tui.files.table_writers import write_samples  # imports Arrow
 
@@ -97,9 +104,10 @@ def _write_file(data: Dataset, row: int, path: Path) -> None:
         pictures.write(data.needed_pictures()[row], data.full, path, inverted=not data.coloured)
 
 
-def _write_npz(sets: dict[str, Dataset], path: Path) -> None:
+def _write_npz(sets: dict[str, Dataset], saved: Mapping[str, Array], path: Path) -> None:
     """Keras's layout for a pair of sets; `images` or `features`, and `labels`, for one."""
-    arrays: dict[str, Any] = {}
+    ending = "_train" if "train" in sets else ""
+    arrays: dict[str, Any] = {f"{SAVED}{name}{ending}": each for name, each in saved.items()}
     for name, data in sets.items():
         labels = np.array(typed([label or "" for label in data.labels]))
         kind, values = (

@@ -7,9 +7,9 @@ from knn_tui.files.decoders import pictures
 from knn_tui.files.sources import File
 from knn_tui.lab.stages import Classifier
 from knn_tui.writing.conforming import conformed
-from knn_tui.writing.judging import judge_for
+from knn_tui.writing.layouts import Whole
 from knn_tui.writing.normalising import Normaliser
-from knn_tui.writing.page_judging import page_in
+from knn_tui.writing.page_reading import page_in
 
 PAPER = 0.6  # in a picture of writing, at least this share is near the tone of what surrounds it
 
@@ -20,7 +20,8 @@ def picture_subject(
     """In grey. One glyph is normalised and classified at each stage; a page or a photo is not."""
     grey = pictures.on_paper(pictures.decode(file)).convert("L")
     subject = Dataset.of_pictures(np.asarray(grey)[None], 255, None, [file.name])
-    if not train.searches_pixels or not _is_writing(subject) or page_in(grey, judge_for(train)):
+    is_writing = train.searches_pixels and _is_writing(subject)
+    if not is_writing or page_in(grey, train) is not Whole.ONE_GLYPH:
         return subject, None
     normalise = Normaliser(train)
     return subject, lambda stage: classify(conformed(normalise.samples(stage), train))

@@ -5,7 +5,7 @@ from typing import Any
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.models import CAUSES
-from knn_tui.analysis.readings import readings
+from knn_tui.analysis.readings import PictureReading, readings, text_score
 from knn_tui.core.dataset import Dataset
 from knn_tui.output.text import number
 from knn_tui.workbench import Workbench
@@ -69,7 +69,10 @@ def summary_of(result: Evaluation, bench: Workbench) -> dict[str, Any]:
             {"label": a, "predicted": b, "count": count} for a, b, count in confusion.pairs
         ],
     }
-    summary["readings"] = [{"name": each.name, "text": each.text} for each in readings(result)]
+    found = readings(result)
+    summary["readings"] = list(map(reading_entry, found))
+    if score := text_score(found, bench.texts):
+        summary["texts"] = score._asdict()
     if len(confusion.classes) <= MAX_MATRIX:
         summary["matrix"] = [
             [confusion.cells[a, b] for b in confusion.classes] for a in confusion.classes
@@ -105,6 +108,10 @@ def summary_of(result: Evaluation, bench: Workbench) -> dict[str, Any]:
             for r in bench.reductions(settings)
         ]
     return summary
+
+
+def reading_entry(reading: PictureReading) -> dict[str, Any]:
+    return {"name": reading.name, "text": reading.text, "confidence": round(reading.confidence, 4)}
 
 
 def entry_of(result: Evaluation, row: int) -> dict[str, Any]:

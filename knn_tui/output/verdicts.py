@@ -1,8 +1,9 @@
 """One classification in words that need no manual."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from knn_tui.analysis.evaluation import NO_INK, Evaluation
+from knn_tui.analysis.readings import readings, text_score
 from knn_tui.core.dataset import Dataset, counted
 from knn_tui.core.settings import VOTES
 from knn_tui.output.charts import bar
@@ -178,3 +179,15 @@ def balance_text(result: Evaluation) -> str:
         f"balanced accuracy {percent(balance.accuracy)}; always answering "
         f"{abridged(balance.commonest, 14)} errs on {percent(balance.commonest_error)}"
     )
+
+
+def texts_read(result: Evaluation, texts: Mapping[str, str]) -> Block:
+    """Empty unless some picture's text is known."""
+    if not (score := text_score(readings(result), texts)):
+        return []
+    exact = f"{score.exact:,} / {score.labelled:,}  {percent(score.exact / score.labelled)}"
+    line = say(f"read exactly {exact}", "strong")
+    if score.labelled >= 100 and score.accepted:
+        accepted = f"{score.accepted:,} can be accepted at 99 % right"
+        line += say(f"  {accepted}, from confidence {score.least_confidence:.3f}")
+    return [line]

@@ -24,6 +24,11 @@ class Labels(NamedTuple):
     were_asked_for: bool = False
     had_rivals: bool = False  # whether a convention or the samples chose among several places
     classes: tuple[str, ...] = ()  # in their order, if the format declares one
+    cells: Array | None = None  # as they are written, if they were parsed: `3.10` and not `3.1`
+
+    @property
+    def as_written(self) -> Array:
+        return self.values if self.cells is None else self.cells
 
     def because(self, reason: str) -> Labels:
         return self._replace(reason=reason)
@@ -33,7 +38,8 @@ class Labels(NamedTuple):
 
     def at(self, rows: Array) -> Labels:
         """Those of some rows, where -1 has none."""
-        return self._replace(values=np.append(self.values, [None])[rows])
+        values, cells = (np.append(each, [None])[rows] for each in (self.values, self.as_written))
+        return self._replace(values=values, cells=cells)
 
 
 def labels_in_columns(table: Table, columns: Sequence[int]) -> Labels:
@@ -50,7 +56,9 @@ def labels_in_columns(table: Table, columns: Sequence[int]) -> Labels:
         option, place = end, f"the {end} column"
     else:
         option, place = f"column{at + 1}", f"column {at + 1}"
-    return Labels(table[at].texts, option, place, classes=table[at].classes)
+    return Labels(
+        table[at].texts, option, place, classes=table[at].classes, cells=table[at].as_written
+    )
 
 
 def _class_names(headings: list[str]) -> Array:

@@ -16,7 +16,7 @@ from knn_tui.core.errors import DataError, UsageError
 from knn_tui.core.settings import LABEL_PLACES, InMemory, Source
 from knn_tui.files.downloads import fetch
 from knn_tui.files.sources import is_file
-from knn_tui.reading.bundled import bundled_set
+from knn_tui.reading.bundled import bundled_set, set_for_pictures
 from knn_tui.reading.record import Decision, Loaded, Provenance, ReadSet, Request
 from knn_tui.vote.rules import is_measured
 from knn_tui.writing.conforming import conformed
@@ -35,7 +35,7 @@ def load(source: Source, need_labels: bool = True) -> Loaded:
     both = _find(source.data, source) if source.data else {}
     trains = _find(source.train, source) if source.train else both
     unread, tests = _decoded(_pick(trains, "train")) if trains else None, _tests(source, both)
-    train = bundled_set("train")
+    train = set_for_pictures() if any(map(_has_pictures, tests)) else bundled_set("train")
     if unread:
         # A training set needs its labels, so `--labels none` is meant for the test set.
         wants_labels = need_labels or source.labels != "none"
@@ -95,6 +95,17 @@ def _tests(source: Source, both: dict[str, Unread]) -> list[Unread]:
 
         tests = as_one_list(tests)
     return list(map(_decoded, tests))
+
+
+def _has_pictures(unread: Unread) -> bool:
+    """Whether it is picture files, or a table of them."""
+    from knn_tui.files.formats import Holds
+    from knn_tui.files.table import Kind
+    from knn_tui.reading.sets import SetFiles
+
+    if isinstance(unread, SetFiles):
+        return any(form.holds is Holds.PICTURE for _, form in unread.files)
+    return any(each.kind is Kind.PICTURE for each in getattr(unread.samples, "columns", ()))
 
 
 def _headings(tests: list[Unread]) -> list[str]:

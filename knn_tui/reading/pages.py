@@ -2,28 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from knn_tui.core.cache import Cache
 from knn_tui.core.dataset import Array, Dataset, objects
-from knn_tui.core.progress import in_parallel
 from knn_tui.files.decoders import pictures
 from knn_tui.files.sources import File
-from knn_tui.reading.bundled import bundled
+from knn_tui.reading.joins import Keys
+from knn_tui.reading.labels import Labels
+from knn_tui.reading.record import Decision, ReadSet
 from knn_tui.reading.transcripts import Transcript, labels_from
 from knn_tui.writing.conforming import conformed
 from knn_tui.writing.fitting import GlyphStyle
 from knn_tui.writing.judging import fitted, judge_for
+from knn_tui.writing.layouts import Whole
 from knn_tui.writing.page_ink import LONGEST
-from knn_tui.writing.page_judging import page_in, written_page
+from knn_tui.writing.page_reading import Decoder, page_in, page_of_marks, pages_in, written_pages
 from knn_tui.writing.pages import Page, Place
+from knn_tui.writing.readers import digit_reader
 
 ICON = 48  # pixels: a square picture that is no larger has room for just one glyph
 
-_cut_before = Cache(5000)
+_cut_before = Cache(100_000)
 
 
 class Glyphs(NamedTuple):
@@ -32,19 +35,49 @@ class Glyphs(NamedTuple):
     notes: dict[str, list[str]]  # by the picture's name
 
 
-def with_pages_cut(
-    data: Dataset, texts: Sequence[Transcript | None], train: Dataset | None
-) -> Glyphs:
+def with_pages_cut(read: ReadSet, texts: list[Transcript | None], train: Dataset | None) -> ReadSet:
+    """With a sample for each glyph of a picture that has several, labelled by any text."""
+    whole, layout, labels = read.data, read.layouts[0], read.labels
+    data, sources, notes = _glyphs(whole, texts, train)
+    cut = set(sources[[data.on_a_page(row) for row in range(len(data))]].tolist())
+    if cut:
+        glyphs = len(data) - len(whole) + len(cut)
+        value = f"{layout.shape.value}; {len(cut):,} cut into {glyphs:,} glyphs"
+        layout = replace(layout, shape=layout.shape._replace(value=value))
+    if used := [text for row, text in enumerate(texts) if text and (text.declared or row in cut)]:
+        reason = f"{used[0].source} gives it"
+        labels = Labels(
+            data.labels, "text", "each picture's text", reason, read.labels_were_asked_for
+        )
+        layout = replace(layout, labels=Decision.on(labels))
+    provenance = replace(
+        read.provenance,
+        files={index: read.provenance.files[row] for index, row in enumerate(sources.tolist())},
+        texts={name: text for name, text in zip(whole.names, texts, strict=True) if text},
+    )
+    return replace(
+        read,
+        data=data,
+        unfitted=data if cut else replace(read.unfitted, labels=data.labels),
+        layouts=(layout,),
+        provenance=provenance,
+        labels=labels,
+        keys=Keys(len(data), names=data.names) if cut else read.keys,
+        page_notes=notes,
+    )
+
+
+def _glyphs(data: Dataset, texts: Sequence[Transcript | None], train: Dataset | None) -> Glyphs:
     """Cut those of the whole pictures in `data` that hold several glyphs.
 
     Without a training set, as for that set itself, only a picture with a text is cut.
     """
     rows = [row for row, file in enumerate(data.files) if file and (train or texts[row])]
 
-    def work(part: slice) -> list[Page | None]:
-        return [_page(data.files[row], texts[row], train) for row in rows[part]]
-
-    found = (page for part in in_parallel("cutting", len(rows), 2, work) for page in part)
+    if train:
+        found = pages_of(list(data.files[rows]), train)
+    else:
+        found = [_training_page(data.files[row], texts[row]) for row in rows]
     pages = {row: page for row, page in zip(rows, found, strict=True) if page}
     parts, labels, notes = [], data.labels.copy(), {}
     for row, (name, text) in enumerate(zip(data.names, texts, strict=True)):
@@ -67,20 +100,41 @@ def _style(data: Dataset, train: Dataset | None) -> GlyphStyle:
     return GlyphStyle() if train is None and all(data.files) else GlyphStyle.of(train or data)
 
 
-def _page(file: File, text: Transcript | None, train: Dataset | None) -> Page | None:
-    """None for one glyph. Without a training set yet, the bundled digits judge between digits."""
+def decoder_for(file: File) -> Decoder:
+    return partial(pictures.decode, file, LONGEST // 2)
 
-    def picture() -> Image.Image:
-        return pictures.decode(file, LONGEST // 2)
 
-    if max(file.size) <= min(ICON, 1.25 * min(file.size)):
+def _has_room(file: File) -> bool:
+    return max(file.size) > min(ICON, 1.25 * min(file.size))
+
+
+def pages_of(files: list[File], train: Dataset) -> list[Page | None]:
+    """None for one glyph. Pages are remembered, so that only a file that changes costs time."""
+    judge = judge_for(train)
+    new = [file for file in files if _has_room(file) and (file.digest, judge) not in _cut_before]
+    found = dict(zip(new, pages_in(list(map(decoder_for, new)), train), strict=True))
+
+    def page_of(file: File) -> Page | None:
+        if not _has_room(file):
+            return None
+        page = _cut_before.get(
+            (file.digest, judge), lambda: found.get(file) or page_in(decoder_for(file)(), train)
+        )
+        if page is Whole.ONE_GLYPH:
+            return None
+        return page if isinstance(page, Page) else Page(())
+
+    return list(map(page_of, files))
+
+
+def _training_page(file: File, text: Transcript | None) -> Page | None:
+    """None for one glyph. There is no training set yet, so only digits can be told apart."""
+    if text is None or not _has_room(file):
         return None
-    if train is not None:
-        judge = judge_for(train)
-        # In a list, since the cache takes None for a miss.
-        return _cut_before.get((file.digest, judge), lambda: [page_in(picture(), judge)])[0]
-    assert text is not None
-    page = written_page(picture(), judge_for(bundled("train")) if text.is_digits else None)
+    if text.is_digits:
+        page = written_pages([decoder_for(file)], digit_reader(), is_taught=False)[0].page
+    else:
+        page = page_of_marks(decoder_for(file)())
     count = len(page.glyphs)
     return page if count > 1 and (text.declared or count == len(text.content)) else None
 

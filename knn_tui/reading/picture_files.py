@@ -89,7 +89,10 @@ def prepare(files: list[File], like: Dataset | None, request: Request) -> Prepar
     rest = np.setdiff1d(range(len(files)), [row for rows in groups for row in rows])
     if len(rest):
         others, model = [files[row] for row in rest], like or next(iter(parts), None)
-        part = _normalised(others, model) if is_writing else _shrunk(others, model)
+        if is_writing:
+            part = _normalised(others, model, will_be_cut=request.train is not None)
+        else:
+            part = _shrunk(others, model)
         parts.append(replace(part, indexes=rest))
     storage = Storage(from_bitmaps=bool(groups), was_normalised=is_writing and not groups)
     how = "normalised" if is_writing else "resized"
@@ -197,13 +200,19 @@ def on_coarsest_scale(data: Dataset) -> Dataset:
     return replace(data, pictures=scale.applied(data.needed_pictures()), full=scale.full)
 
 
-def _normalised(files: list[File], like: Dataset | None) -> Dataset:
-    from knn_tui.writing.normalising import Normaliser  # imports SciPy
+def _normalised(files: list[File], like: Dataset | None, will_be_cut: bool) -> Dataset:
+    """A picture of several glyphs only holds their place, so its own pixels are left blank."""
+    from knn_tui.reading.pages import pages_of  # imports SciPy
+    from knn_tui.writing.normalising import Normaliser
 
     normalise = Normaliser(like)
+    pages = pages_of(files, like) if like and will_be_cut else [None] * len(files)
+    cut = {file for file, page in zip(files, pages, strict=True) if page and page.glyphs}
 
     def one(file: File) -> Array:
         """Remembered, so that when one file of a set changes, only that one costs time."""
+        if file in cut:
+            return np.zeros(normalise.style.shape, np.uint8)
         opened = pictures.opened(file)
         return _normalised_before.get(
             (file.digest, normalise.style),

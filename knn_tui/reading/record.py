@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from knn_tui.reading.schema import Schema
     from knn_tui.reading.tones import Tone
     from knn_tui.reading.transcripts import Transcript
+    from knn_tui.writing.reader import Reader
 
 
 class Decision(NamedTuple):
@@ -71,6 +72,7 @@ class Storage:
     sheet_size: tuple[int, int] | None = None  # if it was cut into cells
     from_bitmaps: bool = False  # whether it is picture files that were not normalised
     was_normalised: bool = False
+    reader: Reader | None = None  # if it was taught from texts, and cuts test pictures alike
     is_undecoded: bool = False  # whether it is pictures that are only decoded to be shown
 
 
@@ -96,6 +98,7 @@ class ReadSet:
     keys: Keys | None = None  # of every sample in the source, also those that are left out
     schema: Schema | None = None  # if it is a table of features
     marked_test: Array | None = None  # the indexes of those that a column assigns to a test set
+    options: dict[str, Any] = field(default_factory=dict)  # of the classifier, as `convert` saved
     notes: tuple[str, ...] = ()  # on what was passed over or put right
     page_notes: dict[str, list[str]] = field(default_factory=dict)  # by the picture's name
     lost_cuts: frozenset[str] = frozenset()  # the digests of pictures that a user's cut missed

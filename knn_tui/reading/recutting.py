@@ -15,7 +15,7 @@ from knn_tui.writing.fitting import GlyphStyle
 from knn_tui.writing.judging import judge_for
 from knn_tui.writing.lines import Mark
 from knn_tui.writing.page_ink import LONGEST
-from knn_tui.writing.page_judging import written_page
+from knn_tui.writing.page_reading import page_of_marks
 from knn_tui.writing.pages import Page
 from knn_tui.writing.recutting import Recut, recut
 
@@ -32,7 +32,7 @@ def correction_for(data: Dataset, row: int, glyphs: int) -> Recut:
         raise UsageError("there is no ink here")
     if glyphs == 1 and len(marks) < 2:
         raise UsageError("no glyph follows this one in its picture")
-    return Recut.of(marks, glyphs)
+    return Recut.of(page, marks, glyphs)
 
 
 def with_recuts(loaded: Loaded, recuts: Recuts) -> Loaded:
@@ -51,7 +51,7 @@ def _recut(read: ReadSet, set_name: str, recuts: Recuts, train: Dataset) -> Read
     for name, rows in pictures_rows.items():
         digest, page = data.files[rows[0]].digest, _page_of(data, rows[0])
         for correction in map(Recut._make, recuts[digest]):
-            if not any(map(correction.covers, page.glyphs)):
+            if not correction.covered(page):
                 lost.add(digest)
             page = recut(page, correction, judge_for(train))
         part, notes[name] = _glyphs(read, rows, page, train)
@@ -100,5 +100,5 @@ def _page_of(data: Dataset, row: int) -> Page:
     """A picture that was taken whole is a page of one glyph."""
     if data.on_a_page(row):
         return data.places[row].page
-    marks = written_page(pictures.decode(data.files[row], LONGEST // 2), None).glyphs
-    return Page(((Mark.joined(marks),),) if marks else ())
+    page = page_of_marks(pictures.decode(data.files[row], LONGEST // 2))
+    return Page(((Mark.joined(page.glyphs),),) if page.glyphs else (), page.scale)

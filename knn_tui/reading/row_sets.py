@@ -1,6 +1,7 @@
 """Sets that are stored together, a row for each sample: tables and arrays."""
 
 import io
+import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from knn_tui.core.dataset import Array, Dataset, abbreviated, objects
-from knn_tui.core.errors import DataError
-from knn_tui.core.settings import Source
+from knn_tui.core.errors import DataError, KnnError
+from knn_tui.core.settings import Settings, Source
 from knn_tui.files.limits import check_size
 from knn_tui.files.sources import File, file_at, is_file
 from knn_tui.files.table import Column, Kind, Table
@@ -33,12 +34,15 @@ from knn_tui.reading.row_labels import (
 from knn_tui.reading.schema import Role, Schema, schema_of
 from knn_tui.reading.shapes import Shape, as_pictures, upright
 from knn_tui.reading.stored_arrays import StoredRows
+from knn_tui.reading.transcripts import Transcript, implied_by
 from knn_tui.writing.conforming import conformed
 
 TOTALS = r"(grand )?(totals?|sum):?"
 
 
 def read_rows(stored: StoredRows, request: Request) -> ReadSet:
+    if "calibration" in stored.saved:  # a reader's own pictures need no looking into
+        request = replace(request, source=replace(request.source, raw=True))
     if isinstance(stored.samples, Table):
         read = _from_table(stored, stored.samples, request)
     else:
@@ -49,6 +53,8 @@ def read_rows(stored: StoredRows, request: Request) -> ReadSet:
         data = replace(data, names=objects(stored.extras["names"].astype(str).tolist()))
     if stored.file:
         data = replace(data, origin=str(Path(str(stored.file)).resolve()))
+    if stored.saved and not request.train:
+        read = _with_saved(read, stored.saved)
     assert read.keys
     return replace(
         read,
@@ -56,9 +62,25 @@ def read_rows(stored: StoredRows, request: Request) -> ReadSet:
         unfitted=data,
         keys=replace(read.keys, names=data.names),
         provenance=replace(
-            stored.provenance, rows=read.provenance.rows, files=read.provenance.files
+            read.provenance, named=stored.provenance.named, homes=stored.provenance.homes
         ),
     )
+
+
+def _with_saved(read: ReadSet, saved: dict[str, Array]) -> ReadSet:
+    """With the classifier's options and any taught reader, which `convert` put in the file."""
+    try:
+        options = json.loads(str(saved["options"][0]))
+        Settings.chosen(options)
+        if "calibration" in saved:
+            from knn_tui.writing.reader import Reader  # imports Numba
+
+            read = replace(read, storage=replace(read.storage, reader=Reader.from_arrays(saved)))
+    except (LookupError, ValueError, TypeError, KnnError) as error:
+        raise DataError(
+            f"{read.layouts[0].place}: its saved options are damaged ({error})"
+        ) from None
+    return replace(read, options=options)
 
 
 def _sample_by_sample(stored: StoredRows, values: Array, request: Request) -> Array:
@@ -198,6 +220,8 @@ def _from_picture_column(rows: TableRows) -> ReadSet:
     stored, schema, keys, _, request = rows
     column = next(each for each in schema.table.columns if each.kind is Kind.PICTURE)
     files = [_picture_file(stored, row, content) for row, content in enumerate(column.values)]
+    if request.storage.reader if request.train else request.source.texts:
+        return _from_texts_column(rows, files)
     prepared = picture_files.prepare(files, request.like, request)
     data = prepared.joined(request.like)
     own = declared_label(schema, request.source.labels)
@@ -205,7 +229,27 @@ def _from_picture_column(rows: TableRows) -> ReadSet:
     read = _as_set(stored, data, labels, keys, prepared.shape, request, schema)
     layout = replace(read.layouts[0], ink=prepared.ink)
     provenance = Provenance(files=dict(enumerate(files)))
-    return replace(read, layouts=(layout,), storage=prepared.storage, provenance=provenance)
+    read = replace(read, layouts=(layout,), storage=prepared.storage, provenance=provenance)
+    if not (request.like and any(data.files)):
+        return read
+
+    from knn_tui.reading.pages import with_pages_cut  # imports SciPy
+
+    listed = labels.as_written if labels else np.full(len(files), None)
+    return with_pages_cut(read, implied_by(files, listed, request.known_classes), request.like)
+
+
+def _from_texts_column(rows: TableRows, files: list[File]) -> ReadSet:
+    from knn_tui.reading.texts import as_texts  # imports SciPy
+
+    own = declared_label(rows.schema, rows.request.source.labels)
+    labels = rows.apart or (own and own.labels(rows.schema.table))
+    texts = [None] * len(files) if not labels else labels.as_written
+    transcripts = [Transcript(text, "its label") if text else None for text in texts]
+    names = [file.name for file in files]
+    return as_texts(
+        rows.stored.where, rows.stored.decision, files, names, transcripts, rows.request
+    )
 
 
 def _picture_file(stored: StoredRows, row: int, content: bytes | str | None) -> File:

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from knn_tui.core.dataset import Dataset, abbreviated, is_known, natural_order, some_rows
-from knn_tui.core.errors import DataError
+from knn_tui.core.errors import Alternative, Ambiguous, DataError
+from knn_tui.files.cells import looks_numeric
 from knn_tui.files.decoders import pictures
 from knn_tui.files.formats import Holds
-from knn_tui.files.naming import set_named_in
+from knn_tui.files.naming import label_in, set_named_in
 from knn_tui.files.sources import File, shared_folders
 from knn_tui.files.table import Table
 from knn_tui.reading import grid_files, picture_files, sheets, transcripts
@@ -22,6 +23,9 @@ from knn_tui.reading.path_labels import labels_in_paths
 from knn_tui.reading.picture_files import Prepared
 from knn_tui.reading.record import Decision, Provenance, ReadSet, Request, SetLayout
 from knn_tui.reading.sets import SetFiles, several_sets
+from knn_tui.reading.transcripts import Transcript
+
+MANY_NUMBERS = 100
 
 
 def read_files(found: SetFiles, request: Request) -> ReadSet:
@@ -35,15 +39,28 @@ def read_files(found: SetFiles, request: Request) -> ReadSet:
     names, files, are_pictures = _named(found)
     if all(are_pictures) and sheets.are_sheets(files, request):
         return sheets.read_sheets(found, names, files, request)
+    keys = Keys(len(files), names=names, files=files, were_listed=found.were_listed)
+    origin = Path(files[0].root, *shared_folders(files)).resolve()
+    provenance = Provenance(
+        (str(found.named.resolve()),), _homes(files, origin), dict(enumerate(files))
+    )
     written = transcripts.transcripts_for(files, found.texts if request.wants_labels else [])
+    if all(are_pictures) and (request.storage.reader if like else source.texts):
+        from knn_tui.reading.texts import as_texts  # imports SciPy
+
+        texts = _texts(found, keys, written, request)
+        read = as_texts(found.place, found.decision, files, names, texts, request)
+        data = replace(read.data, origin=str(origin))
+        provenance = replace(read.provenance, named=provenance.named, homes=provenance.homes)
+        return replace(read, data=data, unfitted=data, provenance=provenance)
+    if like is None and all(are_pictures):
+        _ask_if_texts(found, keys, request)
     if any(written) and like is None and not source.raw:  # a page with a text is writing
         request = replace(request, source=replace(source, writing=_are_pages(written)))
     prepared = _prepared(files, are_pictures, request)
     data = prepared.joined(like)
-    keys = Keys(len(files), names=names, files=files, were_listed=found.were_listed)
     labels, is_listed = _labels(found, keys, data, prepared, request)
     values = labels and as_in_training(labels.values, request.known_classes)
-    origin = Path(files[0].root, *shared_folders(files)).resolve()
     unfitted = prepared.parts[0] if len(prepared.parts) == 1 else data
     data, unfitted = (
         replace(each.labelled(values, names), origin=str(origin)) for each in (data, unfitted)
@@ -51,9 +68,6 @@ def read_files(found: SetFiles, request: Request) -> ReadSet:
 
     decision = _decision_on_folders(found, files, data)
     layout = SetLayout(found.place, decision, Decision.on(labels), prepared.shape, ink=prepared.ink)
-    provenance = Provenance(
-        (str(found.named.resolve()),), _homes(files, origin), dict(enumerate(files))
-    )
     read = ReadSet(
         data, unfitted, (layout,), provenance, prepared.storage, labels, keys, notes=prepared.notes
     )
@@ -61,52 +75,58 @@ def read_files(found: SetFiles, request: Request) -> ReadSet:
         return read
     texts = written
     if request.wants_labels and not source.raw:
-        implied = transcripts.implied_by(
-            files, values if is_listed else None, request.known_classes
-        )
+        listed = labels.as_written if labels and is_listed else None
+        implied = transcripts.implied_by(files, listed, request.known_classes)
         texts = [own or other for own, other in zip(written, implied, strict=True)]
     if any(written) or (any(data.files) and (like or any(texts))):
-        return _with_pages_cut(read, texts, like)
+        from knn_tui.reading.pages import with_pages_cut  # imports SciPy
+
+        return with_pages_cut(read, texts, like)
     return read
+
+
+def _in_a_list(found: SetFiles, keys: Keys, request: Request) -> Labels | None:
+    if not request.wants_labels:
+        return None
+    return asked_labels(keys, request) or only(found.place, _listed(found.lists, keys, request))
+
+
+def _texts(
+    found: SetFiles, keys: Keys, written: list[Transcript | None], request: Request
+) -> list[Transcript | None]:
+    """From each picture's own text file, or else from a list. A training picture's name will do."""
+    if listed := _in_a_list(found, keys, request):
+        others = [Transcript(text, listed.place) if text else None for text in listed.as_written]
+    elif request.wants_labels and (not request.train or request.source.labels == "name"):
+        labels = (label_in(file.stem) for file in keys.files)
+        others = [Transcript(text, "its name") if text else None for text in labels]
+    else:
+        others = [None] * len(written)
+    return [own or other for own, other in zip(written, others, strict=True)]
+
+
+def _ask_if_texts(found: SetFiles, keys: Keys, request: Request) -> None:
+    """A list may give pictures hundreds of different numbers, which do not just count classes."""
+    source = request.source
+    if source.raw or source.writing or source.features or not found.lists:
+        return
+    for listed in _listed(found.lists, keys, request):
+        texts = set(listed.as_written) - {None}
+        if len(texts) < MANY_NUMBERS or np.mean(list(map(looks_numeric, texts))) < 0.9:
+            continue
+        if not texts <= set(map(str, range(2 * len(texts)))):
+            raise Ambiguous(
+                f"{found.place}: its labels are {len(texts):,} different numbers",
+                "pass --texts to learn to read them, or --raw if each is a class",
+                [
+                    Alternative("texts, to be learnt character by character", {"texts": True}),
+                    Alternative("classes of whole pictures", {"raw": True}),
+                ],
+            )
 
 
 def _are_pages(texts: list[transcripts.Transcript | None]) -> bool:
     return any(text and len(text.content) > 1 for text in texts)
-
-
-def _with_pages_cut(
-    read: ReadSet, texts: list[transcripts.Transcript | None], train: Dataset | None
-) -> ReadSet:
-    from knn_tui.reading.pages import with_pages_cut  # imports SciPy
-
-    whole, layout, labels = read.data, read.layouts[0], read.labels
-    data, sources, notes = with_pages_cut(whole, texts, train)
-    cut = set(sources[[data.on_a_page(row) for row in range(len(data))]].tolist())
-    if cut:
-        glyphs = len(data) - len(whole) + len(cut)
-        value = f"{layout.shape.value}; {len(cut):,} cut into {glyphs:,} glyphs"
-        layout = replace(layout, shape=layout.shape._replace(value=value))
-    if used := [text for row, text in enumerate(texts) if text and (text.declared or row in cut)]:
-        reason = f"{used[0].source} gives it"
-        labels = Labels(
-            data.labels, "text", "each picture's text", reason, read.labels_were_asked_for
-        )
-        layout = replace(layout, labels=Decision.on(labels))
-    provenance = replace(
-        read.provenance,
-        files={index: read.provenance.files[row] for index, row in enumerate(sources.tolist())},
-        texts={name: text for name, text in zip(whole.names, texts, strict=True) if text},
-    )
-    return replace(
-        read,
-        data=data,
-        unfitted=data if cut else replace(read.unfitted, labels=data.labels),
-        layouts=(layout,),
-        provenance=provenance,
-        labels=labels,
-        keys=Keys(len(data), names=data.names) if cut else read.keys,
-        page_notes=notes,
-    )
 
 
 def _homes(files: list[File], origin: Path) -> tuple[str, ...]:

@@ -150,6 +150,9 @@ def _format(file: File, path: Path, count: int) -> Format | None:
 def _recognised(path: Path, files: list[File]) -> Known:
     """An empty file is passed over, as the shell makes one for a command's own output."""
     forms = [(file, _format(file, path, len(files))) for file in files]
+    scans = [file for file in files if file.suffix == "pdf"]
+    if len(scans) > sum(form is not None for _, form in forms):
+        forms += [(file, FORMATS["pdf"]) for file in scans]
     return [
         (file, form)
         for file, form in forms

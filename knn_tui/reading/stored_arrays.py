@@ -13,7 +13,7 @@ from knn_tui.core.dataset import Array, abbreviated, natural_order
 from knn_tui.core.errors import DataError
 from knn_tui.files import formats
 from knn_tui.files.naming import names_predictions, set_named_in, words_in
-from knn_tui.files.sources import File
+from knn_tui.files.sources import SAVED, File
 from knn_tui.files.table import Kind, Table
 from knn_tui.reading.label_files import names_labels, names_samples, partner_of
 from knn_tui.reading.record import Decision, Provenance
@@ -42,6 +42,7 @@ class StoredRows:
     extras: dict[str, Array] = field(default_factory=dict)  # under the names of _EXTRAS
     provenance: Provenance = field(default_factory=Provenance)
     notes: tuple[str, ...] = ()
+    saved: dict[str, Array] = field(default_factory=dict)  # what `convert` keeps beside a set
 
 
 class _Candidate(NamedTuple):
@@ -59,7 +60,11 @@ def title_of(file: File) -> str:
 
 
 def stored_rows(found: SetFiles) -> StoredRows:
-    groups = _with_shards_together([file for file, _ in found.files])
+    ours = [file for file, _ in found.files if file.stem.startswith(SAVED)]
+    saved = {
+        file.stem.removeprefix(SAVED).removesuffix("_train"): formats.decode(file) for file in ours
+    }
+    groups = _with_shards_together([file for file, _ in found.files if file not in ours])
     candidates: list[_Candidate] = []
     label_files, extras = [], {}
     for file, *shards in groups:
@@ -86,7 +91,16 @@ def stored_rows(found: SetFiles) -> StoredRows:
     where = found.place if _SHARD.search(file.name) else str(file)
     provenance = Provenance((str(found.named.resolve()),), homes)
     return StoredRows(
-        where, samples, found.decision, file, label_files, None, extras, provenance, found.notes
+        where,
+        samples,
+        found.decision,
+        file,
+        label_files,
+        None,
+        extras,
+        provenance,
+        found.notes,
+        saved,
     )
 
 

@@ -50,19 +50,21 @@ class Sketch:
         from PIL import Image
 
         from knn_tui.writing.fitting import resized
-        from knn_tui.writing.judging import fitted, judge_for
-        from knn_tui.writing.page_judging import page_in, written_page
-        from knn_tui.writing.pages import Place
+        from knn_tui.writing.judging import fitted
+        from knn_tui.writing.page_reading import page_in, page_of_marks
+        from knn_tui.writing.pages import Page, Place
 
         enlarged = resized(
             np.pad(self.ink, MARGIN), tuple(ZOOM * np.add(self.ink.shape, 2 * MARGIN))
         )
         picture = Image.fromarray(requantised(1 - enlarged, 1, 255))
         if len(train.classes) > 1:
-            page = page_in(picture, judge_for(train))
+            page = page_in(picture, train)
+        elif self.is_wide:
+            page = page_of_marks(picture)
         else:
-            page = written_page(picture, None) if self.is_wide else None
-        if not page or len(page.glyphs) < 2:
+            return self.sample(train, style)
+        if not isinstance(page, Page) or len(page.glyphs) < 2:
             return self.sample(train, style)
         drawn = conformed(fitted([glyph.mask for glyph in page.glyphs], style), train)
         return replace(drawn, places=objects(Place(page, n) for n in range(len(drawn))))

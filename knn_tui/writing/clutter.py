@@ -5,6 +5,7 @@ from PIL import Image
 from scipy import ndimage
 
 from knn_tui.core.dataset import Array
+from knn_tui.writing.fitting import resized
 from knn_tui.writing.lines import Mark, usual_height
 from knn_tui.writing.masks import stroke_width
 
@@ -33,13 +34,9 @@ def are_specks(marks: list[Mark]) -> bool:
     return bool(np.median(lengths) < 4)
 
 
-def is_grainy(shade: Array) -> bool:
-    """For a picture in which no ink stands out."""
-    return bool(np.median(np.abs(shade - ndimage.uniform_filter(shade, len(shade) // 8 + 3))) > 8)
-
-
 def is_two_toned(picture: Image.Image) -> bool:
-    grey = np.asarray(picture.convert("L"))
+    step = 1 + min(picture.size) // 300
+    grey = np.asarray(picture.convert("L"))[::step, ::step]
     shares = (grey - grey.min()) / max(np.ptp(grey), 1)
     return bool(np.mean((shares > 0.2) & (shares < 0.8)) < 0.2)
 
@@ -51,5 +48,11 @@ def _some_tall(marks: list[Mark]) -> list[Mark]:
 
 
 def tangle(mask: Array) -> float:
-    """The length of a mark's strokes over its longer side. An 8 has about 3."""
+    """The length of a mark's strokes over its longer side. An 8 has about 3.
+
+    It is measured on a small copy, in which the hatching of a filled stroke runs together.
+    """
+    zoom = min(1, 80 / max(mask.shape))
+    small = resized(mask, np.multiply(mask.shape, zoom).tolist())
+    mask = small > 0.3 * small.max()
     return float(np.count_nonzero(mask) / stroke_width(mask) / max(mask.shape))

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 from scipy import ndimage
 
 from knn_tui.core.dataset import Array
-from knn_tui.writing.masks import EIGHT_WAYS, bounds
+from knn_tui.writing.masks import EIGHT_WAYS, bounds, stroke_width, weighted_quantile
 
 MOST_MARKS = 20_000  # a page with more is a texture
 
@@ -56,6 +57,10 @@ class Mark:
     def right(self) -> int:
         return self.left + self.width
 
+    @property
+    def box(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
     @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
@@ -67,43 +72,71 @@ class Mark:
         return self.top + float(rows.mean()), self.left + float(columns.mean())
 
 
+def all_marks(ink: Array) -> list[Mark]:
+    """Each patch of connected ink."""
+    patches, count = ndimage.label(ink, EIGHT_WAYS)
+    return [
+        Mark(patches[box] == number, box[0].start, box[1].start)
+        for number, box in enumerate(
+            ndimage.find_objects(patches) if count <= MOST_MARKS else [], 1
+        )
+    ]
+
+
 def marks_in(ink: Array) -> list[Mark]:
     """Connected ink, without specks, and without the edges of the sheet or what surrounds it."""
-    patches, count = ndimage.label(ink, EIGHT_WAYS)
-    if not 0 < count <= MOST_MARKS:
+    if not (marks := all_marks(ink)):
         return []
-    marks = [
-        Mark(patches[box] == number, box[0].start, box[1].start)
-        for number, box in enumerate(ndimage.find_objects(patches), 1)
-    ]
     inner = [mark for mark in marks if not _is_edge(mark, ink.shape)] or marks
     usual = usual_height(inner)
+    pens = {mark: stroke_width(mark.mask) for mark in inner if mark.height > usual / 2}
+    widest = 2.3 * median(pens.values())
 
     def is_writing(mark: Mark) -> bool:
         longer = max(mark.height, mark.width)
-        outsized = mark.height > 2.5 * usual and _touches_rim(mark, ink.shape)
-        return longer > 0.1 * usual and not outsized and mark.width < 8 * max(usual, mark.height)
+        outsized = mark.height > 2.5 * usual and touches_rim(mark, ink.shape)
+        is_blot = pens.get(mark, 0) > widest
+        return (
+            longer > 0.1 * usual
+            and not (outsized or is_blot)
+            and mark.width < 8 * max(usual, mark.height)
+        )
 
     return list(filter(is_writing, inner))
 
 
-def _touches_rim(mark: Mark, shape: tuple[int, ...]) -> bool:
+def edges_in(ink: Array) -> Array:
+    """True for the marks that lie along the picture's rim or frame it."""
+    edges = np.zeros(ink.shape, bool)
+    for mark in all_marks(ink):
+        if _is_edge(mark, ink.shape):
+            edges[mark.box] |= mark.mask
+    return edges
+
+
+def touches_rim(mark: Mark, shape: tuple[int, ...]) -> bool:
     return not (mark.top and mark.left and mark.bottom < shape[0] and mark.right < shape[1])
 
 
 def _is_edge(mark: Mark, shape: tuple[int, ...]) -> bool:
-    """It lies along the rim of the picture, or frames it."""
+    """It reaches the rim of the picture and stays close to it, or frames the picture."""
     height, width = shape
+    depth = min(shape) // 7
+    inner = mark.mask[
+        max(depth - mark.top, 0) : max(height - depth - mark.top, 0),
+        max(depth - mark.left, 0) : max(width - depth - mark.left, 0),
+    ]
     along_top = (mark.top == 0 or mark.bottom == height) and mark.width > 4 * mark.height
     along_side = (mark.left == 0 or mark.right == width) and mark.height > 6 * mark.width
     frames = mark.height > 0.85 * height and mark.width > 0.85 * width and mark.mask.mean() < 0.12
-    return bool(along_top or along_side or frames)
+    hugs = touches_rim(mark, shape) and not inner.any() and max(mark.mask.shape) > 2 * depth
+    return bool(along_top or along_side or frames or hugs)
 
 
 def usual_height(marks: list[Mark]) -> float:
     """Long marks count for more than specks, but no one of them for much."""
     heights = np.array([mark.height for mark in marks])
-    return float(np.quantile(heights, 0.5, weights=heights**1.2, method="inverted_cdf"))
+    return float(weighted_quantile(heights, heights**1.2, 0.5))
 
 
 def tilt_of(marks: list[Mark]) -> float:
@@ -114,7 +147,7 @@ def tilt_of(marks: list[Mark]) -> float:
     apart = np.where(across > 0.6 * np.abs(down), np.hypot(down, across), np.inf)
     pairs = np.arange(len(centres)), apart.argmin(axis=1)
     angles = np.degrees(np.arctan2(down, across))[pairs][np.isfinite(apart[pairs])]
-    return float(np.median(angles)) if len(angles) > 1 else 0
+    return float(np.median(angles)) if len(centres) > 2 and len(angles) > 1 else 0
 
 
 def in_lines(marks: list[Mark]) -> list[list[Mark]]:
@@ -140,8 +173,8 @@ def in_lines(marks: list[Mark]) -> list[list[Mark]]:
         apart = np.maximum(gaps, 0) @ [1.5, 1]
         if apart.min() < 0.6 * usual:
             owners[int(apart.argmin())].append(mark)
-    slope = float(np.median([_slope(line) for line in lines if len(line) > 2] or [0]))
-    lines.sort(key=lambda line: np.median([m.centre[0] - slope * m.centre[1] for m in line]))
+    slope = median([_slope(line) for line in lines if len(line) > 2 and len(lines) > 1] or [0])
+    lines.sort(key=lambda line: median(m.centre[0] - slope * m.centre[1] for m in line))
     return [sorted(line, key=lambda mark: mark.centre[1]) for line in lines]
 
 
@@ -167,3 +200,16 @@ def _fit(line: list[Mark], mark: Mark, usual: float) -> float:
 def _slope(line: list[Mark]) -> float:
     down, across = np.array([mark.centre for mark in line]).T
     return float(np.cov(across, down)[0, 1] / (across.var(ddof=1) + 1))
+
+
+def with_stacks_joined(line: list[Mark]) -> list[Mark]:
+    """A low mark above or below another is part of it, like the dot of an i or the bar of a 5."""
+    joined = line[:1]
+    for mark in line[1:]:
+        last = joined[-1]
+        across = min(last.right, mark.right) - max(last.left, mark.left)
+        if across > 0.5 * min(last.width, mark.width):
+            joined[-1] = Mark.joined([last, mark])
+        else:
+            joined.append(mark)
+    return joined

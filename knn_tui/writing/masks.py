@@ -1,6 +1,7 @@
 """Measuring pictures of true and false."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from knn_tui.core.dataset import Array
@@ -24,3 +25,10 @@ def stroke_width(mask: Array) -> float:
     padded = np.pad(mask, 1)
     steps = np.count_nonzero(np.diff(padded, axis=0)) + np.count_nonzero(np.diff(padded, axis=1))
     return float(2 * np.count_nonzero(mask) / (steps * np.pi / 4))  # stairs are 4/π of a curve
+
+
+def weighted_quantile(values: Array, weights: Array, shares: ArrayLike) -> Array:
+    """NumPy's own takes ten times as long on the few values that a line has."""
+    order = values.argsort()
+    totals = weights[order].cumsum()
+    return values[order[totals.searchsorted(np.multiply(shares, totals[-1]))]]

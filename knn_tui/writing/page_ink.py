@@ -1,57 +1,99 @@
 """Find all the ink on a page: in uneven light, on ruled paper, in any colour."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
 from knn_tui.core.dataset import Array
-from knn_tui.writing.masks import EIGHT_WAYS
+from knn_tui.writing.lines import all_marks, edges_in, touches_rim
+from knn_tui.writing.masks import EIGHT_WAYS, stroke_width, weighted_quantile
 from knn_tui.writing.paper import without_transparency
 
-LONGEST, SHORTEST = 1600, 130  # pages are brought within these, on their longer and shorter side
-FAINTEST = 0.07  # of the paper's brightness
+LONGEST, SHORTEST = 1600, 68  # pages are brought within these, on their longer and shorter side
+STRIP_PIXELS = 1e6  # but a long strip may keep this many pixels
+STORED_SHORTEST = 130  # edits give their boxes as if this were the shortest
+LARGEST_CELL = 250  # pixels, on the shorter side
+# Of a usual stroke's contrast: ink has the first throughout, and the second somewhere in each mark.
+LOW, SEED = 0.33, 0.5
+FAINTEST = 0.04  # of the paper's brightness
 TILT = 0.12  # the steepest ruled line
 
 
-def page_ink(picture: Image.Image, inverted: bool = False) -> tuple[Array, Array]:
-    """True where there is ink, and the picture as dark on light. `picture` is L, RGB or RGBA.
+class PageInk(NamedTuple):
+    """All three pictures are of the size at which the page is worked on."""
 
-    `inverted` takes for the paper what would otherwise be taken for the ink.
-    """
+    mask: Array  # true where there is ink
+    contrast: Array  # about 1 in the middle of a usual stroke, and 0 on paper and ruled lines
+    shade: Array  # the picture as dark on light, in even light
+    scale: float  # from these pixels to those in which edits give their boxes
+
+
+def page_ink(picture: Image.Image, inverted: bool = False) -> PageInk:
+    """`picture` is L, RGB or RGBA. With `inverted`, what seems to be the ink is the paper."""
     picture = picture if picture.mode != "RGBA" else without_transparency(picture)
-    zoom = min(LONGEST / max(picture.size), max(SHORTEST / min(picture.size), 1))
-    width, height = (max(1, round(side * zoom)) for side in picture.size)
-    picture = picture.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
-    shade = 255 - _dark_on_light(picture) if inverted else _dark_on_light(picture)
-    contrast = _contrast(shade)
-    bold = _bold_level(contrast)
+    longer, shorter = max(picture.size), min(picture.size)
+    largest = max(LONGEST / longer, (STRIP_PIXELS / longer / shorter) ** 0.5)
+    zoom = min(largest, max(SHORTEST / shorter, 1))
+    scale = min(LONGEST / longer, max(STORED_SHORTEST / shorter, 1)) / zoom
+    shade = _dark_on_light(picture, tuple(max(1, round(side * zoom)) for side in picture.size))
+    shade = 255 - shade if inverted else shade
+    shade = ndimage.uniform_filter(shade, 3) if min(shade.shape) > 300 else shade
+    contrast = _without_cell_lines(_contrast(shade, _reach(shade.shape)))
+    mask, strokes = _strokes(contrast)
+    # Once the pen is known, whatever is far broader is a shadow, a crease or a finger.
+    # And whatever is far finer is the grain of a pencil, or hatching.
+    if min(shade.shape) > LARGEST_CELL and (pen := _pen_width(mask, contrast)):
+        reach = min(int(3.5 * pen) + 5, _reach(shade.shape))
+        contrast = _contrast(ndimage.uniform_filter(shade, max(int(pen / 2.5), 1)), reach)
+        mask, strokes = _strokes(contrast)
+    # A dark desk or a cell's line may be far bolder than the pen, and must not set the level.
+    if (edges := edges_in(mask)).any():
+        spread = ndimage.maximum_filter(edges, 5 + 2 * (min(mask.shape) // 150))
+        inner = _strokes(np.where(spread, 0, contrast))
+        mask, strokes = inner if inner[0].any() else (mask, strokes)
+    return PageInk(mask, strokes, 255 * (1 - contrast), scale)
+
+
+def _strokes(contrast: Array) -> tuple[Array, Array]:
+    """Where the ink is, and its contrast as a share of a usual stroke's."""
+    grain, bold = _levels(contrast)
     if bold < FAINTEST:
-        return np.zeros(contrast.shape, bool), shade
-    grain = np.quantile(contrast[::3, ::3], 0.5)
+        return np.zeros(contrast.shape, bool), np.zeros_like(contrast)
+    contrast = (contrast - grain) / (bold - grain)
     # Ink is what is half as bold as its own stroke, so that bold strokes keep their small loops.
     own = ndimage.maximum_filter(contrast, max(5, min(contrast.shape) // 25))
-    inked = contrast > grain + np.maximum(0.48 * (own - grain), 0.36 * (bold - grain))
-    if (ruled := _ruling(inked, contrast > grain + 0.3 * (bold - grain))).any():
+    inked = contrast > np.maximum(0.48 * own, LOW)
+    if (ruled := _ruling(inked, contrast > 0.3)).any():
         # A stroke that runs along a line is darker than the line is elsewhere.
         darker = contrast > 1.12 * np.quantile(contrast[ruled], 0.8)
         inked &= ~ruled | ndimage.maximum_filter(darker, 3)
+        contrast[ndimage.maximum_filter(ruled, 3) & ~inked] = 0
     patches, count = ndimage.label(inked, EIGHT_WAYS)
     seeded = np.zeros(count + 1, bool)
-    seeded[patches[inked & (contrast > grain + 0.62 * (bold - grain))]] = True
-    return seeded[patches], shade
+    seeded[patches[inked & (contrast > SEED)]] = True
+    return seeded[patches], (contrast - 0.08).clip(0, 1.2)
 
 
-def _dark_on_light(picture: Image.Image) -> Array:
+def _dark_on_light(picture: Image.Image, size: tuple[int, ...]) -> Array:
     """The brightness or, if the ink stands out much more in it, one colour; inverted if need be."""
-    channels = [picture.convert("L"), *(picture.split() if picture.mode == "RGB" else ())]
-    step = max(1, max(picture.size) // 400)
-    small = [np.asarray(channel.reduce(step), np.float32) for channel in channels]
-    apart = [each - ndimage.uniform_filter(each, _reach(each.shape)) for each in small]
-    strengths = [np.mean(np.abs(each) ** 3) ** (1 / 3) for each in apart]
-    best = int(np.argmax([1.4 * strengths[0], *strengths[1:]]))
-    shade = np.asarray(channels[best], np.float32)
+    step = max(1, min(max(picture.size) // 400, min(picture.size) // 20))
+    small = picture.reduce(step)
+    channels = np.atleast_3d(np.asarray(small.convert("L"), np.float32))
+    if small.mode == "RGB":
+        channels = np.dstack([channels, np.asarray(small)])
+    reach = _reach(channels.shape[:2])
+    apart = channels - ndimage.uniform_filter(channels, (reach, reach, 1))
+    cubes = apart * apart * apart
+    strengths = np.abs(cubes).mean(axis=(0, 1))
+    best = int(np.argmax([1.4**3 * strengths[0], *strengths[1:]]))
+    grey = picture.getchannel(best - 1) if best else picture.convert("L")
+    shade = np.asarray(
+        grey.resize((size[0], size[1]), Image.Resampling.BICUBIC, reducing_gap=2), np.float32
+    )
     # Ink covers less than paper does, so it lies farther from their mean.
-    return 255 - shade if np.mean(apart[best] ** 3) > 0 else shade
+    return 255 - shade if cubes[..., best].mean() > 0 else shade
 
 
 def _reach(shape: tuple[int, ...]) -> int:
@@ -59,23 +101,64 @@ def _reach(shape: tuple[int, ...]) -> int:
     return max(min(shape) // 5, min(max(shape) // 12, min(shape) // 3), 3)
 
 
-def _contrast(shade: Array) -> Array:
+def _pen_width(mask: Array, contrast: Array) -> float:
+    """Of the usual stroke that is clear of the rim, or 0. Long, bold strokes count most."""
+    filled = ndimage.minimum_filter(ndimage.maximum_filter(mask, 7), 7)  # a pencil's grain
+    marks = [mark for mark in all_marks(filled) if not touches_rim(mark, mask.shape)]
+    if not marks:
+        return 0
+    widths = np.array([stroke_width(mark.mask) for mark in marks])
+    boldness = np.array([contrast[mark.box][mark.mask].mean() for mark in marks])
+    lengths = np.array([mark.area for mark in marks]) / widths
+    weights = np.minimum(lengths, 30 * widths) * boldness**2 * (lengths > 3 * widths) + 1e-9
+    return float(weighted_quantile(widths, weights, 0.6))
+
+
+def _contrast(shade: Array, reach: int) -> Array:
     """How much darker each pixel is than the paper around it, as a share of that paper."""
-    shade = ndimage.uniform_filter(shade, 3 if min(shade.shape) > 300 else 2)
-    paper = ndimage.grey_closing(shade, _reach(shade.shape), mode="reflect")
+    # Beyond the rim each tone goes on, so a desk that only just shows is as broad as any paper.
+    paper = ndimage.grey_closing(np.pad(shade, reach, "edge"), reach)[reach:-reach, reach:-reach]
     if np.mean(np.abs(shade[::4, ::4] - (usual := np.median(shade[::4, ::4]))) < 1) > 0.7:
         paper = np.maximum(paper, usual)  # as drawn on a screen, where a blot of any size is ink
     return (paper - shade) / np.maximum(paper, 0.35 * paper.max() + 1)
 
 
-def _bold_level(contrast: Array) -> float:
-    """The contrast in the middle of a usual stroke; 0 if nothing stands out from the grain."""
-    some = contrast[::2, ::2].ravel()
-    top = np.partition(some, -min(20, len(some)))[-min(20, len(some))]
-    grain = np.median(some)
+def _without_cell_lines(contrast: Array) -> Array:
+    """Without thin lines that are level and long, or upright at the sides and nearly full height.
+
+    A 1 can be just as tall if the picture is cropped tightly, but then so is the other writing.
+    """
+    height, width = contrast.shape
+
+    def lines(axis: int, length: float) -> Array:
+        """An opening along them, with a pixel of play across."""
+        spread = ndimage.maximum_filter1d(contrast, 3, 1 - axis)
+        size = int(length) | 1
+        least = ndimage.minimum_filter1d(spread, size, axis, mode="constant")
+        return 1.3 * ndimage.maximum_filter1d(least, size, axis)
+
+    if height > LARGEST_CELL:
+        return contrast
+    grain, _ = _levels(contrast)
+    level = contrast - (lines(1, max(0.45 * width, 0.9 * height)) - 1.3 * grain).clip(0)
+    upright = (lines(0, 0.7 * height) - 1.3 * grain).clip(0)
+    upright[:, width // 5 : -width // 4] = 0
+    rest = np.minimum(level, contrast - upright)
+    rows = (rest[:, width // 5 : -width // 4] > rest.max() / 2).any(axis=1)
+    return (rest if 0 < rows.mean() < 0.78 else level).clip(0)
+
+
+def _levels(contrast: Array) -> tuple[float, float]:
+    """The contrast of the paper's grain, and that in the middle of a usual stroke.
+
+    The second is 0 if nothing stands out from the grain.
+    """
+    some = np.sort(contrast[::2, ::2], axis=None)
+    grain, top = some[len(some) // 2], some[-min(20, len(some))]
     if top < 2.2 * grain or top <= grain:
-        return 0
-    return float(np.quantile(some[some >= grain + 0.45 * (top - grain)], 0.7))
+        return grain, 0
+    strokes = some[some.searchsorted(grain + 0.45 * (top - grain)) :]
+    return grain, strokes[int(0.7 * len(strokes))]
 
 
 def _ruling(inked: Array, faint: Array) -> Array:
@@ -94,7 +177,7 @@ def _lines(inked: Array, faint: Array) -> Array:
     seen = ndimage.maximum_filter1d(faint[:, probes], 3 + 2 * (width // 500), axis=0)
     if seen.any(axis=0).mean() < 0.85:
         return found
-    reach = int(TILT * width / 2)
+    reach = min(int(TILT * width / 2), height)
     drops = np.rint(np.outer(np.arange(-reach, reach + 1), np.linspace(-1, 1, width))).astype(int)
     cover = np.zeros((len(drops), height), np.uint8)
     padded = np.pad(seen, ((reach, reach), (0, 0)))

@@ -1,7 +1,7 @@
 """A picture's glyphs, in reading order, and where each one is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,9 +11,23 @@ import numpy as np
 from knn_tui.writing.lines import Mark
 
 
+class Guess(NamedTuple):
+    """What the reader made of a glyph."""
+
+    character: str
+    before: str  # any point or sign in front of it
+    word: int  # glyphs that were read together have the same number
+    log_odds: float  # that their word is right, if no voter agrees with the reader
+    per_agreement: float  # what those gain if all voters do
+
+
 @dataclass(frozen=True, eq=False)
 class Page:
+    """A page without lines stands for a picture that is not writing."""
+
     lines: tuple[tuple[Mark, ...], ...]
+    scale: float = 1  # from its pixels to those in which edits give their boxes
+    guesses: Mapping[Mark, Guess] = field(default_factory=dict)  # a user's own cuts have none
 
     @cached_property
     def glyphs(self) -> list[Mark]:
@@ -21,12 +35,23 @@ class Page:
 
     @cached_property
     def separators(self) -> list[str]:
-        """What stands before each glyph: nothing, a space or a new line."""
-        return ["", *[each for line in self.lines for each in ["\n", *_spaces(line)]][1:]]
+        """What stands before each glyph: nothing, a point, a sign, a space or a new line."""
+        spaces = ["", *[each for line in self.lines for each in ["\n", *_spaces(line)]][1:]]
+        signs = (self.guesses[each].before if each in self.guesses else "" for each in self.glyphs)
+        return [
+            sign if space == " " and sign in (".", ",") else space + sign
+            for space, sign in zip(spaces, signs, strict=True)
+        ]
 
     def text(self, characters: Sequence[str]) -> str:
         """Of the first glyphs, or of all."""
         return "".join(map(str.__add__, self.separators, characters, strict=False))
+
+    def box(self, mark: Mark) -> tuple[int, ...]:
+        """Its top, left, bottom and right, as edits give them."""
+        return tuple(
+            round(self.scale * side) for side in (mark.top, mark.left, mark.bottom, mark.right)
+        )
 
 
 class Place(NamedTuple):

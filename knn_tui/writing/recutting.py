@@ -1,12 +1,13 @@
 """A user's corrections to how a page is cut."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from knn_tui.writing.cutting import Scorer, cuts_in, split
+from knn_tui.writing.judging import Judge
 from knn_tui.writing.lines import Mark
 from knn_tui.writing.masks import EIGHT_WAYS
 from knn_tui.writing.pages import Page
@@ -22,19 +23,23 @@ class Recut(NamedTuple):
     glyphs: int
 
     @classmethod
-    def of(cls, marks: list[Mark], glyphs: int) -> Recut:
-        whole = Mark.joined(marks)
-        return cls(whole.top, whole.left, whole.bottom, whole.right, glyphs)
+    def of(cls, page: Page, marks: list[Mark], glyphs: int) -> Recut:
+        return cls._make((*page.box(Mark.joined(marks)), glyphs))
 
-    def covers(self, mark: Mark) -> bool:
-        down = min(self.bottom, mark.bottom) - max(self.top, mark.top)
-        across = min(self.right, mark.right) - max(self.left, mark.left)
-        return down > 0.8 * mark.height and across > 0.8 * mark.width
+    def covered(self, page: Page) -> list[Mark]:
+        """The glyphs that lie mostly within the box."""
+
+        def covers(top: int, left: int, bottom: int, right: int) -> bool:
+            down = min(self.bottom, bottom) - max(self.top, top)
+            across = min(self.right, right) - max(self.left, left)
+            return down > 0.8 * (bottom - top) and across > 0.8 * (right - left)
+
+        return [mark for mark in page.glyphs if covers(*page.box(mark))]
 
 
-def recut(page: Page, correction: Recut, judge: Scorer) -> Page:
+def recut(page: Page, correction: Recut, judge: Judge) -> Page:
     """The same page, if there is nothing to change."""
-    inside = list(filter(correction.covers, page.glyphs))
+    inside = correction.covered(page)
     if not inside or (len(inside) > 1) == (correction.glyphs > 1):
         return page
     whole = Mark.joined(inside)
@@ -46,10 +51,13 @@ def recut(page: Page, correction: Recut, judge: Scorer) -> Page:
         return [] if mark in inside else [mark]
 
     lines = (tuple(each for mark in line for each in replaced(mark)) for line in page.lines)
-    return Page(tuple(filter(None, lines)))
+    guesses = dict(page.guesses)
+    if inside[0] in guesses:  # a point in front of them stays
+        guesses[new[0]] = guesses[inside[0]]
+    return Page(tuple(filter(None, lines)), page.scale, guesses)
 
 
-def _best_halves(mark: Mark, judge: Scorer) -> list[Mark]:
+def _best_halves(mark: Mark, judge: Judge) -> list[Mark]:
     ways = [way for way in _halves(mark) if len(way) == 2]
     if not ways:
         return [mark]
@@ -60,12 +68,15 @@ def _best_halves(mark: Mark, judge: Scorer) -> list[Mark]:
 
 
 def _halves(mark: Mark) -> Iterator[list[Mark]]:
-    """Between its separate parts, where its strokes are thin, and through its middle."""
+    """Between its separate parts, and along upright and slanted lines through it."""
     patches, count = ndimage.label(mark.mask, EIGHT_WAYS)
     centres = ndimage.center_of_mass(mark.mask, patches, range(1, count + 1))
     order = np.argsort([across for _, across in centres]) + 1
     for first in range(1, min(count, 8)):
         sides = (np.isin(patches, numbers) for numbers in np.split(order, [first]))
         yield [half for side in sides if (half := Mark.at(side, mark.top, mark.left))]
-    for column in [*cuts_in(mark, mark.height), mark.width // 2]:
-        yield split(mark, [column])
+    rows, columns = np.indices(mark.mask.shape)
+    for slant, share in product((0, 0.3), np.linspace(0.25, 0.75, 7)):
+        is_left = columns + slant * (rows - mark.height / 2) < share * mark.width
+        sides = (mark.mask & side for side in (is_left, ~is_left))
+        yield [half for side in sides if (half := Mark.at(side, mark.top, mark.left))]

@@ -176,9 +176,9 @@ def test_clutter_is_passed_over_and_anything_else_is_named(tmp_path):
     for path in (folder, zipped(folder, tmp_path / "all.zip", "training data/")):
         loaded = load(Source(str(path)))
         assert same_samples(loaded.train, DATA) and len(loaded.test) == 10 and loaded.notes == []
-    (folder / "trainingDigits" / "7_9.heic").write_bytes(b"?")
+    (folder / "trainingDigits" / "7_9.psd").write_bytes(b"?")
     (folder / "trainingDigits" / "notes.txt").write_text("I drew these in May.")
-    assert load(Source(str(folder))).notes == [f"{folder}: not read: 7_9.heic, notes.txt"]
+    assert load(Source(str(folder))).notes == [f"{folder}: not read: 7_9.psd, notes.txt"]
 
 
 def test_a_folder_of_mnists_four_and_transposing(tmp_path):

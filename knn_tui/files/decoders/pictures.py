@@ -4,6 +4,7 @@ import io
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from knn_tui.files.sources import File, decoded_as
 DETAIL = 1024  # a larger JPEG may be decoded at a fraction of its size, but no smaller than this
 SAMPLE_KEY = "knn-tui sample"  # a PNG text entry: we wrote this sample, and it needs no preparing
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+PDF_DOTS, PDF_LONGEST = 200, 2400  # for each inch; pixels on the longer side at most
+_PDF, _pdfium = b"%PDF", Lock()  # PDFium is not safe in threads
 _SUBFILE_TYPE, _ORIENTATION = 0x00FE, 0x0112  # tags of TIFF and EXIF
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -34,22 +37,50 @@ def opened(file: File) -> Image.Image:
     content = _content(file)
     with decoded_as("picture", file):
         try:
-            picture = Image.open(io.BytesIO(content), formats=_FORMATS)
+            picture = _open(content, file.page or 0)
         except UnidentifiedImageError:
             raise DataError(f"{file}: not a readable picture") from None
         except Image.DecompressionBombError:
             raise DataError(
                 f"{file}: its pixels are over the limit of {MAX_PICTURE_PIXELS:,}"
             ) from None
-        if file.page:
-            picture.seek(file.page)
     refuse_over(MAX_PICTURE_PIXELS, picture.width * picture.height, "pixels", str(file))
     file.size = picture.size
     return picture
 
 
+def _open(content: bytes, page: int) -> Image.Image:
+    if content.startswith(_PDF):
+        return _rendered(content, page)
+    if content[4:8] == b"ftyp":
+        from pi_heif import HeifImageFile
+
+        return HeifImageFile(io.BytesIO(content))
+    picture = Image.open(io.BytesIO(content), formats=_FORMATS)
+    if page:
+        picture.seek(page)
+    return picture
+
+
+def _rendered(pdf: bytes, page: int) -> Image.Image:
+    from pypdfium2 import PdfDocument
+
+    with _pdfium, PdfDocument(pdf) as document:
+        sheet = document[page]
+        scale = min(PDF_DOTS / 72, PDF_LONGEST / max(sheet.get_size()))
+        return sheet.render(scale).to_pil().copy()
+
+
 def pages(file: File) -> list[File]:
-    """Each page of a TIFF as a file of its own. A thumbnail is no page."""
+    """Each page of a TIFF or a PDF as a file of its own. A thumbnail is no page."""
+    if file.suffix == "pdf":
+        from pypdfium2 import PdfDocument
+
+        with decoded_as("PDF", file), _pdfium, PdfDocument(_content(file)) as document:
+            count = len(document)
+        return (
+            [replace(file, page=page, digest="") for page in range(count)] if count > 1 else [file]
+        )
     if file.suffix not in ("tif", "tiff"):
         return [file]
     picture: Any = opened(file)
