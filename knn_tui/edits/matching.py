@@ -81,7 +81,7 @@ class Catalogue:
         """Only if that can mean just one sample."""
         if edit.copy:
             return None
-        rows = self._rows_with_content(edit)
+        rows = self._rows_with_content(edit) or self._glyphs_in_its_box(edit)
         labelled = [row for row in rows if self.data.labels[row] == edit.label]
         return self._only(labelled or [row for row in rows if not self._was_corrected(row, edit)])
 
@@ -165,6 +165,13 @@ class Catalogue:
             contents = (self._content(row, edit.columns) for row in range(len(self.data)))
             self._by_content[edit.columns] = _grouped(contents)
         return self._by_content[edit.columns].get(edit.content, [])
+
+    def _glyphs_in_its_box(self, edit: Edit) -> list[int]:
+        """A glyph's number changes with how the others of its picture are cut."""
+        picture, data = edit.name.rpartition("#")[0], self.data
+        rows = (row for row, place in enumerate(data.places if picture else ()) if place)
+        own = (row for row in rows if data.picture_name(row) == picture)
+        return [row for row in own if self._has_content(row, edit)]
 
     @cached_property
     def _sums(self) -> Array:

@@ -24,7 +24,7 @@ from knn_tui.writing.page_reading import Decoder, page_in, page_of_marks, pages_
 from knn_tui.writing.pages import Page, Place
 from knn_tui.writing.readers import digit_reader
 
-ICON = 48  # pixels: a square picture that is no larger has room for just one glyph
+ICON = 48  # pixels: a picture that is no larger, and not wide, has room for just one glyph
 
 _cut_before = Cache(100_000)
 
@@ -105,7 +105,8 @@ def decoder_for(file: File) -> Decoder:
 
 
 def _has_room(file: File) -> bool:
-    return max(file.size) > min(ICON, 1.25 * min(file.size))
+    width, height = file.size
+    return max(width, height) > ICON or width > 1.25 * height
 
 
 def pages_of(files: list[File], train: Dataset) -> list[Page | None]:

@@ -209,8 +209,14 @@ def _lists(path: Path, samples: Known, rest: Known, encoding: str) -> list[Table
             if file.suffix in ("csv", "tsv") and set_named_in(file.stem) in (None, own):
                 with suppress(DataError):
                     tables.append(formats.decode(file))
-    keys = keys_of([file for file, _ in samples])
-    return [each for each in tables if isinstance(each, Table) and join_by_key(each, keys)]
+    # Each set on its own, as both may call their files 1.png, 2.png and so on.
+    sets = [each for places in _grouped(samples).values() for each in places.values()]
+    keys = [keys_of([file for file, _ in each]) for each in (samples, *sets)]
+    return [
+        table
+        for table in tables
+        if isinstance(table, Table) and any(join_by_key(table, each) for each in keys)
+    ]
 
 
 def keys_of(files: list[File]) -> Keys:

@@ -1,4 +1,4 @@
-"""Find the ink in a picture: any colour of pen, without the specks and lines around it."""
+"""The ink of a picture of one glyph, without the margin, the box and the specks round it."""
 
 from dataclasses import dataclass, replace
 
@@ -7,21 +7,11 @@ from PIL import Image
 from scipy import ndimage
 
 from knn_tui.core.dataset import Array
-from knn_tui.writing.icons import icon_contrast
 from knn_tui.writing.margins import with_standard_margin
 from knn_tui.writing.masks import EIGHT_WAYS, bounds, thickness
-from knn_tui.writing.paper import (
-    LARGEST,
-    contrast_of,
-    ink_direction,
-    to_working_size,
-    within_outline,
-    without_transparency,
-)
-from knn_tui.writing.ruling import without_ruling
+from knn_tui.writing.page_ink import glyph_ink
+from knn_tui.writing.paper import LARGEST, to_working_size, within_outline, without_transparency
 from knn_tui.writing.specks import without_specks
-
-FAINTEST, SURELY = 10, 100  # of 255: less contrast is never ink, and more always is
 
 
 @dataclass(frozen=True)
@@ -34,13 +24,11 @@ class Ink:
 
 def find_ink(picture: Image.Image) -> Ink:
     """`picture` is L, RGB or RGBA."""
-    if icon := _find_in_icon(picture, picture):
-        return icon
     given = without_transparency(picture)
     picture = with_standard_margin(given)
-    if icon := _find_in_icon(picture, given):
-        return icon
     ink = _find(picture)
+    if not ink.cleaned.any():  # what was taken for a sheet may be a glyph with a filled loop
+        picture, ink = given, _find(given)
     original = np.asarray(to_working_size(given).convert("L")) / 255
     sheet, inner = _on_sheet(picture, ink)
     if inner is not ink:  # there may be a box on the sheet
@@ -58,15 +46,6 @@ def find_ink(picture: Image.Image) -> Ink:
     return replace(ink, original=original)
 
 
-def _find_in_icon(picture: Image.Image, original: Image.Image) -> Ink | None:
-    if (contrast := icon_contrast(picture)) is None:
-        return None
-    separated = _separated(255 * contrast)
-    return Ink(
-        np.asarray(original.convert("L")) / 255, contrast, separated, without_specks(separated)
-    )
-
-
 def _on_sheet(picture: Image.Image, ink: Ink) -> tuple[Image.Image, Ink]:
     """Look inside, if what stands out is a form's box, a plot's axes or a sheet on a desk."""
     if sheet := within_outline(picture, ink.cleaned):
@@ -75,22 +54,17 @@ def _on_sheet(picture: Image.Image, ink: Ink) -> tuple[Image.Image, Ink]:
         if empty or _is_writing(inner.cleaned, 1 / 12, 2):
             return sheet, inner
     if _is_slab(ink.cleaned):  # a sheet that the picture cuts off
-        other = _find(picture, sign=-1)
+        other = _find(picture, inverted=True)
         if _is_writing(other.cleaned, 1 / 5, 3.5) and _lies_on(other, ink.cleaned):
             return picture, other
     return picture, ink
 
 
-def _find(picture: Image.Image, sign: int = 1) -> Ink:
-    """A sign of −1 takes the ink for the paper, and the paper for the ink."""
+def _find(picture: Image.Image, inverted: bool = False) -> Ink:
     small = to_working_size(picture)
-    contrast = without_ruling(contrast_of(small, sign * ink_direction(small)))
-    separated = _separated(contrast)
+    mask, contrast = glyph_ink(small, inverted)
     return Ink(
-        np.asarray(small.convert("L")) / 255,
-        contrast / max(contrast.max(), FAINTEST),
-        separated,
-        without_specks(separated),
+        np.asarray(small.convert("L")) / 255, contrast.clip(0, 1), mask, without_specks(mask)
     )
 
 
@@ -117,22 +91,3 @@ def _lies_on(ink: Ink, slab: Array) -> bool:
     ring, tone = ink.original[(apart > 2) & (apart <= 4)], np.median(ink.original[ink.cleaned])
     open_to_paper = np.mean(np.abs(ring - tone) < np.abs(ring - np.median(ring))) > 0.08
     return not open_to_paper and thickness(ink.cleaned) < thickness(slab) / 2
-
-
-def _separated(contrast: Array) -> Array:
-    """Bold pixels are ink, and so are fainter ones that touch them."""
-    # A bold, tightly cropped digit covers most of its picture.
-    paper = contrast[2 * contrast <= np.quantile(contrast, 0.1) + contrast.max()]
-    floor, typical = np.quantile(paper, [0.1, 0.4])
-    grain = typical - floor
-    height = contrast.max() - typical
-    if height < np.clip(7 * grain, FAINTEST, SURELY):
-        return np.zeros(contrast.shape, bool)
-    bold = np.quantile(contrast[contrast > typical + height / 3], 0.75) - typical
-    patches, count = ndimage.label(
-        contrast > typical + np.clip(3 * grain, 0.36 * bold, 0.55 * bold), EIGHT_WAYS
-    )
-    kept = np.zeros(count + 1, bool)
-    kept[patches[contrast > typical + 0.55 * bold]] = True
-    kept[0] = False
-    return kept[patches]

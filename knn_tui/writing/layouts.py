@@ -9,7 +9,7 @@ from PIL import Image
 from knn_tui.core.dataset import Array
 from knn_tui.writing.clutter import are_specks, is_two_toned, tangle, unevenness
 from knn_tui.writing.lines import Mark, in_lines, marks_in, tilt_of, touches_rim, usual_height
-from knn_tui.writing.page_ink import SHORTEST, PageInk, page_ink
+from knn_tui.writing.page_ink import LARGEST_CELL, SHORTEST, PageInk, page_ink
 from knn_tui.writing.strips import Strip
 from knn_tui.writing.words import strip_of, words_in
 
@@ -62,10 +62,8 @@ def layout_of(picture: Image.Image, most_tangled: float) -> Layout | Whole:
         if others and (rest := unevenness(other.shade, other.mask, others)) < ROUGH / 2:
             ink, marks, uneven = other, others, rest
     largest = max(marks, key=lambda mark: mark.area)
-    if len(marks) >= FEW and uneven > BUSY:
+    if (len(marks) >= FEW and uneven > BUSY) or (len(marks) > 5 * FEW and are_specks(marks)):
         return Whole.NOT_WRITING
-    if len(marks) > 5 * FEW and are_specks(marks):  # on even paper, they are a pencil's grain
-        return Whole.NOT_WRITING if uneven > ROUGH else Whole.ONE_GLYPH
     if len(marks) < FEW and tangle(largest.mask) > most_tangled * max(
         1, largest.width / largest.height / 1.5
     ):
@@ -93,7 +91,7 @@ def _runs(marks: list[Mark], contrast: Array, in_words: bool) -> list[list[Run]]
         return []
     lines, height = in_lines(marks), usual_height(marks)
     least = 0.45 * height if in_words else np.inf
-    if len(contrast) < CRAMPED * height:
+    if len(contrast) < min(CRAMPED * height, LARGEST_CELL):
         inks, least = [sum(mark.area for mark in line) for line in lines], np.inf
         lines = [line for line, ink in zip(lines, inks, strict=True) if 3 * ink > max(inks)]
     words = (words_in(line) if in_words else [line] for line in lines)

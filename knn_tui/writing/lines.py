@@ -90,12 +90,12 @@ def marks_in(ink: Array) -> list[Mark]:
     inner = [mark for mark in marks if not _is_edge(mark, ink.shape)] or marks
     usual = usual_height(inner)
     pens = {mark: stroke_width(mark.mask) for mark in inner if mark.height > usual / 2}
-    widest = 2.3 * median(pens.values())
+    pen = median(pens.values())
 
     def is_writing(mark: Mark) -> bool:
         longer = max(mark.height, mark.width)
         outsized = mark.height > 2.5 * usual and touches_rim(mark, ink.shape)
-        is_blot = pens.get(mark, 0) > widest
+        is_blot = pens.get(mark, 0) > max(1.5 * pen, longer / 5)
         return (
             longer > 0.1 * usual
             and not (outsized or is_blot)
@@ -119,18 +119,24 @@ def touches_rim(mark: Mark, shape: tuple[int, ...]) -> bool:
 
 
 def _is_edge(mark: Mark, shape: tuple[int, ...]) -> bool:
-    """It reaches the rim of the picture and stays close to it, or frames the picture."""
+    """It lies along the rim of the picture and stays close to it, frames it, or is a finger."""
     height, width = shape
-    depth = min(shape) // 7
+    depth, near = min(shape) // 7, min(shape) // 50
+    from_ends, from_sides = min(mark.top, height - mark.bottom), min(mark.left, width - mark.right)
     inner = mark.mask[
         max(depth - mark.top, 0) : max(height - depth - mark.top, 0),
         max(depth - mark.left, 0) : max(width - depth - mark.left, 0),
     ]
-    along_top = (mark.top == 0 or mark.bottom == height) and mark.width > 4 * mark.height
-    along_side = (mark.left == 0 or mark.right == width) and mark.height > 6 * mark.width
+    along_end = from_ends <= near and mark.width > 4 * mark.height
+    along_side = from_sides <= near and mark.height > 6 * mark.width
     frames = mark.height > 0.85 * height and mark.width > 0.85 * width and mark.mask.mean() < 0.12
-    hugs = touches_rim(mark, shape) and not inner.any() and max(mark.mask.shape) > 2 * depth
-    return bool(along_top or along_side or frames or hugs)
+    length = depth if min(shape) > 400 else 2 * depth  # in a small picture, glyphs are as long
+    hugs = min(from_ends, from_sides) <= near and not inner.any() and max(mark.mask.shape) > length
+    is_solid = mark.mask.mean() > 0.7 and 2 * min(mark.mask.shape) > depth
+    is_finger = (
+        min(shape) > 400 and touches_rim(mark, shape) and is_solid and mark.height < height / 2
+    )
+    return bool(along_end or along_side or frames or hugs or is_finger)
 
 
 def usual_height(marks: list[Mark]) -> float:

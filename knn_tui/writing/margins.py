@@ -6,12 +6,12 @@ from scipy import ndimage
 
 from knn_tui.core.dataset import Array
 from knn_tui.writing.masks import EIGHT_WAYS, thickness
-from knn_tui.writing.paper import ink_direction, to_working_size
-from knn_tui.writing.ruling import without_ruling
+from knn_tui.writing.page_ink import is_ruled
 
 Colour = tuple[int, ...]
 MARGIN = 0.2  # of the drawing's longer side
 ALIKE = 24  # colours that differ by less than this in every channel
+NOISE = 4  # what saving as JPEG may add to plain paper
 PLAIN = 0.1  # the share of pixels that have exactly the colour of plain paper
 SIDE = 240  # pixels, on the longer side of what is examined
 SLENDER = 2.5  # a patch of one colour that is this much taller than wide is a stroke
@@ -81,7 +81,8 @@ def _rim_share(picture: Image.Image, colour: Colour) -> float:
 
 
 def _trimmed(picture: Image.Image, colour: Colour) -> Image.Image | None:
-    box = ImageChops.difference(picture, Image.new("RGB", picture.size, colour)).getbbox()
+    difference = ImageChops.difference(picture, Image.new("RGB", picture.size, colour))
+    box = difference.point(lambda level: level > NOISE).getbbox()
     return picture.crop(box) if box else None
 
 
@@ -129,10 +130,11 @@ def _paper_of(picture: Image.Image) -> Colour | None:
         rest = ~_is_like(pixels, colour)
         if _spans(rest) and not _spans(~rest) and thickness(rest) < 0.9 * thickness(~rest):
             return colour
-    direction = ink_direction(to_working_size(picture))
-    paper = min(colours, key=lambda colour: float(direction @ colour))
-    shades = pixels @ direction
-    return paper if direction @ paper < (shades.min() + shades.max()) / 2 else None
+    # Otherwise the paper is what the rim shows most of, and above all its corners.
+    corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]]
+    return max(
+        colours, key=lambda each: _rim_share(picture, each) + _is_like(corners, each).mean() / 2
+    )
 
 
 def _spans(mask: Array) -> bool:
@@ -148,7 +150,7 @@ def _is_writing_on(picture: Image.Image, paper: Colour) -> bool:
     if not marks.any() or (pixels == paper).all(axis=2).mean() < PLAIN:
         return False
     contrast = np.abs(pixels - np.array(paper)).max(axis=2).astype(np.float32)
-    if min(picture.size) > SIDE / 4 and not np.array_equal(without_ruling(contrast), contrast):
+    if min(picture.size) > SIDE / 4 and is_ruled(contrast):
         return False
     size, widest = max(marks.shape), thickness(marks)
     if widest < 0.12 * size:

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from knn_tui.core.dataset import Array
+from knn_tui.core.dataset import Array, rims
 from knn_tui.writing.lines import all_marks, edges_in, touches_rim
 from knn_tui.writing.masks import EIGHT_WAYS, stroke_width, weighted_quantile
 from knn_tui.writing.paper import without_transparency
@@ -56,6 +56,14 @@ def page_ink(picture: Image.Image, inverted: bool = False) -> PageInk:
     return PageInk(mask, strokes, 255 * (1 - contrast), scale)
 
 
+def glyph_ink(picture: Image.Image, inverted: bool = False) -> tuple[Array, Array]:
+    """The mask and the contrast of one glyph, whose strokes may be long, straight and very bold."""
+    shade = _dark_on_light(picture, picture.size)
+    # A bold glyph may hide more of its paper than it leaves, but not of the rim.
+    inverted ^= bool(np.mean(rims(shade[None]) < shade.min() + 0.1 * np.ptp(shade)) > 0.6)
+    return _strokes(_contrast(255 - shade if inverted else shade, max(picture.size) // 2 | 1))
+
+
 def _strokes(contrast: Array) -> tuple[Array, Array]:
     """Where the ink is, and its contrast as a share of a usual stroke's."""
     grain, bold = _levels(contrast)
@@ -102,15 +110,17 @@ def _reach(shape: tuple[int, ...]) -> int:
 
 
 def _pen_width(mask: Array, contrast: Array) -> float:
-    """Of the usual stroke that is clear of the rim, or 0. Long, bold strokes count most."""
+    """Of the usual stroke, or 0. Long, bold strokes count most."""
     filled = ndimage.minimum_filter(ndimage.maximum_filter(mask, 7), 7)  # a pencil's grain
-    marks = [mark for mark in all_marks(filled) if not touches_rim(mark, mask.shape)]
+    marks = all_marks(filled)
     if not marks:
         return 0
     widths = np.array([stroke_width(mark.mask) for mark in marks])
     boldness = np.array([contrast[mark.box][mark.mask].mean() for mark in marks])
     lengths = np.array([mark.area for mark in marks]) / widths
-    weights = np.minimum(lengths, 30 * widths) * boldness**2 * (lengths > 3 * widths) + 1e-9
+    # What comes in from the rim may be a finger, unless it is very slender.
+    least = np.array([12 if touches_rim(mark, mask.shape) else 3 for mark in marks]) * widths
+    weights = np.minimum(lengths, 30 * widths) * boldness**2 * (lengths > least) + 1e-9
     return float(weighted_quantile(widths, weights, 0.6))
 
 
@@ -118,7 +128,8 @@ def _contrast(shade: Array, reach: int) -> Array:
     """How much darker each pixel is than the paper around it, as a share of that paper."""
     # Beyond the rim each tone goes on, so a desk that only just shows is as broad as any paper.
     paper = ndimage.grey_closing(np.pad(shade, reach, "edge"), reach)[reach:-reach, reach:-reach]
-    if np.mean(np.abs(shade[::4, ::4] - (usual := np.median(shade[::4, ::4]))) < 1) > 0.7:
+    rim = rims(shade[None])
+    if np.mean(np.abs(rim - (usual := np.median(rim))) < 1) > 0.85:
         paper = np.maximum(paper, usual)  # as drawn on a screen, where a blot of any size is ink
     return (paper - shade) / np.maximum(paper, 0.35 * paper.max() + 1)
 
@@ -159,6 +170,13 @@ def _levels(contrast: Array) -> tuple[float, float]:
         return grain, 0
     strokes = some[some.searchsorted(grain + 0.45 * (top - grain)) :]
     return grain, strokes[int(0.7 * len(strokes))]
+
+
+def is_ruled(contrast: Array) -> bool:
+    """Whether several thin lines cross the whole picture."""
+    inked = contrast - ndimage.grey_opening(contrast, 9) > 0.12 * contrast.max()
+    lines = (_lines(each, each).any(axis=1) for each in (inked, inked.T))
+    return any(ndimage.label(rows[len(rows) // 10 : -len(rows) // 10])[1] > 1 for rows in lines)
 
 
 def _ruling(inked: Array, faint: Array) -> Array:

@@ -155,6 +155,8 @@ def _judged(cut: Cut, layout: Layout, judge: Judge) -> Page | Whole:
     page, glyphs = cut.page, cut.page.glyphs
     if not glyphs:
         return Whole.NOT_WRITING if layout.is_photo else Whole.ONE_GLYPH
+    if layout.is_photo and cut.distance > (SURE if layout.is_cut_off else UNREADABLE):
+        return Whole.NOT_WRITING
     whole, is_rough = Mark.joined(glyphs), layout.unevenness > ROUGH
     is_doubtful = cut.distance > SURE or is_rough
     widest_gap = max((after.left - mark.right for mark, after in pairwise(glyphs)), default=0)
@@ -169,8 +171,6 @@ def _judged(cut: Cut, layout: Layout, judge: Judge) -> Page | Whole:
     familiar = min(usual + 0.06, max(FAMILIAR, usual - 0.1))
     if may_be_one and judge([whole.mask])[0] < familiar:
         return Whole.ONE_GLYPH
-    if layout.is_photo and cut.distance > (SURE if layout.is_cut_off else UNREADABLE):
-        return Whole.NOT_WRITING
     if cut.distance > 2 * UNREADABLE:
         return Whole.ONE_GLYPH
     if usual > SUSPECT and len(glyphs) > 3:

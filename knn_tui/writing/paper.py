@@ -1,4 +1,4 @@
-"""Tell the paper from what is on it: plain, shaded or transparent, and lying on anything."""
+"""The sheet that a glyph is on: it may be transparent, or lie in a box or on a desk."""
 
 import numpy as np
 from PIL import Image
@@ -61,64 +61,3 @@ def within_outline(picture: Image.Image, mask: Array) -> Image.Image | None:
     return picture.transform(
         (width, height), Image.Transform.QUAD, inner.ravel().tolist(), Image.Resampling.BILINEAR
     )
-
-
-def contrast_of(picture: Image.Image, direction: Array) -> Array:
-    """How far each pixel lies from the paper around it, in the direction of the ink's colour."""
-    shade = np.asarray(picture, np.float32) @ direction
-    contrast, low, high = _peaks(shade), shade.min(), shade.max()
-    if np.mean(np.abs(2 * shade - low - high) > 0.6 * (high - low)) < 0.75:
-        return contrast
-    # In a picture of two tones, a bar along the rim is no shadow if a stroke runs into it.
-    patches, count = ndimage.label(2 * shade > low + high)
-    inked = np.bincount(patches[2 * contrast > high - low], minlength=count + 1)
-    joined = 4 * inked > np.bincount(patches.ravel())
-    return np.where(joined[patches], shade - low, contrast)
-
-
-def ink_direction(picture: Image.Image) -> Array:
-    """The way in which the ink's colour lies from the paper's, in red, green and blue."""
-    colours = np.asarray(picture.reduce(2), np.float32)
-    # The side of a sharp shadow stands out from the rough paper too, but only ink is narrow.
-    lighter, darker = (
-        np.dstack([_peaks(sign * channel) for channel in np.moveaxis(colours, 2, 0)])
-        for sign in (1, -1)
-    )
-    # So is the paper inside a loop, but open stretches of paper have its colour as well.
-    narrowness = (lighter + darker).sum(axis=2)
-    open_paper = colours[narrowness <= max(narrowness.max() / 6, narrowness.min())]
-    novelty = colours - np.clip(colours, *np.quantile(open_paper, [0.03, 0.97], axis=0))
-    offsets = np.clip(novelty, -darker, lighter)
-    offsets += np.clip(colours - _rough_paper(colours), -darker, lighter) / 2
-    offsets = offsets.reshape(-1, 3)
-    lengths = np.einsum("ij,ij->i", offsets, offsets)
-    boldest = offsets[lengths >= max(np.quantile(lengths, 0.99), lengths.max() / 16)].mean(axis=0)
-    return boldest / max(np.abs(boldest).sum(), 1e-6)
-
-
-def _peaks(shade: Array) -> Array:
-    """An opening wider than any stroke removes the ink and leaves the paper, shadows and all."""
-    reach = max(shade.shape) // 4
-    paper = ndimage.grey_opening(np.pad(shade, reach, "edge"), 2 * reach + 1)
-    return shade - paper[reach:-reach, reach:-reach]
-
-
-def _rough_paper(colours: Array) -> Array:
-    """A smooth surface through the paper's colour: good enough to tell which way the ink lies."""
-    height, width, _ = colours.shape
-    rim = np.ones((height, width), bool)
-    rim[1:-1, 1:-1] = False
-    # A bold, tightly cropped digit can cover more than half, so the rim and corners count extra.
-    corners = colours[[0, 0, -1, -1], [0, -1, 0, -1]].repeat(rim.sum() // 4, axis=0)
-    inside = colours.reshape(-1, 3)[np.linspace(0, height * width - 1, rim.sum()).astype(int)]
-    usual = np.median(np.concatenate([colours[rim], corners, inside]), axis=0)
-
-    y, x = np.meshgrid(np.linspace(-1, 1, height), np.linspace(-1, 1, width), indexing="ij")
-    terms = np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=-1)
-    known, seen = terms[::4, ::4].reshape(-1, 6), colours[::4, ::4].reshape(-1, 3)
-    misfit = np.abs(seen - usual).sum(axis=1)
-    for _ in range(4):
-        paper = misfit <= 2 * np.quantile(misfit, 0.4) + 3
-        surface = np.linalg.lstsq(known[paper], seen[paper] - usual)[0]
-        misfit = np.abs(seen - usual - known @ surface).sum(axis=1)
-    return usual + terms @ surface

@@ -65,7 +65,8 @@ def test_photos_noise_and_scribbles_get_no_digit(knn, tmp_path):
     ImageDraw.Draw(scribble).line(list(map(tuple, curve)), 0, 4)
     scribble.save(tmp_path / "scribble.png")
     results = knn("classify", tmp_path, "--format", "json").json["results"]
-    assert [each["reason"] for each in results] == ["unlike every training sample"] * 3
+    unlike = "unlike every training sample"
+    assert [each["reason"] for each in results] == [unlike, "no ink", unlike]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
