@@ -50,10 +50,14 @@ def with_pages_cut(read: ReadSet, texts: list[Transcript | None], train: Dataset
             data.labels, "text", "each picture's text", reason, read.labels_were_asked_for
         )
         layout = replace(layout, labels=Decision.on(labels))
+    known = {name: text for name, text in zip(whole.names, texts, strict=True) if text}
+    for row in cut if known else ():  # a 7 that was cut in two is a misread text too
+        if label := whole.labels[row]:
+            known.setdefault(whole.names[row], Transcript(label, "its label", declared=False))
     provenance = replace(
         read.provenance,
         files={index: read.provenance.files[row] for index, row in enumerate(sources.tolist())},
-        texts={name: text for name, text in zip(whole.names, texts, strict=True) if text},
+        texts=known,
     )
     return replace(
         read,

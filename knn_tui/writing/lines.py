@@ -95,7 +95,7 @@ def marks_in(ink: Array) -> list[Mark]:
     def is_writing(mark: Mark) -> bool:
         longer = max(mark.height, mark.width)
         outsized = mark.height > 2.5 * usual and touches_rim(mark, ink.shape)
-        is_blot = pens.get(mark, 0) > max(1.5 * pen, longer / 5)
+        is_blot = pens.get(mark, 0) > max(2 * pen, longer / 4)
         return (
             longer > 0.1 * usual
             and not (outsized or is_blot)

@@ -19,7 +19,7 @@ from knn_tui.writing.windows import WIDTHS, cheapest_path, features_of, overlaps
 
 ALIGNING_VOTERS = (5, 3)  # in each round. The first starts from an even split, which is rough.
 PER_INK, POOR = 0.6, 0.9  # the costs of passing over a digit, and of a poor match
-REACH = 11  # pixels: how far a character may move in one round
+REACH = 16  # pixels: how far a character may move in one round
 MOST_EXAMPLES = 800  # of one character
 DROPPED = 0.015  # the share of the strips that fit their texts worst, which may well be wrong
 STRAYS, MOST_STRAYS = 8, 24_000  # for each character, and in all
