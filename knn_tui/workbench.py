@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -168,6 +169,17 @@ class Workbench:
     @property
     def has_model(self) -> bool:
         return bool(self.loaded.models)
+
+    @cached_property
+    def has_pages(self) -> bool:
+        """Whether any picture of the tested set is more than one glyph."""
+        return any(self.test.places)
+
+    @property
+    def is_mostly_pages(self) -> bool:
+        """Whether most pictures of the test set are, so that their texts are what matters."""
+        starts = [place for place in self.test.places if not (place and place.number)]
+        return not self.leave_one_out and 2 * sum(map(bool, starts)) > len(starts)
 
     @property
     def has_saved_searches(self) -> bool:

@@ -79,14 +79,14 @@ async def running(app, size=(80, 24)):
 
 
 MONKEY_KEYS = [
-    *"12345678" * 2,
-    *"hjkleEgGdnrxwtfcbaiuUsSTmvpyRAWJzZD,+-[]/?0",
+    *"123456789" * 2,
+    *"hjkleEgGdnrxwtfcbaiuUsSTmvpyRAWJzZDL,+-[]/?0",
     *["left", "right", "up", "down", "enter", "escape"] * 3,
     *["space", "home", "end", "pageup", "pagedown", "tab"],
 ]
 
 
-async def monkey(driver, steps, seed):
+async def monkey(driver, steps, seed, only=""):
     """Random keys, clicks and resizes. It never quits, and never opens other data."""
     chance, pilot = random.Random(seed), driver.pilot
     for _ in range(steps):
@@ -97,5 +97,6 @@ async def monkey(driver, steps, seed):
         elif draw < 0.16:  # above the bottom line, where quit is
             await pilot.click(offset=(chance.randrange(width), chance.randrange(height - 1)))
         else:
-            await pilot.press(chance.choice(MONKEY_KEYS))
+            keys = [*only, "enter", "escape"] if only else MONKEY_KEYS
+            await pilot.press(chance.choice(keys))
             await driver.app.keys.join()

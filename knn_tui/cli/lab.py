@@ -53,7 +53,11 @@ def run(options: Namespace) -> None:
         else:
             stages = lab.run(chain, *subject)
             key, entries, text = "stages", [_entry(stage) for stage in stages], _table(stages)
-            if options.save:
+            if Path(options.save or "").suffix.lower() in (".png", ".svg"):
+                from knn_tui.output.report import figures  # imports Matplotlib
+
+                figures.save(figures.stages_figure(stages), Path(options.save))
+            elif options.save:
                 folder = Path(options.save)
                 images = {stage.name: stage.first for stage in stages}
                 write_stages(images, folder, bench.surrounds(folder))

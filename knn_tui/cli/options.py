@@ -300,5 +300,5 @@ def _add_lab(parser: ArgumentParser) -> None:
     add("--sample", metavar="NAME", help="work on one sample of the test set")
     parser.add_argument("--vary", choices=PARAMETERS, help="the outcome as one parameter varies")
     parser.add_argument(
-        "--save", metavar="DIR", help="save the first image's stages in a new folder"
+        "--save", metavar="OUT", help="the first image's stages: a new folder, or OUT.png or .svg"
     )

@@ -48,6 +48,7 @@ class Applied(NamedTuple):
         tuple[str, int], list[tuple[Store, Edit]]
     ]  # each sample's edits, by set and index
     recuts: list[tuple[Store, Edit]]
+    texts: dict[str, tuple[Store, Edit]]  # by the digest of a picture's file
     stale: EditsByFile  # those that match no sample
 
 
@@ -80,7 +81,7 @@ class Applier:
         for file, edit in edits:
             if edit.cuts and self._is_lost_cut(edit):
                 stale.setdefault(file.path, []).append(edit)
-            if replace(edit, cuts=None).is_empty:
+            if not edit.changes_its_sample:
                 continue
             sample = self._sample_of(file, edit)
             if sample and sample[0] not in self.editable:
@@ -92,7 +93,12 @@ class Applier:
             if part != edit and (sample or self._concerns_us(file, edit)):
                 stale.setdefault(file.path, []).append(edit)
         sets = {name: _edited(each.data, in_force[name]) for name, each in self._catalogues.items()}
-        return Applied(self._loaded, self._catalogues, sets, holders, recuts, stale)
+        texts = {
+            edit.content: (file.path, edit)
+            for file, edit in edits
+            if edit.texts and edit.content in self._digests
+        }
+        return Applied(self._loaded, self._catalogues, sets, holders, recuts, texts, stale)
 
     def renewed(self, path: Store, edits: list[Edit]) -> list[Edit]:
         """A file's edits, with those of older versions as they would be stored now."""

@@ -1,6 +1,6 @@
 """Making edits, with undo and redo."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -73,12 +73,18 @@ class Editor:
     def applied(self) -> int:
         lost = [edit for edits in self.stale.values() for edit in edits]
         cuts = (edit.cuts or () for _, edit in self._now.recuts if edit not in lost)
-        return len(self._now.holders) + sum(map(len, cuts))
+        return len(self._now.holders) + sum(map(len, cuts)) + len(self._now.texts)
+
+    def texts_of(self, digest: str) -> list[list[Any]]:
+        """What the user says that a picture reads: boxes, each followed by its text."""
+        known = self._now.texts.get(digest)
+        return known[1].texts or [] if known else []
 
     @property
     def paths_in_use(self) -> list[Store]:
         now = self._now
-        used = {path for holders in (*now.holders.values(), now.recuts) for path, _ in holders}
+        groups = *now.holders.values(), now.recuts, now.texts.values()
+        used = {path for holders in groups for path, _ in holders}
         return [path for path in self._stored if path in used | self.stale.keys()]
 
     @property
@@ -140,25 +146,43 @@ class Editor:
         )
 
     def recut(self, set_name: str, index: int, glyphs: int) -> str:
-        """Split a glyph into two `glyphs`, or make one of it and the next."""
+        """Make no `glyphs` of one, or two, or one of it and the next."""
         from knn_tui.reading.recutting import correction_for  # imports SciPy
 
+        data, row = self._place_to_cut(set_name, index)
+        said = ("drop {}", "join {} to the next", "split {}")[glyphs].format(data.names[row])
+        return self._add_cut(set_name, row, correction_for(data, row, glyphs), said)
+
+    def box(self, set_name: str, index: int, box: Sequence[float]) -> str:
+        """Make a glyph of the ink in a box on a sample's picture."""
+        from knn_tui.reading.recutting import boxing  # imports SciPy
+
+        data, row = self._place_to_cut(set_name, index)
+        said = f"a new box on {data.picture_name(row)}"
+        return self._add_cut(set_name, row, boxing(data, row, box), said)
+
+    def transcribe(self, set_name: str, index: int, texts: list[list[Any]], said: str) -> str:
+        """Replace the `texts_of` a sample's picture."""
+        data = self._now.sets[self._presentation.home_of(set_name)].whole
+        row = int(data.rows_of(np.array([index]))[0])
+        known = self._now.texts.get(data.files[row].digest)
+        path, edit = known or (self._own_path(), _picture_edit(set_name, data, row))
+        return self._record([(path, Change(edit, "texts", texts))], said)
+
+    def _place_to_cut(self, set_name: str, index: int) -> tuple[Dataset, int]:
         if self.loaded.has_outside_rows:
             raise UsageError(
                 "cuts cannot change under --predictions, --features, --split or --folds"
             )
         data = self._now.sets[set_name].whole
-        row = int(data.rows_of(np.array([index]))[0])
-        correction, content = correction_for(data, row, glyphs), data.files[row].digest
-        known = [each for each in self._now.recuts if each[1].content == content]
-        origin = data.origin if set_name == "test" else None
-        new = Edit(set_name, data.picture_name(row), None, content, origin=origin)
+        return data, int(data.rows_of(np.array([index]))[0])
+
+    def _add_cut(self, set_name: str, row: int, cut: Sequence[int], description: str) -> str:
+        new = _picture_edit(set_name, self._now.sets[set_name].whole, row)
+        known = [each for each in self._now.recuts if each[1].content == new.content]
         path, edit = known[-1] if known else (self._own_path(), new)
-        change = Change(edit, "cuts", [*(edit.cuts or []), list(correction)])
-        name = data.names[row]
-        return self._record(
-            [(path, change)], f"split {name}" if glyphs > 1 else f"join {name} to the next"
-        )
+        change = Change(edit, "cuts", [*(edit.cuts or []), list(cut)])
+        return self._record([(path, change)], description)
 
     def undo(self) -> str:
         return "undone: " + self._replay(self._done, self._undone, "undo")
@@ -241,3 +265,9 @@ def _addition(sample: Dataset, name: str, label: str) -> Change:
     return Change(
         Edit("train", name, label, digest_of_sample(sample), depth=sample.full), "drawing", rows
     )
+
+
+def _picture_edit(set_name: str, data: Dataset, row: int) -> Edit:
+    """One that does nothing yet, to the whole picture that a sample was cut from."""
+    origin = data.origin if set_name == "test" else None
+    return Edit(set_name, data.picture_name(row), None, data.files[row].digest, origin=origin)

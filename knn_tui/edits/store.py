@@ -47,6 +47,7 @@ class Edit:
     id: str | None = None  # the sample's; empty if the edit can never tell it from its copies
     labels: str | None = None  # where `label` was read, as --labels would name it
     columns: tuple[str, ...] | None = None  # of a table: those that `content` is a digest of
+    texts: list[list[Any]] | None = None  # of a whole picture: boxes, and what each one says
 
     @property
     def sample(self) -> Edit:
@@ -57,7 +58,9 @@ class Edit:
     @property
     def version(self) -> int:
         """The first that can store it."""
-        if (self.id, self.labels, self.columns) != (None, None, None):
+        if (self.id, self.labels, self.columns, self.texts) != (None, None, None, None):
+            return 3
+        if any(cut[-1] < 1 for cut in self.cuts or []):
             return 3
         return 2 if self.keep or self.values or self.cuts else 1
 
@@ -67,7 +70,11 @@ class Edit:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.relabel or self.exclude or self.keep or self.is_added or self.cuts)
+        return not (self.changes_its_sample or self.cuts or self.texts)
+
+    @property
+    def changes_its_sample(self) -> bool:
+        return bool(self.relabel or self.exclude or self.keep or self.is_added)
 
 
 class Change(NamedTuple):
@@ -179,7 +186,7 @@ def _edit(entry: dict[str, Any], columns: list[tuple[str, ...]]) -> Edit:
 
 def _checked(edit: Edit) -> Edit:
     for field in fields(Edit):
-        is_list = field.name in ("drawing", "values", "cuts", "columns")
+        is_list = field.name in ("drawing", "values", "cuts", "columns", "texts")
         allowed: Any = list | tuple | None if is_list else field.type
         if not isinstance(getattr(edit, field.name), allowed):
             raise ValueError(f"{field.name} has the wrong type")
@@ -196,6 +203,8 @@ def _checked(edit: Edit) -> Edit:
         raise ValueError(f"the point {edit.name} is malformed")
     if any(list(map(type, cut)) != [int] * 5 for cut in edit.cuts or []):
         raise ValueError(f"the cuts of {edit.name} are malformed")
+    if any(list(map(type, text)) != [int, int, int, int, str] for text in edit.texts or []):
+        raise ValueError(f"the texts of {edit.name} are malformed")
     return edit
 
 

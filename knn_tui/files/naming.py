@@ -122,7 +122,7 @@ def stems_for(data: Dataset) -> Iterator[str]:
 
 def as_cell(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
-    is_formula = re.match(r"\s*[=@+-]", text) and not re.fullmatch(r"[+-]?\d+(\.\d+)?", text)
+    is_formula = re.match(r"\s*[=@+-]", text) and not re.fullmatch(r"[+-]?\d*[.,]?\d+", text)
     return "'" + text if is_formula else text
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.dataset import Array, Dataset, requantised
 from knn_tui.core.errors import DataError
 from knn_tui.files.sources import File
 from knn_tui.output.text import Block, Line, Span, abridged, fitted, say, spread
@@ -30,6 +30,7 @@ class Look(NamedTuple):
     style: str = "auto"
     colours: bool = False  # whether the terminal has 256 or more
     light: bool = False  # whether its background is
+    cell: tuple[int, int] | None = None  # a character's size in pixels, if it draws real pictures
 
     @property
     def tints(self) -> bool:
@@ -50,12 +51,13 @@ class Image:
     photo: bool = False  # its values are brightness, not ink, and are never inverted
     tints: tuple[Tint, ...] = ()
     values: tuple[tuple[str, str], ...] = ()
+    original: File | None = None  # that it was shrunk from
 
     @classmethod
     def of(cls, data: Dataset, row: int, among: Dataset | None = None) -> Image:
         """`among` is the set that says whether such pictures are photos."""
         if original := data.originals[row]:
-            return cls(_thumbnail(original) / 255, photo=True)
+            return cls(_thumbnail(original) / 255, photo=True, original=original)
         if data.pictures is None:
             return cls(values=_named(data, value_texts(data, row)))
         is_photo = among is not None and (among.pictures is None or not among.has_paper)
@@ -69,13 +71,13 @@ _ROLES = {"+": "query", "-": "other", "0": "dim", "x": "warn", "X": "bad"}
 _RUNS = re.compile(r"\+[+ ]*|-[- ]*|0+|x[x ]*|X[X ]*|[^-+0xX]+")
 
 
-@lru_cache(maxsize=512)
-def _thumbnail(file: File) -> Array:
+@lru_cache(maxsize=256)
+def _thumbnail(file: File, side: int = 2 * DOUBLE.columns) -> Array:
     """A grey square stands in for a picture that cannot be read, so that no screen fails on it."""
     from knn_tui.files.decoders.pictures import thumbnail  # imports Pillow
 
     try:
-        return thumbnail(file, 2 * DOUBLE.columns)
+        return thumbnail(file, side)
     except DataError:
         return np.full((8, 8), 128)
 
@@ -165,10 +167,25 @@ def drawn(image: Image, look: Look, room: Size) -> Block:
         return grid
     height, width = _fitting(pixels.shape, room)
     crisp = pixels.ndim == 2 and not image.photo and not ((pixels > 0) & (pixels < 1)).any()
-    shown = np.clip(scaled(pixels, height, width), 0, 1)
+    shown = scaled(np.clip(pixels, 0, 1), height, width).clip(0, 1)  # as it would be saved
     if crisp and not (image.tints and look.tints):
         return _as_characters(image, (shown > 0.4) / 1, look)  # a 0/1 image stays sharp, and small
     return _as_colours(image, shown, look) if look.tints else _as_characters(image, shown, look)
+
+
+def real_pixels(image: Image, look: Look, room: Size) -> Array | None:
+    """A photo as bytes, as large as fits, for a terminal that draws pictures. Grids get None."""
+    if not (look.cell and image.photo) or image.pixels is None:
+        return None
+    if image.pixels.ndim == 2 and max(image.pixels.shape) <= FULL.columns and not image.original:
+        return None
+    width, height = max(room.columns - 1, 1) * look.cell[0], room.rows * look.cell[1]
+    pixels = image.pixels.clip(0, 1)
+    if image.original:
+        pixels = _thumbnail(image.original, min(max(width, height), 512)) / 255
+    zoom = min(height / pixels.shape[0], width / pixels.shape[1])
+    shape = (max(1, int(side * zoom)) for side in pixels.shape[:2])
+    return requantised(scaled(pixels, *shape), 1, 255)
 
 
 def grid_size(shape: tuple[int, ...], rows: int) -> Size:

@@ -34,6 +34,7 @@ ROLES = {
     "good": "bold green",
     "bad": "bold red",
     "warn": "yellow",
+    "doubt": "bold underline yellow",
     "query": "magenta",
     "other": "cyan",
     "cursor": "bold reverse",

@@ -29,14 +29,19 @@ type Unread = "SetFiles | StoredRows"
 MOSTLY_BLANK = 0.9
 
 
-def load(source: Source, need_labels: bool = True) -> Loaded:
-    """Read the sets. Without `need_labels`, the first need not be fit to learn from."""
+def load(source: Source, need_labels: bool = True, learnt: ReadSet | None = None) -> Loaded:
+    """Read the sets. Without `need_labels`, the first need not be fit to learn from.
+
+    A set that was `learnt` takes the training set's place.
+    """
     _check_encoding(source.encoding)
     both = _find(source.data, source) if source.data else {}
     trains = _find(source.train, source) if source.train else both
     unread, tests = _decoded(_pick(trains, "train")) if trains else None, _tests(source, both)
     train = set_for_pictures() if any(map(_has_pictures, tests)) else bundled_set("train")
-    if unread:
+    if learnt:
+        train = learnt
+    elif unread:
         # A training set needs its labels, so `--labels none` is meant for the test set.
         wants_labels = need_labels or source.labels != "none"
         train = _read(unread, Request(source, None, wants_labels, not tests, _headings(tests)))
@@ -54,7 +59,7 @@ def load(source: Source, need_labels: bool = True) -> Loaded:
         notes = _checked_for_scoring(sets, source) if need_labels else []
         if isinstance(source.edits, str) and not (source.no_edits or is_file(source.edits)):
             notes.append(f"{source.edits}: there is no such file yet, so no edits apply")
-        return _completed(Loaded(sets, tuple(notes), read_test_again), source)
+        return _completed(Loaded(sets, tuple(notes), read_test_again, source=source), source)
 
     def read_test_again() -> Loaded:
         both = _find(source.data, source) if source.data and not source.test else {}

@@ -102,6 +102,7 @@ class ReadSet:
     notes: tuple[str, ...] = ()  # on what was passed over or put right
     page_notes: dict[str, list[str]] = field(default_factory=dict)  # by the picture's name
     lost_cuts: frozenset[str] = frozenset()  # the digests of pictures that a user's cut missed
+    before_learning: ReadSet | None = None  # if it was learnt from a user's checks
 
     @property
     def labels_were_asked_for(self) -> bool:
@@ -185,6 +186,7 @@ class Loaded:
     presentation: Presentation = field(default_factory=Presentation)
     models: dict[str, ModelOutput] = field(default_factory=dict)  # by set
     baselines: dict[str, ModelOutput] = field(default_factory=dict)  # an earlier model's
+    source: Source | None = None
 
     @classmethod
     def of(cls, train: Dataset, test: Dataset | None = None) -> Loaded:

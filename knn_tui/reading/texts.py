@@ -19,7 +19,9 @@ from knn_tui.writing.page_reading import lines_in, written_pages
 from knn_tui.writing.pages import Place
 from knn_tui.writing.reader import POINTS, Reader
 from knn_tui.writing.strips import Strip
-from knn_tui.writing.teaching import aligned, calibration_for, reader_from, samples_of
+from knn_tui.writing.teaching import Lesson, aligned, calibration_for, reader_from, samples_of
+
+OWN_WEIGHT = 3  # of a real line, against a generated one
 
 
 class Taught(NamedTuple):
@@ -45,7 +47,7 @@ def as_texts(
     if reader := request.storage.reader:
         data, sources, notes = _read_by(reader, files, names, texts)
     else:
-        (data, sources, notes), reader = _taught_from(place, files, names, texts)
+        (data, sources, notes), reader = taught_from(place, files, names, texts)
     labels = None
     if given := next(filter(None, texts), None):
         labels = Labels(
@@ -61,10 +63,17 @@ def as_texts(
     return ReadSet(data, data, (layout,), provenance, storage, labels, keys, page_notes=notes)
 
 
-def _taught_from(
-    place: str, files: list[File], names: list[str], texts: Sequence[Transcript | None]
+def taught_from(
+    place: str,
+    files: list[File],
+    names: list[str],
+    texts: Sequence[Transcript | None],
+    generated: Sequence[Lesson] = (),
 ) -> Taught:
-    """Lines that do not fit their texts are left out, with a note."""
+    """Lines that do not fit their texts are left out, with a note.
+
+    Where the lines are few, `generated` ones make up for what they lack.
+    """
     wanted = [(at, _lines_of(text)) for at, text in enumerate(texts) if _lines_of(text)]
     found = lines_in(
         [decoder_for(files[at]) for at, _ in wanted], [len(each) for _, each in wanted]
@@ -76,13 +85,16 @@ def _taught_from(
         for strip, text in zip(strips, written, strict=True)
     ]
     strips, spelled = [line.strip for line in lines], [line.text for line in lines]
-    if not (lessons := aligned(strips, spelled) if lines else {}):
+    if not (lessons := aligned(strips, spelled, generated) if lines else {}):
         raise DataError(
             f"{place}: --texts needs pictures with as many lines as their texts have, in a list "
             "such as labels.csv, in NAME.gt.txt or in their names"
         )
-    reader = reader_from(list(lessons.values()))
-    reader = replace(reader, calibration=calibration_for(lessons, strips, spelled))
+    if generated:
+        reader = reader_from([*generated, *(OWN_WEIGHT * list(lessons.values()))])
+    else:
+        reader = reader_from(list(lessons.values()))
+        reader = replace(reader, calibration=calibration_for(lessons, strips, spelled))
 
     sources = np.array(
         [lines[at].picture for at in lessons for each in lines[at].text if each not in POINTS]
@@ -93,6 +105,10 @@ def _taught_from(
     if missed := sum(len(each) for _, each in wanted) - len(lessons):
         notes.append(f"{place}: left out, as they fit their texts least: {counted(missed, 'line')}")
     data = replace(samples_of(list(lessons.values())), names=named)
+    if generated:
+        made = samples_of(generated)
+        names_made = objects(f"{name}_generated" for name in made.names)
+        data = data.extended(replace(made, names=names_made, indexes=made.indexes + len(data)))
     return Taught(Glyphs(data, sources, {place: notes}), reader)
 
 

@@ -3,6 +3,7 @@
 Until the first frame is out, nothing here imports NumPy, a view or a dialog.
 """
 
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,14 +22,15 @@ from knn_tui.core.errors import Ambiguous, KnnError, UsageError
 from knn_tui.core.progress import spare_a_core
 from knn_tui.core.settings import PROTOTYPES, STYLES, Settings, Source
 from knn_tui.output.terminal import has_colour, has_many_colours, is_unicode
-from knn_tui.tui import memory, saving
+from knn_tui.tui import graphics, memory, saving
 from knn_tui.tui.commands import Command, bound_commands, provider_of
 from knn_tui.tui.jobs import Job, Jobs, raise_if_bug
 from knn_tui.tui.key_queue import KeyQueue
 from knn_tui.tui.keys import cycled, key
 from knn_tui.tui.rereader import Rereader
 from knn_tui.tui.styling import AsciiFilter
-from knn_tui.tui.tabs import VIEWS, view_class
+from knn_tui.tui.tabs import NEEDS, VIEWS, view_class
+from knn_tui.tui.textual_internals import write_to_terminal
 from knn_tui.tui.widgets.bars import Hints, StatusBar, TopBar
 
 if TYPE_CHECKING:
@@ -106,6 +108,7 @@ class KnnApp(App[BaseException | None]):
         self._columns: Columns | None = None  # while that dialog is open
         self._rereader = Rereader(self, self.jobs)
         self._ascii = [] if is_unicode() else [AsciiFilter()]
+        self.terminal = graphics.Terminal()
 
     @property
     def view(self) -> View | None:
@@ -124,6 +127,12 @@ class KnnApp(App[BaseException | None]):
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, lambda _: self._restyle())
+        if (
+            self.terminal.is_worth_asking
+            and self._given_style in (None, "auto")
+            and sys.platform != "win32"
+        ):
+            write_to_terminal(self, graphics.QUESTIONS)
         self._opening = Job(self.source)  # so that keys wait from the start
         self.call_after_refresh(self.open, self.source)
         self.run_worker(self.keys.run())
@@ -196,7 +205,10 @@ class KnnApp(App[BaseException | None]):
         self.session.look = self._look(style if style in list(STYLES) else "auto")
         self._top.show_data(source.main_path)
         usual = "map" if len(bench.train.column_names) == 2 and not before else self.tab
-        view = place["view"] if place.get("view") in list(VIEWS) else usual
+        if bench.is_mostly_pages:
+            usual = "page"
+        views = self.session.views
+        view = next(each for each in (place.get("view"), usual, "step") if each in views)
         await self.action_show(view if self.session.can_classify else "draw")
         if notes := bench.notes or (bench.summaries if source.main_path else []):
             more = f" (and {len(notes) - 1} more)" if len(notes) > 1 else ""
@@ -220,8 +232,8 @@ class KnnApp(App[BaseException | None]):
                 await self._opened(job)
             elif job is self._rereader.job:
                 self._rereader.finished(job)
-            elif job is self.jobs.named("report") and not job.cancelled:
-                self._reported(job)
+            elif job is self.jobs.named("save") and not job.cancelled:
+                self._saved(job)
         if job.ahead or job.prompt:
             return
         if job.finished.is_set() or job.value or (self.view and self.view.awaited is job):
@@ -244,6 +256,7 @@ class KnnApp(App[BaseException | None]):
             running[-1] if running else None, self.keys.stuck * self.keys.waiting
         )
         if self.session:
+            self._top.show_views(self.session.views)
             self._status.show_settings(self.session.settings, self.session.bench.editor.applied)
 
     def tell(self, text: str, role: str = "good") -> None:
@@ -254,7 +267,8 @@ class KnnApp(App[BaseException | None]):
         from knn_tui.output.pictures import Look
 
         style = style or (self.session.look.style if self.session else self._given_style or "auto")
-        return Look(style, has_many_colours(), not self.current_theme.dark)
+        cell = self.terminal.cell if style == "auto" and has_colour() else None
+        return Look(style, has_many_colours(), not self.current_theme.dark, cell)
 
     def _restyle(self, style: str | None = None) -> None:
         if self.session:
@@ -262,6 +276,13 @@ class KnnApp(App[BaseException | None]):
             self._changed()
 
     # Keys
+
+    def keys_in(self, typed: str) -> str:
+        """Called from the driver's thread, with whatever the terminal sends."""
+        before, keys = self.terminal.cell, self.terminal.without_answers(typed)
+        if self.terminal.cell != before:
+            self.call_later(self._restyle)
+        return keys
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key) or event.is_forwarded or event.key == "ctrl+c":
@@ -312,6 +333,9 @@ class KnnApp(App[BaseException | None]):
         if name != "draw" and not self.session.can_classify:
             self.tell("first draw and add two different glyphs", "warn")
             name = "draw"
+        if name not in self.session.views:
+            self.tell(f"{name.title()} needs {NEEDS[name]}", "warn")
+            return
         if self.view and name != self.tab:
             self.view.leave()
         self.tab, switcher = name, self.query_one(ContentSwitcher)
@@ -372,9 +396,9 @@ class KnnApp(App[BaseException | None]):
     def action_report(self) -> None:
         assert self.session
         work = partial(saving.save_report, self.session.bench, self.session.settings, self.source)
-        self.jobs.get("report", time.monotonic(), work)
+        self.jobs.get("save", time.monotonic(), work)
 
-    def _reported(self, job: Job) -> None:
+    def _saved(self, job: Job) -> None:
         if job.value:
             self.tell(f"saved {job.value}")
         else:
@@ -401,6 +425,9 @@ class KnnApp(App[BaseException | None]):
     def _commands(self) -> Iterator[Command]:
         yield from bound_commands(self, self.view)
         for number, (name, summary) in enumerate(VIEWS.items(), 1):
-            yield Command(f"{name} view: {summary}", str(number), partial(self.action_show, name))
+            if self.session and name in self.session.views:
+                yield Command(
+                    f"{name} view: {summary}", str(number), partial(self.action_show, name)
+                )
         if has_colour():
             yield Command("change the theme", "", self.action_change_theme)

@@ -27,8 +27,11 @@ def drawing_on_the_terminal() -> Iterator[None]:
         os.close(saved)
 
 
-def watch_terminal(app: App[Any], clear_up: Callable[[], None]) -> None:
-    """Call before the app runs. `clear_up` is called if there is no time to stop it."""
+def watch_terminal(app: App[Any], clear_up: Callable[[], None], sift: Callable[[str], str]) -> None:
+    """Call before the app runs. `clear_up` is called if there is no time to stop it.
+
+    All input passes through `sift`.
+    """
 
     def stop(*_: object) -> None:
         if not app.is_running:
@@ -50,6 +53,6 @@ def watch_terminal(app: App[Any], clear_up: Callable[[], None]) -> None:
         def decode(self, data: bytes, final: bool = False) -> str:
             if not data:  # end of input, on which the driver would spin for ever
                 hang_up()
-            return super().decode(data, final)
+            return sift(super().decode(data, final))
 
     decode_input_with(lambda: Decoder("ignore"))

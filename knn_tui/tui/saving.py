@@ -1,4 +1,4 @@
-"""What the app writes into the current folder: a screen, or a report."""
+"""What the app writes into the current folder: a screen, a figure or a report."""
 
 import re
 from itertools import count
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from knn_tui.core.settings import Settings, Source
 
 if TYPE_CHECKING:
+    from knn_tui.lab.stages import Stage
     from knn_tui.workbench import Workbench
 
 
@@ -26,6 +27,13 @@ def save_report(bench: Workbench, settings: Settings, source: Source) -> Path:
 
     blocks, path = list(Report(bench, settings, source).blocks()), _free_path("report", "html")
     write(blocks, path)
+    return path
+
+
+def save_stages(stages: list[Stage]) -> Path:
+    from knn_tui.output.report import figures
+
+    figures.save(figures.stages_figure(stages), path := _free_path("lab", "png"))
     return path
 
 

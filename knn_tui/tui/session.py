@@ -14,6 +14,8 @@ from knn_tui.core.settings import AUTO, METRICS, Settings
 from knn_tui.output.pictures import Image, Look
 from knn_tui.reading.alphabets import Alphabet
 from knn_tui.tui.jobs import Job, Jobs
+from knn_tui.tui.tabs import VIEWS
+from knn_tui.vote.rules import is_measured
 from knn_tui.workbench import Workbench
 
 
@@ -62,6 +64,22 @@ class Session:
         """A new alphabet cannot, until it has two classes."""
         return not self.alphabet or len(self.bench.unedited.classes) > 1
 
+    @property
+    def views(self) -> list[str]:
+        """Those that have something to show of this data."""
+        if self.alphabet:
+            return [name for name in VIEWS if name != "page"]
+        bench = self.bench
+        has_classes = not is_measured(bench.train)
+        applies = {
+            "errors": has_classes and bool(bench.test.classes),
+            "classes": has_classes,
+            "draw": bench.train.searches_pixels,
+            "lab": bench.train.searches_pixels,
+            "page": bench.has_pages,
+        }
+        return [name for name in VIEWS if applies.get(name, True)]
+
     def run(self) -> Job:
         """The whole test set under the current settings."""
         bench, settings = self.bench, self.settings
@@ -83,7 +101,9 @@ class Session:
             self.tell(f"k can be at most {self.settings.k} with this data and metric", "warn")
         self.changed()
 
-    def edit(self, make: Callable[[], str], in_folder: bool = False) -> bool:
+    def edit(
+        self, make: Callable[[], str], in_folder: bool = False, changes_samples: bool = True
+    ) -> bool:
         """Make an edit, or a change to an alphabet's folder. Acknowledge it once it is saved."""
         try:
             done = make()
@@ -95,6 +115,8 @@ class Session:
         else:
             if reread:
                 self.take_reread(self.bench.reread(reread))
+            elif not changes_samples:  # so every verdict stands
+                self.changed()
             elif not (bench := self.bench.revised()).is_read_like(self.bench):  # after a recut
                 self.take_reread(bench)
             else:

@@ -17,7 +17,7 @@ def start(
 
     with drawing_on_the_terminal():
         app = KnnApp(source, chosen, style or (None if is_unicode() else "ascii"), theme)
-        watch_terminal(app, app.clear_up)
+        watch_terminal(app, app.clear_up, app.keys_in)
         failure = app.run()
     if failure:
         raise failure

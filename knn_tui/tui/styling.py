@@ -19,6 +19,7 @@ STYLES = {
     "good": "bold $text-success",
     "bad": "bold $text-error",
     "warn": "$text-warning",
+    "doubt": "bold underline $text-warning",
     "query": "$text-accent",
     "other": "$text-primary",
     "cursor": "bold reverse",

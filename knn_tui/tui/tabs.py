@@ -12,6 +12,15 @@ VIEWS = {
     "draw": "sketch a digit and watch the verdict",
     "lab": "blur, noise, restoration and compression",
     "map": "the samples as points, with decision regions",
+    "page": "a picture beside its text, to check, correct and learn from",
+}
+# What a view needs, for those that are hidden without it.
+NEEDS = {
+    "errors": "test samples that are labelled with classes",
+    "classes": "labels that are classes, not amounts",
+    "draw": "samples that are compared as pictures",
+    "lab": "samples that are compared as pictures",
+    "page": "a picture of a number or a page: o opens one as a test set",
 }
 
 

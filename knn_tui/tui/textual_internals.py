@@ -7,7 +7,7 @@ from typing import Any
 from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual.widgets._footer import FooterKey
 
-__all__ = ["FooterKey", "decode_input_with", "forget_alt_keys"]
+__all__ = ["FooterKey", "decode_input_with", "forget_alt_keys", "write_to_terminal"]
 
 
 def forget_alt_keys() -> None:
@@ -26,3 +26,8 @@ def decode_input_with(new_decoder: Callable[[], Any]) -> None:
 
     driver: Any = linux_driver
     driver.getincrementaldecoder = lambda _encoding: new_decoder
+
+
+def write_to_terminal(app: Any, text: str) -> None:
+    """In turn with what Textual itself writes."""
+    app._driver.write(text)

@@ -33,9 +33,7 @@ class PageInk(NamedTuple):
 def page_ink(picture: Image.Image, inverted: bool = False) -> PageInk:
     """`picture` is L, RGB or RGBA. With `inverted`, what seems to be the ink is the paper."""
     picture = picture if picture.mode != "RGBA" else without_transparency(picture)
-    longer, shorter = max(picture.size), min(picture.size)
-    largest = max(LONGEST / longer, (STRIP_PIXELS / longer / shorter) ** 0.5)
-    zoom = min(largest, max(SHORTEST / shorter, 1))
+    longer, shorter, zoom = max(picture.size), min(picture.size), working_zoom(picture.size)
     scale = min(LONGEST / longer, max(STORED_SHORTEST / shorter, 1)) / zoom
     shade = _dark_on_light(picture, tuple(max(1, round(side * zoom)) for side in picture.size))
     shade = 255 - shade if inverted else shade
@@ -54,6 +52,12 @@ def page_ink(picture: Image.Image, inverted: bool = False) -> PageInk:
         inner = _strokes(np.where(spread, 0, contrast))
         mask, strokes = inner if inner[0].any() else (mask, strokes)
     return PageInk(mask, strokes, 255 * (1 - contrast), scale)
+
+
+def working_zoom(size: tuple[int, int]) -> float:
+    """From a picture's own pixels to those in which its ink is found."""
+    largest = max(LONGEST / max(size), (STRIP_PIXELS / size[0] / size[1]) ** 0.5)
+    return min(largest, max(SHORTEST / min(size), 1))
 
 
 def glyph_ink(picture: Image.Image, inverted: bool = False) -> tuple[Array, Array]:

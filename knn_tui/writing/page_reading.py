@@ -115,15 +115,15 @@ def _read(layouts: list[Layout], reader: Reader, signs_are_glyphs: bool) -> list
         read = (_glyphs(run, next(words), next(numbers), reader, signs_are_glyphs) for run in line)
         return [glyph for each in read for glyph in each]
 
-    def cut(way: list[list[Run]], scale: float) -> Cut:
+    def cut(way: list[list[Run]], scale: float, is_turned: bool) -> Cut:
         lines = list(filter(None, map(glyphs_of, way)))
         glyphs = [glyph for line in lines for glyph in line]
         marks = tuple(tuple(glyph.mark for glyph in line) for line in lines)
-        page = Page(marks, scale, {glyph.mark: glyph.guess for glyph in glyphs})
+        page = Page(marks, scale, {glyph.mark: glyph.guess for glyph in glyphs}, is_turned)
         distance = median([glyph.distance for glyph in glyphs] or [UNREAD])
         return Cut(page, [glyph.picture for glyph in glyphs], distance)
 
-    ways = ([cut(way, each.scale) for way in each.ways] for each in layouts)
+    ways = ([cut(way, each.scale, at > 0) for at, way in enumerate(each.ways)] for each in layouts)
     return [min(cuts, key=lambda each: each.distance) for cuts in ways]
 
 

@@ -28,6 +28,7 @@ class Page:
     lines: tuple[tuple[Mark, ...], ...]
     scale: float = 1  # from its pixels to those in which edits give their boxes
     guesses: Mapping[Mark, Guess] = field(default_factory=dict)  # a user's own cuts have none
+    is_turned: bool = False  # if it was turned level, so that its boxes do not fit the picture
 
     @cached_property
     def glyphs(self) -> list[Mark]:

@@ -1,20 +1,28 @@
 """A user's corrections to how a page is cut."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
+from knn_tui.core.dataset import Array
 from knn_tui.writing.judging import Judge
 from knn_tui.writing.lines import Mark
 from knn_tui.writing.masks import EIGHT_WAYS
 from knn_tui.writing.pages import Page
 
+BOXED = -1  # one glyph of just the ink in the box, whichever glyphs had it before
+SLIVER = 0.12  # of a glyph's ink; if a box leaves less of it, that goes too
+
 
 class Recut(NamedTuple):
-    """The ink in a box is one glyph, or two. It says what is, so applying it twice does no harm."""
+    """The glyphs in a box are none, one or two, or its ink is BOXED.
+
+    It says what is, so applying it twice does no harm.
+    """
 
     top: int
     left: int
@@ -37,13 +45,15 @@ class Recut(NamedTuple):
         return [mark for mark in page.glyphs if covers(*page.box(mark))]
 
 
-def recut(page: Page, correction: Recut, judge: Judge) -> Page:
-    """The same page, if there is nothing to change."""
+def recut(page: Page, correction: Recut, judge: Judge, ink: Callable[[], Array]) -> Page:
+    """The same page, if there is nothing to change. `ink` gives all of it, also what was missed."""
+    if correction.glyphs == BOXED:
+        return _with_box(page, correction, ink)
     inside = correction.covered(page)
-    if not inside or (len(inside) > 1) == (correction.glyphs > 1):
+    if not inside or min(len(inside), 2) == correction.glyphs:
         return page
     whole = Mark.joined(inside)
-    new = [whole] if correction.glyphs == 1 else _best_halves(whole, judge)
+    new = _best_halves(whole, judge) if correction.glyphs == 2 else [whole][: correction.glyphs]
 
     def replaced(mark: Mark) -> list[Mark]:
         if mark is inside[0]:
@@ -52,9 +62,38 @@ def recut(page: Page, correction: Recut, judge: Judge) -> Page:
 
     lines = (tuple(each for mark in line for each in replaced(mark)) for line in page.lines)
     guesses = dict(page.guesses)
-    if inside[0] in guesses:  # a point in front of them stays
+    if new and inside[0] in guesses:  # a point in front of them stays
         guesses[new[0]] = guesses[inside[0]]
-    return Page(tuple(filter(None, lines)), page.scale, guesses)
+    return replace(page, lines=tuple(filter(None, lines)), guesses=guesses)
+
+
+def _with_box(page: Page, box: Recut, ink: Callable[[], Array]) -> Page:
+    top, left, bottom, right = (max(round(side / page.scale), 0) for side in box[:4])
+    found = [] if page.is_turned else [Mark.at(ink()[top:bottom, left:right], top, left)]
+    lines, guesses = [list(line) for line in page.lines], dict(page.guesses)
+    for line in lines:
+        for mark in list(line):
+            rows, columns = np.indices(mark.mask.shape)
+            is_inside = (top <= rows + mark.top) & (rows + mark.top < bottom)
+            is_inside = is_inside & (left <= columns + mark.left) & (columns + mark.left < right)
+            if part := Mark.at(mark.mask & is_inside, mark.top, mark.left):
+                found.append(part)
+                line.remove(mark)
+                rest = Mark.at(mark.mask & ~is_inside, mark.top, mark.left)
+                if rest and rest.area > SLIVER * mark.area:
+                    line.append(rest)
+    if not any(found):
+        return page
+    new = Mark.joined(filter(None, found))
+    level = [mark for mark in page.glyphs if mark.top <= new.centre[0] <= mark.bottom]
+    if nearest := min(level, key=lambda mark: abs(mark.centre[1] - new.centre[1]), default=None):
+        lines[next(at for at, line in enumerate(page.lines) if nearest in line)].append(new)
+        if nearest in guesses and not any(nearest in line for line in lines):
+            guesses[new] = guesses[nearest]  # a point in front of it stays
+    else:
+        lines.insert(sum(line[0].top < new.top for line in page.lines), [new])
+    ordered = (tuple(sorted(line, key=lambda mark: mark.centre[1])) for line in lines if line)
+    return replace(page, lines=tuple(ordered), guesses=guesses)
 
 
 def _best_halves(mark: Mark, judge: Judge) -> list[Mark]:

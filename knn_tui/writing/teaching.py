@@ -36,17 +36,20 @@ class Lesson(NamedTuple):
     windows: Array  # one for each character of the text
 
 
-def aligned(strips: Sequence[Strip], texts: Sequence[str]) -> dict[int, Lesson]:
-    """Find where each character lies. The result lacks the strips that do not fit their texts."""
+def aligned(
+    strips: Sequence[Strip], texts: Sequence[str], known: Sequence[Lesson] = ()
+) -> dict[int, Lesson]:
+    """Find where each character lies, with the help of any lessons that are `known` already.
+
+    The result lacks the strips that do not fit their texts.
+    """
     rough = [Lesson(*each, _even_split(*each)) for each in zip(strips, texts, strict=True)]
     lessons, placed = dict(enumerate(rough)), rough
-    windows, vectors = encoded(strips, projection := _projection(rough))
+    windows, vectors = encoded(strips, projection := _projection([*rough, *known]))
+    helpers = dict(enumerate(known, len(strips)))
     for voters in ALIGNING_VOTERS:
-        costs, found, misfits = (
-            _costs(placed, windows, vectors, lessons, projection, voters),
-            {},
-            {},
-        )
+        costs = _costs(placed, windows, vectors, lessons | helpers, projection, voters)
+        found, misfits = {}, {}
         for at, (strip, text) in enumerate(zip(strips, texts, strict=True)):
             path, cost = cheapest_path(strip, windows[at], costs[at], PER_INK)
             if len(path):
@@ -106,6 +109,8 @@ def _costs(
             for place, window in enumerate(each.windows)
             if each.text[place] == label
         ]
+        if not asked:
+            continue
         sizes, rows = [len(near) for *_, near in asked], kept[labels[kept] == label]
         queries = np.concatenate([vectors[at][near] for at, _, near in asked])
         distances, found = Examples(known[rows], labels[rows]).nearest(queries, voters + 1)

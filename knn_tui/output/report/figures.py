@@ -22,6 +22,7 @@ from knn_tui.core.atomic import refuse_existing
 from knn_tui.core.errors import UsageError
 from knn_tui.core.settings import Settings
 from knn_tui.files.writers import write_file
+from knn_tui.lab.stages import Stage
 from knn_tui.output.spaces import Plane, Scatter
 from knn_tui.output.text import abridged, inert
 
@@ -151,6 +152,22 @@ def learning_figure(lessons: list[LearningPoint]) -> Figure:
         axes.xaxis.set_minor_locator(NullLocator())
         axes.set_ylim(bottom=0)
     return axes.figure
+
+
+def stages_figure(stages: list[Stage]) -> Figure:
+    """The Lab's stages, each with its method, its error and any verdict."""
+    columns = len(stages) if len(stages) <= 3 else -(-len(stages) // 2)
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure()
+        for at, stage in enumerate(stages, 1):
+            axes = figure.add_subplot(-(-len(stages) // columns), columns, at, xticks=[], yticks=[])
+            axes.imshow(stage.first.clip(0, 1), cmap="gray", vmin=0, vmax=1)
+            axes.set_title(f"{at} {stage.title}", loc="center")
+            said = [f"RMSE {stage.rmse:.3g}"] if at > 1 else []
+            if stage.result:
+                said.append(f"read as {_text(stage.result.predicted[0] or 'nothing')}")
+            axes.set_xlabel("\n".join(filter(None, [stage.method, ", ".join(said)])), size=10)
+    return figure
 
 
 def map_figure(scatter: Scatter, plane: Plane | None, settings: Settings) -> Figure:

@@ -1,5 +1,6 @@
 """Lab: one picture at each stage of degrading and restoring, and the whole test set's errors."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,7 @@ from knn_tui.output.pictures import Image
 from knn_tui.output.tables import stage_table
 from knn_tui.output.text import abridged, highlighted, say, spread
 from knn_tui.output.verdicts import short_verdict
+from knn_tui.tui import saving
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.dialogs.opening import PathPrompt
 from knn_tui.tui.jobs import Job
@@ -30,7 +32,7 @@ from knn_tui.tui.styling import content
 from knn_tui.tui.views.view import View, clamped
 from knn_tui.tui.widgets.gallery import Gallery, Pages
 from knn_tui.tui.widgets.lines import Lines
-from knn_tui.tui.widgets.painted import Chart, Figure, Plot
+from knn_tui.tui.widgets.painted import Chart, Figure, Picture, Plot
 
 Subject = tuple[Dataset, lab.Classifier | None]
 _MEANINGS = {
@@ -61,16 +63,21 @@ class LabView(View):
         key("c", "chart", "chart the test set's errors against the parameter", "chart"),
         *steps("sample"),
         key("P", "picture", "open a photo, at its own size", "photo"),
-        key("enter", "open", "open the chosen stage's image in Step", "open", "Enter"),
+        key(
+            "enter", "open", "enlarge the chosen stage; again, open it in Step", "enlarge", "Enter"
+        ),
+        key("b", "checkerboard", "work on a checkerboard, or on the samples again", "board"),
+        key("W", "save", "save the stages as one labelled figure", "save"),
         key("slash", "type", "type a value for the parameter", "type", "/"),
         key("n", "reseed", "new noise", "noise"),
     ]
-    STATE = ("chain", "control", "charting", "picture")
+    STATE = ("chain", "control", "charting", "picture", "enlarged")
 
     chain = var(replace(EXAMPLE, restore="both"))
     control = var("variance")  # a stage or a parameter
     charting = var(False, toggle_class="-charting")
-    picture: var[File | None] = var(None)  # in place of the test set's samples
+    picture: var[File | Dataset | None] = var(None)  # in place of the test set's samples
+    enlarged: var[int | None] = var(None)  # the place of the one stage that is shown
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
@@ -80,10 +87,12 @@ class LabView(View):
             Controls(),
         )
         self._measures, self._chart = Lines(id="measures"), Chart()
+        self._large = Picture(id="large")
 
     def parts(self) -> ComposeResult:
+        self._large.border_title = "←→ another stage · Esc goes back"
         self._measures.border_title = "each stage against the original"
-        yield from (self._headline, self._gallery)
+        yield from (self._headline, self._gallery, self._large)
         yield Horizontal(self._controls, Vertical(self._measures, self._chart), id="bench")
 
     def controls(self, stage: str | None = None) -> list[str]:
@@ -104,7 +113,9 @@ class LabView(View):
         """What to work on, to be made ready off the UI thread."""
         session = self.session
         classify = partial(session.bench.classify, session.settings)
-        if self.picture:
+        if isinstance(board := self.picture, Dataset):
+            return partial(_unjudged, board)
+        if isinstance(self.picture, File):
             return partial(picture_subject, self.picture, session.bench.train, classify)
         samples = session.bench.test if whole_set else session.bench.test.take([session.row])
         in_its_set = partial(classify, set_name=session.bench.tested_set)
@@ -118,7 +129,9 @@ class LabView(View):
     def sync(self) -> str | None:
         session, job = self.session, self.stages()
         test, row = session.bench.test, session.row
-        name = self.picture.name if self.picture else test.names[row]
+        name = "checkerboard" if self.picture else test.names[row]
+        name = self.picture.name if isinstance(self.picture, File) else name
+        self.set_class(self.enlarged is not None, "-enlarged")
         place = "  Esc returns to the samples" if self.picture else f" {row + 1} of {len(test)}"
         state = say(f"noise seed {self.chain.seed}" if job.value else self.status(job)[:30], "dim")
         self._headline.show(
@@ -160,11 +173,13 @@ class LabView(View):
             return Figure(
                 image,
                 self.session.look,
-                [highlighted(heading) if stage.name == self.stage else heading],
+                [highlighted(heading) if stage.name == self.stage and width else heading],
                 [below],
             )
 
         self._gallery.show(Pages(len(stages), figure, 2, max(len(stages), 4), 10))
+        if stages and self.enlarged is not None:
+            self._large.subject = figure(clamped(self.enlarged, len(stages)), 0)
 
     def _show_chart(self) -> None:
         """The test set's errors on request, as they take a while; otherwise this picture's RMSE."""
@@ -214,10 +229,12 @@ class LabView(View):
         self._chart.subject = Plot(heading, series, ticks, "%" if judged else "")
 
     def needed_by(self, action: str) -> Job | None:
-        return self.stages() if action == "open" else None
+        return self.stages() if action in ("open", "save") else None
 
     async def back(self) -> bool:
-        if self.charting:
+        if self.enlarged is not None:
+            self.enlarged = None
+        elif self.charting:
             self.action_chart()
         elif self.picture:
             self.picture = None
@@ -240,8 +257,11 @@ class LabView(View):
             self.control = stages[event.place].name
 
     def action_step(self, by: int) -> None:
-        self.picture = None
-        super().action_step(by)
+        if self.enlarged is not None:
+            self.enlarged = clamped(self.enlarged + by, len(self.stages().value or ()))
+        else:
+            self.picture = None
+            super().action_step(by)
 
     def action_control(self, by: int) -> None:
         controls = self.controls()
@@ -285,12 +305,30 @@ class LabView(View):
         self.charting = not self.charting
         self.session.jobs.drop_unfinished("lab chart")
 
+    def action_checkerboard(self) -> None:
+        self.picture = None if isinstance(self.picture, Dataset) else lab.checkerboard(16)
+
+    def action_save(self) -> None:
+        if stages := self.stages().value:
+            self.session.jobs.get("save", time.monotonic(), partial(saving.save_stages, stages))
+
     async def action_open(self) -> None:
-        stage = next((each for each in self.stages().value or [] if each.name == self.stage), None)
-        if stage and stage.result and not self.picture:
+        stages = self.stages().value or []
+        if self.enlarged is None:
+            self.enlarged = next(
+                (at for at, each in enumerate(stages) if each.name == self.stage), 0
+            )
+        elif (
+            stages
+            and (stage := stages[clamped(self.enlarged, len(stages))]).result
+            and not self.picture
+        ):
             image, set_name = stage.result.test, self.session.bench.tested_set
             await self.visit(
-                f"after {stage.method}", set_name, image.indexes, altered=image.pictures
+                f"after {stage.method or 'nothing'}",
+                set_name,
+                image.indexes,
+                altered=image.pictures,
             )
 
 
@@ -303,6 +341,10 @@ def _sample_subject(samples: Dataset, classify: lab.Classifier, train: Dataset) 
         if classifier is None:
             return photo, None
     return samples, classify
+
+
+def _unjudged(picture: Dataset) -> Subject:
+    return picture, None
 
 
 def _rank(value: float | None) -> float:

@@ -13,10 +13,12 @@ def stages_of(sample: Dataset, train: Dataset) -> dict[str, Array]:
         raise UsageError("This sample was read as it is: only picture files are normalised.")
 
     from knn_tui.files.decoders.pictures import DETAIL, decode
+    from knn_tui.output.sheets import glyph_photo
     from knn_tui.writing.normalising import Normaliser
 
     if sample.on_a_page(0):
-        return Normaliser(train).stages_of_mark(sample.places[0].mark.mask)
+        stages = Normaliser(train).stages_of_mark(sample.places[0].mark.mask)
+        return {"original": glyph_photo(sample, 0), **stages}
     return Normaliser(train).stages(decode(sample.files[0], DETAIL))
 
 

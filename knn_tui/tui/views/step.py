@@ -175,7 +175,7 @@ class StepView(View):
         so_far = so_far if len(so_far) <= 20 else f"…{so_far[-19:]}"
         set_captions(
             self._page,
-            say("on the page") + say(" S split J join", "dim"),
+            say("on the page") + say("  9 shows it all", "dim"),
             say("read: ", "dim") + say(so_far, "strong"),
         )
 
@@ -358,7 +358,8 @@ class StepView(View):
         if row < 0 or not data.on_a_page(row):
             session.tell("this sample is not on a line of a page; r relabels it", "warn")
             return
-        indexes = data.indexes[rows_of_line(data, row)].tolist()
+        rows = rows_of_line(data, row)
+        indexes = data.indexes[rows].tolist()
         glyphs = counted(len(indexes), "glyph")
 
         def label(answer: str) -> None:
@@ -366,7 +367,8 @@ class StepView(View):
                 raise UsageError(f"the line has {glyphs}: type one character for each")
             labels = dict(zip(indexes, map(str, texts), strict=True))
             said = f"label the line as {answer}"
-            session.edit(lambda: session.bench.editor.relabel_all(set_name, labels, said))
+            if session.edit(lambda: session.bench.editor.relabel_all(set_name, labels, said)):
+                self.action_step(rows[-1] + 1 - row)
 
         self.app.push_screen(Prompt("What does this line say?", f"it has {glyphs}", label))
 

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
-from textual.widgets import Footer, ProgressBar, Tab, Tabs
+from textual.widgets import Footer, Input, ProgressBar, Tab, Tabs
 
 from knn_tui.core.settings import Settings
 from knn_tui.output.text import Line, abridged, joined, say, width_of
@@ -25,6 +25,8 @@ class ViewTabs(Tabs, can_focus=False):
 
 
 class TopBar(Horizontal):
+    _names: list[str] | None = None
+
     def compose(self) -> ComposeResult:
         yield ViewTabs(*(Tab(f"{n} {name.title()}", id=name) for n, name in enumerate(VIEWS, 1)))
         yield Lines(id="data-name")
@@ -32,6 +34,13 @@ class TopBar(Horizontal):
     def show_data(self, path: str | None) -> None:
         name = Path(path).resolve().name if path else "bundled digits"
         self.query_one(Lines).show(say(abridged(name, 30), "dim", "app.describe"))
+
+    def show_views(self, names: list[str]) -> None:
+        """The others are hidden, and each keeps its number."""
+        if names != self._names:
+            self._names = names
+            for tab in self.query(Tab):
+                tab.display = tab.id in names
 
 
 class StatusBar(Vertical):
@@ -103,6 +112,8 @@ class Hints(Footer):
     def _fitting(self) -> list[Binding]:
         if self.screen.focused is None:
             return self._shown
+        if isinstance(self.screen.focused, Input):
+            return []
         bindings = [
             each.binding for each in self.screen.active_bindings.values() if each.binding.show
         ]

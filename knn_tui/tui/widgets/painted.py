@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.geometry import Region
 from textual.message import Message
 from textual.reactive import reactive
 from textual.strip import Strip
@@ -21,6 +22,7 @@ from knn_tui.output import charts, pictures
 from knn_tui.output.pages import page_lines
 from knn_tui.output.pictures import Image, Look, Size
 from knn_tui.output.text import Block, Line, fitted, rich_style, say
+from knn_tui.tui import graphics
 from knn_tui.tui.styling import STYLES, content
 
 if TYPE_CHECKING:
@@ -34,6 +36,36 @@ class Painted(Widget):
     def __init__(self, **more: Any) -> None:
         super().__init__(**more)
         self._painted: tuple[Any, Any, list[Strip]] = None, None, []
+        self._insets: list[graphics.Inset] = []
+        self._kitty_pictures: list[Any] = []
+        self._is_covered = False
+
+    @property
+    def _terminal(self) -> Any:
+        return vars(self.app)["terminal"]
+
+    def usable(self, look: Look) -> Look:
+        """A real picture would be drawn over a dialog, so behind one it gives way to characters."""
+        return look._replace(cell=None) if self._is_covered else look
+
+    def inset(self, pixels: Array, look: Look, x: int, y: int, room: Size) -> None:
+        """While painting, put a real picture in the middle of some room that is left blank."""
+        assert look.cell
+        columns, rows = -(-pixels.shape[1] // look.cell[0]), -(-pixels.shape[0] // look.cell[1])
+        x, y = x + (room.columns - columns) // 2, y + (room.rows - rows) // 2
+        self._insets.append(graphics.Inset(pixels, x, y))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        terminal = self._terminal
+        if terminal.cell and self._is_covered == self.screen.is_active:
+            self._is_covered, self._painted = not self._is_covered, (None, None, [])
+            self.refresh()
+        strips = super().render_lines(crop)
+        if self._insets and strips and not terminal.is_kitty:
+            # Last of all, since any character that is written there rubs a Sixel picture out.
+            sixels = [graphics.sixel(each, *self.content_region.offset) for each in self._insets]
+            strips = [*strips[:-1], Strip([*strips[-1], *sixels], strips[-1].cell_length)]
+        return strips
 
     def paint(self, subject: Any, width: int, height: int) -> Block:
         """Shorter lines are centred."""
@@ -70,8 +102,25 @@ class Painted(Widget):
             ]
             return Strip(segments, width)
 
+        self._insets = []
         block = self.paint(subject, width, height) if subject is not None and width else []
-        return [*map(strip, block[:height]), Strip.blank(width, base)]
+        strips = [*map(strip, block[:height]), Strip.blank(width, base)]
+        return self._with_kitty_pictures(strips, height)
+
+    def _with_kitty_pictures(self, strips: list[Strip], height: int) -> list[Strip]:
+        while self._kitty_pictures:
+            self._kitty_pictures.pop().cleanup()
+        terminal = self._terminal
+        for inset in self._insets if terminal.is_kitty else ():
+            self._kitty_pictures.append(picture := graphics.kitty_picture(inset, terminal.cell))
+            strips = strips + strips[-1:] * (height + 1 - len(strips))
+            for y, segments in enumerate(
+                self.app.console.render_lines(picture, pad=False), inset.y
+            ):
+                own = Strip(segments)
+                after = strips[y].crop(inset.x + own.cell_length)
+                strips[y] = Strip.join([strips[y].crop(0, inset.x), own, after])
+        return strips
 
 
 @lru_cache(maxsize=8192)
@@ -111,9 +160,18 @@ class Picture(Painted):
         rows = max(height - len(subject.above) - len(subject.below), 1)
         width = min(width, subject.widest)
         # An odd width leaves a gap between one picture and the next.
-        drawn = pictures.drawn(subject.image, subject.look, Size(width - width % 2, rows))
+        room, look = Size(width - width % 2, rows), self.usable(subject.look)
+        pixels = pictures.real_pixels(subject.image, look, room) if room.columns else None
+        if pixels is None or not look.cell:
+            drawn = pictures.drawn(subject.image, look, room)
+        else:
+            drawn = [[]] * -(-len(pixels) // look.cell[1])
         lines = [*subject.above, *drawn, *subject.below]
         above: Block = [[]] * ((height - len(lines)) // 2)
+        if pixels is not None:
+            self.inset(
+                pixels, look, 0, len(above + subject.above), Size(self.size.width, len(drawn))
+            )
         return above + lines
 
 
