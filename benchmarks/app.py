@@ -5,11 +5,12 @@ import select
 import sys
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import KNN_TUI, jittered, mnist, saved, scratch
+from benchmarks.common import KNN_TUI, jittered, mnist, real, saved, scratch
 from tests.terminal import Terminal
 
 BARE = """
@@ -124,6 +125,17 @@ def main() -> None:
         with Timed(KNN_TUI, "points") as terminal:
             terminal.until(b"predicted")
             seconds, size = terminal.latency("+", keys=keys)
+            print(
+                f"{name:<34} {1000 * seconds:6.1f} ms {seconds / bare:5.2f}x bare, {size:,} bytes"
+            )
+
+    zipfile.ZipFile(real("cells/logbooks.zip")).extractall(scratch())
+    for name, key in (("1,000 cells, moving", b"j"), ("1,000 cells, checking", b"\r")):
+        with Timed(KNN_TUI, "--test", scratch() / "test") as terminal:
+            terminal.until(b"sure")
+            terminal.send(b"\x1b[6~" * 60)  # past those that must be typed
+            terminal.rest(1)
+            seconds, size = terminal.latency("picture ", keys=(key,))
             print(
                 f"{name:<34} {1000 * seconds:6.1f} ms {seconds / bare:5.2f}x bare, {size:,} bytes"
             )

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +35,7 @@ class Proofreader:
         self.readings = readings(self.result)
         self._starts = [each.rows[0] for each in self.readings]
         self._digests = [file.digest for file in self.result.test.files[self._starts]]
+        self._counts = Counter(self._digests)
 
     def __len__(self) -> int:
         return len(self.readings)
@@ -48,6 +50,11 @@ class Proofreader:
 
     def is_touched(self, at: int) -> bool:
         return bool(self.bench.editor.texts_of(self._digests[at]))
+
+    @property
+    def touched(self) -> int:
+        """How many pictures have corrections."""
+        return sum(self._counts[digest] for digest in self.bench.editor.transcribed)
 
     def is_checked(self, at: int) -> bool:
         return self.is_touched(at) and self[at].is_checked

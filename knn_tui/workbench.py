@@ -15,11 +15,12 @@ from knn_tui.analysis.learning import LearningPoint, learning_curve
 from knn_tui.analysis.mapping import Atlas, atlas, rough_atlas
 from knn_tui.analysis.models import Model, far_distance, predictions_of
 from knn_tui.core.cache import Cache
-from knn_tui.core.dataset import Array, Dataset
+from knn_tui.core.dataset import Array, Dataset, some_rows
 from knn_tui.core.errors import UsageError
 from knn_tui.core.scaling import Scaling, suited_scale
-from knn_tui.core.settings import AUTO, METRICS, PROTOTYPES, SCALES, Settings, Source
+from knn_tui.core.settings import AUTO, METRICS, PROTOTYPES, SCALES, VOTES, Settings, Source
 from knn_tui.edits.editor import Editor
+from knn_tui.files.cells import is_number
 from knn_tui.reading.evidence import suited_metric
 from knn_tui.reading.loading import load
 from knn_tui.reading.record import Loaded, ModelOutput, ReadSet, SetLayout
@@ -171,6 +172,11 @@ class Workbench:
         return bool(self.loaded.models)
 
     @cached_property
+    def has_drawings(self) -> bool:
+        """Whether any sample was normalised from a picture file."""
+        return any(any(each.whole.files.tolist()) for each in self.sets.values())
+
+    @cached_property
     def has_pages(self) -> bool:
         """Whether any picture of the tested set is more than one glyph."""
         return any(self.test.places)
@@ -198,6 +204,27 @@ class Workbench:
         """Those that can take this data."""
         pictured = self.train.searches_pixels
         return [name for name, metric in METRICS.items() if pictured or not metric.needs_pictures]
+
+    @cached_property
+    def suited_metrics(self) -> list[str]:
+        """Of those, the ones that make sense for it."""
+        some = self.train.take(some_rows(len(self.train))).features
+        is_discrete = len(np.unique(some)) <= 17
+        is_pixels = self.train.searches_pixels
+        suits = {
+            "hamming": is_discrete,
+            "tanimoto": is_pixels or np.isin(some, (0, 1)).all(),
+            "cosine": some.shape[1] > 3 and not self.train.categories,
+        }
+        return [name for name in self.metrics if suits.get(name, True)]
+
+    @property
+    def suited_votes(self) -> list[str]:
+        """Amounts are averaged, and only labels that are numbers can be."""
+        if is_measured(self.train):
+            return [name for name, rule in VOTES.items() if rule.regresses]
+        are_numbers = all(map(is_number, self.train.classes))
+        return [name for name, rule in VOTES.items() if are_numbers or not rule.regresses]
 
     @property
     def distinct_metrics(self) -> dict[str, list[str]]:

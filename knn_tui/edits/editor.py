@@ -1,6 +1,6 @@
 """Making edits, with undo and redo."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from knn_tui.edits.applying import Applied, Applier, EditsByFile, EditsFile
 from knn_tui.edits.digests import digest_of_sample
 from knn_tui.edits.presenting import presented
 from knn_tui.edits.store import SET_NAMES, Change, Edit, Store
+from knn_tui.files.sources import is_file
 from knn_tui.reading.record import Loaded
 
 _Changes = list[tuple[Store, Change]]  # one for each sample, in each file that knows it
@@ -81,6 +82,11 @@ class Editor:
         return known[1].texts or [] if known else []
 
     @property
+    def transcribed(self) -> Iterable[str]:
+        """The digests of the pictures that have such texts."""
+        return self._now.texts.keys()
+
+    @property
     def paths_in_use(self) -> list[Store]:
         now = self._now
         groups = *now.holders.values(), now.recuts, now.texts.values()
@@ -94,6 +100,9 @@ class Editor:
     def notes(self) -> list[str]:
         paths = " and ".join(map(str, self.paths_in_use))
         notes = [f"{counted(self.applied, 'edit')} applied from {paths}"] if self.applied else []
+        was_named = isinstance(self.path, Path) and self._apply.files[0].origin is None
+        if was_named and not is_file(str(self.path)):
+            notes.append(f"{self.path}: there is no such file yet, so no edits apply")
         for path, edits in self.stale.items():
             names = ", ".join(edit.name for edit in edits[:5])
             notes.append(f"no sample matches {len(edits)} of the edits in {path}: {names}")

@@ -10,6 +10,7 @@ from knn_tui.output.scatter import (
     ALARM,
     COLOURS,
     PLAIN,
+    REJECTED,
     Group,
     Scene,
     class_groups,
@@ -91,5 +92,11 @@ def legend(scene: Scene) -> Block:
         dict.fromkeys(scene.groups), key=lambda group: group.symbol.isdigit() * group.symbol
     )[:52]
     if all(group.name == group.symbol for group in groups):
-        return [[span for group in groups for span in symbol_of(group, scene.look) + say(" ")]]
-    return [symbol_of(group, scene.look) + say(f" {abridged(group.name, 20)}") for group in groups]
+        lines = [[span for group in groups for span in symbol_of(group, scene.look) + say(" ")]]
+    else:
+        lines = [
+            symbol_of(each, scene.look) + say(f" {abridged(each.name, 20)}") for each in groups
+        ]
+    if scene.regions is not None and (scene.regions < 0).any():
+        lines.append(say(f"{REJECTED} rejected here"))
+    return lines

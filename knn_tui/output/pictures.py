@@ -13,6 +13,7 @@ from knn_tui.files.sources import File
 from knn_tui.output.text import Block, Line, Span, abridged, fitted, say, spread
 
 MOST_VALUES = 99  # of a sample: more than any screen has lines for
+FAINT = 0.35  # of its brightness
 SHADES = 15  # the greatest value of a colour's red, green or blue on the screen
 
 
@@ -52,6 +53,7 @@ class Image:
     tints: tuple[Tint, ...] = ()
     values: tuple[tuple[str, str], ...] = ()
     original: File | None = None  # that it was shrunk from
+    is_faint: bool = False
 
     @classmethod
     def of(cls, data: Dataset, row: int, among: Dataset | None = None) -> Image:
@@ -161,7 +163,12 @@ def _swatch(colour: tuple[float, ...]) -> Line:
 def drawn(image: Image, look: Look, room: Size) -> Block:
     """As large as fits, with square pixels."""
     if image.pixels is None:
-        return _listed(image.values, room)
+        lines = _listed(image.values, room)
+        return (
+            [[Span(span.text, "dim") for span in line] for line in lines]
+            if image.is_faint
+            else lines
+        )
     pixels = image.pixels
     if look.style == "grid" and (grid := _as_grid(image, room)):
         return grid
@@ -169,7 +176,9 @@ def drawn(image: Image, look: Look, room: Size) -> Block:
     crisp = pixels.ndim == 2 and not image.photo and not ((pixels > 0) & (pixels < 1)).any()
     shown = scaled(np.clip(pixels, 0, 1), height, width).clip(0, 1)  # as it would be saved
     if crisp and not (image.tints and look.tints):
-        return _as_characters(image, (shown > 0.4) / 1, look)  # a 0/1 image stays sharp, and small
+        # A 0/1 image stays sharp, and small.
+        return _as_characters(image, (shown > 0.4) * (FAINT if image.is_faint else 1.0), look)
+    shown = FAINT * shown if image.is_faint else shown
     return _as_colours(image, shown, look) if look.tints else _as_characters(image, shown, look)
 
 
@@ -185,7 +194,7 @@ def real_pixels(image: Image, look: Look, room: Size) -> Array | None:
         pixels = _thumbnail(image.original, min(max(width, height), 512)) / 255
     zoom = min(height / pixels.shape[0], width / pixels.shape[1])
     shape = (max(1, int(side * zoom)) for side in pixels.shape[:2])
-    return requantised(scaled(pixels, *shape), 1, 255)
+    return requantised(scaled(pixels, *shape) * (FAINT if image.is_faint else 1), 1, 255)
 
 
 def grid_size(shape: tuple[int, ...], rows: int) -> Size:

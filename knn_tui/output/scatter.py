@@ -26,6 +26,7 @@ COLOURS = [
     0xCCC,
 ]  # three hex digits each
 PLAIN, ALARM = 0x888, 0xF55
+REJECTED = "/"  # hatches a region that gets no verdict
 DOTS = (2, 4)  # in a cell, across and down, for an outline
 _BRAILLE = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 
@@ -83,6 +84,9 @@ def drawn(scene: Scene) -> Block:
     glyphs, fore = symbols[scene.samples], inks[scene.samples]
     back = np.append(_mixed(colours[:-1], paper, 0.75), paper)[regions]
     empty = scene.samples < 0
+    if scene.regions is not None:
+        is_hatched = np.indices((frame.rows, frame.columns)).sum(axis=0).ravel() % 3 == 0
+        glyphs[empty & is_hatched & (regions < 0)] = REJECTED
     if not look.tints:
         glyphs[empty & _borders(regions.reshape(frame.rows, -1)).ravel()] = ":"
     if scene.inside is not None:

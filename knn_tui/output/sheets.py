@@ -1,6 +1,6 @@
 """A picture of writing with boxes on it: in real pixels, or its ink in Braille dots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from knn_tui.files.decoders import pictures as decoders
 from knn_tui.files.sources import File
 from knn_tui.output import pictures
 from knn_tui.output.pictures import Look, Size
-from knn_tui.output.text import Block, Span
+from knn_tui.output.text import Block, Span, fitted, padded
 from knn_tui.writing.lines import Mark
 from knn_tui.writing.page_ink import LONGEST, page_ink, working_zoom
 from knn_tui.writing.pages import Page
@@ -229,3 +229,12 @@ def glyph_photo(data: Dataset, row: int) -> Array:
     top, left = max(mark.top - margin, 0), max(mark.left - margin, 0)
     photo = np.asarray(_sheet_of(data, row).photo)
     return photo[top : mark.bottom + margin, left : mark.right + margin] / 255
+
+
+@lru_cache(maxsize=64)
+def scene_lines(scene: Scene, room: Size) -> Block:
+    """In characters, exactly as large as the room, with the scene in its middle."""
+    scene = replace(scene, look=scene.look._replace(cell=None))
+    lines = scene.lines(scene.viewport(room))
+    lines = padded([[]] * ((room.rows - len(lines)) // 2) + lines, room.rows)
+    return [fitted(line, room.columns, "centre") for line in lines]

@@ -6,7 +6,6 @@ from knn_tui.analysis.evaluation import NO_INK, Evaluation
 from knn_tui.analysis.readings import readings, text_score
 from knn_tui.core.dataset import Dataset, counted
 from knn_tui.core.settings import VOTES
-from knn_tui.output.charts import bar
 from knn_tui.output.text import (
     Block,
     Line,
@@ -95,21 +94,6 @@ def vote_summary(result: Evaluation, row: int) -> str:
         f"{amount}{'' if at else f' {_whole(result)}'} for {label}"
         for at, (label, _, amount) in enumerate(_shares(result, row))
     )
-
-
-def vote_bars(result: Evaluation, row: int, width: int, most: int) -> Block:
-    shares = _shares(result, row)
-    shown = shares if len(shares) <= most else shares[: most - 1]
-    words = [f"{amount} {_whole(result)}" for _, _, amount in shown]
-    labels = [abridged(label, 12) for label, _, _ in shown]
-    room = width - max(map(len, words), default=0) - max(map(len, labels), default=0) - 2
-    rows = [
-        [say(label, "strong"), bar(share, max(room, 1), "dim" if at else "accent"), say(text)]
-        for at, (label, (_, share, _), text) in enumerate(zip(labels, shown, words, strict=True))
-    ]
-    rest = counted(len(shares) - len(shown), "more label")
-    lines = table(rows, "<<>", space=1, widest=width)
-    return lines if shown == shares else [*lines, say(f"and {rest}", "dim")]
 
 
 def neighbour_captions(result: Evaluation, row: int, rank: int, width: int) -> tuple[Line, Block]:

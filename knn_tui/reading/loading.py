@@ -57,8 +57,6 @@ def load(source: Source, need_labels: bool = True, learnt: ReadSet | None = None
             sets["test"] = bundled_set("test")
         _check_options_apply(sets, source)
         notes = _checked_for_scoring(sets, source) if need_labels else []
-        if isinstance(source.edits, str) and not (source.no_edits or is_file(source.edits)):
-            notes.append(f"{source.edits}: there is no such file yet, so no edits apply")
         return _completed(Loaded(sets, tuple(notes), read_test_again, source=source), source)
 
     def read_test_again() -> Loaded:

@@ -26,7 +26,7 @@ from knn_tui.tui import graphics, memory, saving
 from knn_tui.tui.commands import Command, bound_commands, provider_of
 from knn_tui.tui.jobs import Job, Jobs, raise_if_bug
 from knn_tui.tui.key_queue import KeyQueue
-from knn_tui.tui.keys import cycled, key
+from knn_tui.tui.keys import PIN, cycled, key
 from knn_tui.tui.rereader import Rereader
 from knn_tui.tui.styling import AsciiFilter
 from knn_tui.tui.tabs import NEEDS, VIEWS, view_class
@@ -34,6 +34,7 @@ from knn_tui.tui.textual_internals import write_to_terminal
 from knn_tui.tui.widgets.bars import Hints, StatusBar, TopBar
 
 if TYPE_CHECKING:
+    from knn_tui.output.pins import Pin
     from knn_tui.tui.dialogs.columns import Columns
     from knn_tui.tui.opening import Opened
     from knn_tui.tui.session import Session
@@ -56,19 +57,26 @@ class KnnApp(App[BaseException | None]):
     BINDINGS = [
         key("1", "show('step')", "go to a view", shown=f"1-{len(VIEWS)}"),
         *(key(str(n), f"show('{name}')") for n, name in enumerate(VIEWS, 1) if n > 1),
-        key("plus,equals_sign", "k(1)", "raise or lower k", "k", "+ -"),
+        key("o", "open", "open other data: your files, or the book's digits", "open"),
+        key(
+            "plus,equals_sign",
+            "k(1)",
+            "raise or lower k, the number of neighbours that vote",
+            "k",
+            "+ -",
+        ),
         key("minus,underscore", "k(-1)"),
-        key("m", "dialog('metric')", "choose the metric", "metric"),
+        key("m", "dialog('metric')", "choose the metric: how distance is measured", "metric"),
+        key(PIN, "pin", "pin what is on the screen, for the report", "pin", "*"),
+        key("X", "report", "write the report, as one HTML file", "report"),
         key("v", "dialog('vote')", "choose the decision rule", "vote"),
         key("p", "dialog('prototypes')", "choose the prototypes", "prototypes"),
         key(
             "comma", "dialog('more')", "set k, scale, ties, rejection, priors or centres", shown=","
         ),
         key("i", "describe", "how the data was read; a table's columns and their roles", "data"),
-        key("o", "open", "open another data set", "open"),
         key("s", "style", "next drawing style", "style"),
         key("C", "capture", "save the screen as an SVG file"),
-        key("X", "report", "write a report, as one HTML file"),
         key("u", "undo", "undo or redo an edit", shown="u U"),
         key("U", "redo"),
         key("escape", "back", "go back; cancel or resume running work", shown="Esc"),
@@ -93,8 +101,7 @@ class KnnApp(App[BaseException | None]):
         for name in ("ansi-dark", "ansi-light"):  # their green accent would read as "right"
             own = replace(self.available_themes[name], primary="ansi_cyan", accent="ansi_magenta")
             self.register_theme(own)
-        place = memory.recall(source)
-        theme = theme or str(place.get("theme"))
+        theme = theme or memory.theme()
         self.theme = theme if theme in self.available_themes and has_colour() else "ansi-dark"
         self.animation_level = "none"
         self.source, self._chosen, self._given_style = source, chosen or {}, style
@@ -103,6 +110,7 @@ class KnnApp(App[BaseException | None]):
         self.session: Session | None = None
         self.views: dict[str, View] = {}
         self.tab = "step"
+        self.pins: list[Pin] = []  # they outlast the data that they are of
         self._top, self._status = TopBar(), StatusBar()
         self._opening: Job | None = None
         self._columns: Columns | None = None  # while that dialog is open
@@ -218,8 +226,9 @@ class KnnApp(App[BaseException | None]):
     def _leave_data(self) -> None:
         self._rereader.stop()
         if self.session:
-            looks = {"view": self.tab, "style": self.session.look.style, "theme": self.theme}
-            memory.remember(self.source, self.session.place() | looks)
+            looks = {"view": self.tab, "style": self.session.look.style}
+            theme = self.theme if has_colour() else memory.theme()
+            memory.remember(self.source, self.session.place() | looks, theme)
 
     # News
 
@@ -318,7 +327,7 @@ class KnnApp(App[BaseException | None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if self.session and not self.session.can_classify:
-            return action not in ("k", "dialog", "describe", "report", "undo", "redo")
+            return action not in ("k", "dialog", "describe", "pin", "report", "undo", "redo")
         return self.session is not None or action == "quit"
 
     # Actions
@@ -345,6 +354,7 @@ class KnnApp(App[BaseException | None]):
                 await switcher.add_content(self.views[name])
             switcher.current = self.query_one(Tabs).active = name
             self.screen_stack[0].set_focus(self.views[name])
+            self.views[name].enter()
             self._changed()
 
     def action_k(self, by: int) -> None:
@@ -393,9 +403,29 @@ class KnnApp(App[BaseException | None]):
         except KnnError as error:
             self.tell(f"not saved: {error}", "bad")
 
+    def action_pin(self) -> None:
+        from knn_tui.output.pins import Pin
+        from knn_tui.tui.dialogs.basic import Prompt
+
+        if not (subject := self.view and self.view.pinned()):
+            self.tell("there is nothing here to pin yet", "warn")
+            return
+
+        def pin(remark: str) -> None:
+            self.pins.append(Pin(subject, remark))
+            self.tell(f"pinned as figure {len(self.pins)}; X writes the report")
+
+        self.push_screen(Prompt("Pin this for the report", "add a remark, if you like", pin))
+
     def action_report(self) -> None:
         assert self.session
-        work = partial(saving.save_report, self.session.bench, self.session.settings, self.source)
+        work = partial(
+            saving.save_report,
+            self.session.bench,
+            self.session.settings,
+            self.source,
+            list(self.pins),
+        )
         self.jobs.get("save", time.monotonic(), work)
 
     def _saved(self, job: Job) -> None:

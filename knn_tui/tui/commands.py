@@ -9,7 +9,7 @@ from textual.app import App
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.widget import Widget
 
-from knn_tui.tui.keys import MOVING, action_name, documented
+from knn_tui.tui.keys import MOVING, action_name, applicable
 
 
 class Command(NamedTuple):
@@ -24,7 +24,7 @@ class Command(NamedTuple):
 
 def bound_commands(app: App[Any], view: Widget | None) -> Iterator[Command]:
     """Settings, then what this view can do, then the rest. Moving about needs no palette."""
-    bound = [(owner, binding) for owner in (view, app) for binding in documented(owner)]
+    bound = [(owner, binding) for owner in (view, app) if owner for binding in applicable(owner)]
     for owner, binding in sorted(bound, key=lambda each: action_name(each[1]) != "dialog"):
         if action_name(binding) not in MOVING:
             run = partial(app.run_action, binding.action, owner)

@@ -7,6 +7,7 @@ from textual.binding import Binding
 
 # Actions that only move about.
 MOVING = {"show", "move", "step", "end", "page", "neighbour", "control", "back", "command_palette"}
+PIN = "asterisk"
 
 
 def key(keys: str, action: str, help: str = "", hint: str = "", shown: str = "") -> Binding:
@@ -42,6 +43,11 @@ def action_name(binding: Binding) -> str:
 
 def documented(owner: Any) -> Iterable[Binding]:
     return [binding for binding in owner.BINDINGS if binding.tooltip]
+
+
+def applicable(owner: Any) -> list[Binding]:
+    """The documented keys of an app or a view that do something with the open data."""
+    return [each for each in documented(owner) if owner.check_action(action_name(each), ())]
 
 
 def cycled(names: Iterable[str], current: str, by: int = 1) -> str:

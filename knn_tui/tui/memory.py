@@ -1,4 +1,4 @@
-"""What the app remembers between runs: the user's place in each data set, and recent paths.
+"""What the app remembers between runs: the user's place in each data set, recent paths, the theme.
 
 It is a convenience. Whatever goes wrong with it, the app just starts afresh.
 """
@@ -23,7 +23,11 @@ def recent_paths() -> list[str]:
     return [path for path in _read("recent", list) if isinstance(path, str)]
 
 
-def remember(source: Source, place: dict[str, Any]) -> None:
+def theme() -> str:
+    return _read("theme", str)
+
+
+def remember(source: Source, place: dict[str, Any], theme: str) -> None:
     if source.main_path and not source.paths:  # a Python caller's arrays never come back
         return
     places = {key: each for key, each in _read("places", dict).items() if key != _key(source)}
@@ -31,7 +35,9 @@ def remember(source: Source, place: dict[str, Any]) -> None:
     named = list(map(_full, source.paths))
     recent = list(dict.fromkeys([*named, *recent_paths()]))[:MOST_RECENT]
     with suppress(OSError), drafted(_path(), overwrite=True) as draft:
-        draft.write_text(json.dumps({"places": dict(kept), "recent": recent}), "ascii")
+        draft.write_text(
+            json.dumps({"places": dict(kept), "recent": recent, "theme": theme}), "ascii"
+        )
 
 
 def _path() -> Path:

@@ -9,6 +9,7 @@ from knn_tui.core.settings import Settings, Source
 
 if TYPE_CHECKING:
     from knn_tui.lab.stages import Stage
+    from knn_tui.output.pins import Pin
     from knn_tui.workbench import Workbench
 
 
@@ -21,11 +22,14 @@ def save_screen(svg: str, view: str) -> Path:
     return path
 
 
-def save_report(bench: Workbench, settings: Settings, source: Source) -> Path:
+def save_report(bench: Workbench, settings: Settings, source: Source, pins: list[Pin]) -> Path:
     from knn_tui.output.report.contents import Report
     from knn_tui.output.report.documents import write
 
-    blocks, path = list(Report(bench, settings, source).blocks()), _free_path("report", "html")
+    blocks, path = (
+        list(Report(bench, settings, source, pins).blocks()),
+        _free_path("report", "html"),
+    )
     write(blocks, path)
     return path
 

@@ -80,6 +80,12 @@ class Session:
         }
         return [name for name in VIEWS if applies.get(name, True)]
 
+    @property
+    def metrics(self) -> list[str]:
+        """Those to offer: the ones that suit the data, and the one in use."""
+        offered = {*self.bench.suited_metrics, self.settings.metric}
+        return [name for name in METRICS if name in offered]
+
     def run(self) -> Job:
         """The whole test set under the current settings."""
         bench, settings = self.bench, self.settings

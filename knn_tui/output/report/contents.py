@@ -1,65 +1,63 @@
 """What a report says."""
 
-import io
+import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.models import CAUSES
 from knn_tui.analysis.sweep import wilson
-from knn_tui.core.dataset import Array, Dataset, abbreviated, counted, requantised
+from knn_tui.core.dataset import Array, counted
 from knn_tui.core.errors import UsageError
 from knn_tui.core.progress import report
 from knn_tui.core.settings import FIGURES, PROTOTYPES, SWEEP_BOUND, VOTES, Settings, Source
-from knn_tui.output import pictures
 from knn_tui.output.models import comparison_text
+from knn_tui.output.pins import Pin
 from knn_tui.output.report import figures
-from knn_tui.output.report.documents import Block, Chart, Heading, Paragraph, Table, Thumbnail
+from knn_tui.output.report.documents import Block, Chart, Heading, Paragraph, Table
+from knn_tui.output.report.pinned import pin_blocks
+from knn_tui.output.report.samples import text_table, verdict_table
 from knn_tui.output.spaces import mapped, usual_plane
-from knn_tui.output.text import number, ordinal, percent
-from knn_tui.output.verdicts import balance_text, verdict, vote_summary
+from knn_tui.output.text import percent
+from knn_tui.output.verdicts import balance_text
+from knn_tui.proofreading import Proofreader
 from knn_tui.workbench import Workbench
 
-MOST_ERRORS, MOST_NEIGHBOURS, MOST_VALUES = 100, 5, 6  # that are shown
+MOST_SHOWN = 100  # samples or pictures, in one table
 
 
 class Report:
-    def __init__(self, bench: Workbench, settings: Settings, source: Source) -> None:
+    def __init__(
+        self, bench: Workbench, settings: Settings, source: Source, pins: Sequence[Pin] = ()
+    ) -> None:
         self.bench, self.settings, self.source = bench, bench.resolved(settings), source
+        self.pins = pins
         self.result = bench.evaluate(self.settings)
 
     def blocks(self) -> Iterator[Block]:
-        source, bench = self.source, self.bench
-        path = source.main_path
-        yield Heading(
-            f"Nearest neighbours on {Path(path).resolve().name if path else 'the bundled digits'}",
-            1,
-        )
-        yield from map(Paragraph, self._scores())
-        yield Heading("Settings")
-        yield Paragraph(
-            f"{', '.join(self.settings.describe())}. This command gives the same results:"
-        )
-        yield Paragraph(command_for(source, self.settings), is_code=True)
-        yield Heading("The data")
-        sizes = (f"{name}: {edited.kept.describe()}" for name, edited in bench.sets.items())
-        yield Paragraph("; ".join(sizes))
-        decisions = [
-            (name, topic, each.value, each.reason)
-            for name, layout in bench.layouts
-            for topic, each in layout.decisions()
-        ]
-        yield Table(("set", "topic", "read as", "because"), decisions)
-        yield from map(Paragraph, bench.remarks)
-        yield Heading("Figures")
-        yield from (Chart(name, self.figure(name)) for name in FIGURES if self._has(name))
-        yield from self._errors()
+        """The result comes first. Pinned figures take the place of the usual ones."""
+        bench, path = self.bench, self.source.main_path
+        name = Path(path).resolve().name if path else "the bundled digits"
+        yield Heading(f"Nearest neighbours on {name}", 1)
+        has_labels = bool(self.result.count().labelled)
+        if has_labels or not bench.is_mostly_pages:
+            yield from map(Paragraph, self._scores())
+        if bench.has_pages:
+            yield from self._texts()
+        for place, pin in enumerate(self.pins, 1):
+            yield from pin_blocks(pin, place)
+        if not (self.pins or bench.is_mostly_pages):
+            yield Heading("Figures")
+            yield from (Chart(name, self.figure(name)) for name in FIGURES if self._has(name))
+        if has_labels or not bench.is_mostly_pages:
+            yield from self._errors()
+        yield from self._method()
 
     def figure(self, name: str) -> Any:
         bench, settings, result = self.bench, self.settings, self.result
@@ -121,46 +119,40 @@ class Report:
             yield from self._gallery("Verdicts", np.arange(len(result.test)))
 
     def _gallery(self, title: str, rows: Array) -> Iterator[Block]:
-        result, ranks = self.result, range(min(self.settings.voters, MOST_NEIGHBOURS))
         yield Heading(title)
-        cut = f"; these are the first {MOST_ERRORS}" if len(rows) > MOST_ERRORS else ""
-        yield Paragraph(f"{counted(len(rows), 'sample')}{cut}.")
-
-        def cells(row: int) -> list[str | Thumbnail]:
-            said = f"{verdict(result, row)[0].text}. {vote_summary(result, row)}"
-            nearest = (
-                self._shown(
-                    result.train,
-                    at,
-                    f"label {result.train.labels[at]}",
-                    f"distance {number(distance)}",
-                )
-                for _, at, distance in zip(
-                    ranks, result.found.rows[row], result.found.distances[row], strict=False
-                )
-            )
-            return [
-                self._shown(result.test, row, f"index {result.test.indexes[row]}"),
-                said,
-                *nearest,
-            ]
-
+        yield Paragraph(_first_of(len(rows), "sample"))
         if len(rows):
-            heads = ["sample", "verdict", *(f"{ordinal(rank + 1)} neighbour" for rank in ranks)]
-            yield Table(heads, list(map(cells, rows[:MOST_ERRORS].tolist())))
+            yield verdict_table(self.result, rows[:MOST_SHOWN].tolist(), self.bench.unedited)
 
-    def _shown(self, data: Dataset, row: int, *captions: str) -> str | Thumbnail:
-        image = pictures.Image.of(data, row, self.bench.unedited)
-        if image.pixels is None:
-            values = abbreviated([value for _, value in image.values], MOST_VALUES)
-            return f"{', '.join((data.names[row], *captions))}: {values}"
-        pixels, stream = requantised(image.pixels, 1, 255), io.BytesIO()
-        is_ink = pixels.ndim == 2 and not image.photo
-        picture = Image.fromarray(255 - pixels if is_ink else pixels)
-        zoom = max(1, 64 // max(picture.size))
-        size = picture.width * zoom, picture.height * zoom
-        picture.resize(size, Image.Resampling.NEAREST).save(stream, "png")
-        return Thumbnail(stream.getvalue(), (*captions, data.names[row]))
+    def _texts(self) -> Iterator[Block]:
+        proofs = Proofreader(self.bench, self.settings)
+        yield Heading("What the pictures say")
+        yield Paragraph(_first_of(len(proofs), "picture"))
+        yield text_table(
+            self.result.test, [proofs[at] for at in range(min(len(proofs), MOST_SHOWN))]
+        )
+
+    def _method(self) -> Iterator[Block]:
+        bench = self.bench
+        hide = partial(_without_folders, _folders(bench, self.source))
+        yield Heading("Settings")
+        yield Paragraph(f"{', '.join(self.settings.describe())}.")
+        if not bench.as_read["train"].before_learning:
+            yield Paragraph("Beside the data, this command gives the same results:")
+            yield Paragraph(hide(command_for(self.source, self.settings)), is_code=True)
+        yield Heading("How the data was read")
+        yield Paragraph(
+            "; ".join(f"{name}: {each.kept.describe()}" for name, each in bench.sets.items())
+        )
+        decisions = [
+            (name, topic, hide(each.value), hide(each.reason))
+            for name, layout in bench.layouts
+            for topic, each in layout.decisions()
+        ]
+        yield Table(("set", "topic", "read as", "because"), decisions)
+        yield from (Paragraph(hide(remark)) for remark in bench.loaded.remarks)
+        if bench.editor.applied:
+            yield Paragraph(f"{counted(bench.editor.applied, 'edit')} applied.")
 
 
 def _score(result: Evaluation, judged: str) -> str:
@@ -180,6 +172,25 @@ def _score(result: Evaluation, judged: str) -> str:
         f"{counted(count.errors, 'error')} in {count.labelled:,} {judged}: {percent(count.rate)} "
         f"(95 % interval {100 * low:.2f} to {percent(high)})."
     )
+
+
+def _first_of(count: int, noun: str) -> str:
+    cut = f"; these are the first {MOST_SHOWN}" if count > MOST_SHOWN else ""
+    return f"{counted(count, noun)}{cut}."
+
+
+def _folders(bench: Workbench, source: Source) -> list[str]:
+    """Those that would tell where on this computer the files are, the longest first."""
+    named = [*source.paths, *vars(source).values(), *(each.place for _, each in bench.layouts)]
+    paths = [Path(each) for each in named if isinstance(each, str)]
+    outside = (path for path in paths if path.is_absolute() or path.parts[:1] in (("~",), ("..",)))
+    return sorted({str(path.parent) for path in outside} - {os.sep, "."}, key=len, reverse=True)
+
+
+def _without_folders(folders: list[str], text: str) -> str:
+    for folder in folders:
+        text = text.replace(folder + os.sep, "")
+    return text
 
 
 def command_for(source: Source, settings: Settings) -> str:

@@ -31,9 +31,15 @@ class Thumbnail(NamedTuple):
     captions: Sequence[str]
 
 
+class Photo(NamedTuple):
+    jpeg: bytes
+    caption: str
+
+
 class Table(NamedTuple):
     heads: Sequence[str]
-    rows: Sequence[Sequence[str | Thumbnail]]
+    rows: Sequence[Sequence[str | Thumbnail | Photo]]
+    keeps_lines: bool = False  # whether a new line in a cell is meant as one
 
 
 class Chart(NamedTuple):
@@ -90,9 +96,12 @@ def _embedded(content: bytes, kind: str) -> str:
 
 
 def _html(block: Block) -> str:
-    def cell(content: str | Thumbnail) -> str:
+    def cell(content: str | Thumbnail | Photo) -> str:
         if isinstance(content, str):
-            return f"<td>{_escaped(content)}</td>"
+            return f"<td>{'<br>'.join(map(_escaped, _lines_of(content, block)))}</td>"
+        if isinstance(content, Photo):
+            picture = f'<img alt="" src="{_embedded(content.jpeg, "jpeg")}">'
+            return f'<td class="photo">{picture}<br>{_escaped(content.caption)}</td>'
         captions = "".join(f"<br>{_escaped(caption)}" for caption in content.captions)
         return (
             f'<td class="sample"><img alt="" src="{_embedded(content.png, "png")}">{captions}</td>'
@@ -114,32 +123,44 @@ def _html(block: Block) -> str:
                 for form, kind, content in (("svg", "svg+xml", svg), ("png", "png", png))
             )
             inline = svg[svg.index(b"<svg") :].decode()
-            return f"<figure>{inline}<figcaption>Save as {links}</figcaption></figure>"
+            key = _escaped(figure.get_label())
+            return f"<figure>{inline}<figcaption>{key} Save as {links}</figcaption></figure>"
 
 
 def _markdown(block: Block, folder: str, pictures: dict[str, bytes]) -> str:
-    def plain(text: str) -> str:
-        escaped = html.escape(inert(text), quote=False)
-        return re.sub(r"[\\`*_\[\]|#~$!]|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", escaped)
-
     def linked(name: str, content: bytes) -> str:
         pictures[name] = content
         return quote(f"{folder}/{name}")
 
-    def cell(content: str | Thumbnail) -> str:
+    def cell(content: str | Thumbnail | Photo) -> str:
         if isinstance(content, str):
-            return plain(content)
+            return "<br>".join(map(_plain, _lines_of(content, block)))
+        if isinstance(content, Photo):
+            link = linked(f"photo-{len(pictures)}.jpg", content.jpeg)
+            return f"![]({link})<br>{_plain(content.caption)}"
         picture = f"![]({linked(f'sample-{len(pictures)}.png', content.png)})"
-        return "<br>".join([picture, *map(plain, content.captions)])
+        return "<br>".join([picture, *map(_plain, content.captions)])
 
     match block:
         case Heading(text, level):
-            return f"{'#' * level} {plain(text)}"
+            return f"{'#' * level} {_plain(text)}"
         case Paragraph(text, is_code):
-            return f"    {inert(text)}" if is_code else plain(text)
+            return f"    {inert(text)}" if is_code else _plain(text)
         case Table(heads, rows):
-            lines = [map(plain, heads), ["---"] * len(heads), *(map(cell, row) for row in rows)]
+            lines = [map(_plain, heads), ["---"] * len(heads), *(map(cell, row) for row in rows)]
             return "\n".join(f"| {' | '.join(line)} |" for line in lines)
         case Chart(name, figure):
             svg, png = (linked(f"{name}.{form}", rendered(figure, form)) for form in ("svg", "png"))
-            return f"[![{name}]({png})]({svg})"
+            return f"[![{name}]({png})]({svg})\n\n{_plain(figure.get_label())}".strip()
+
+
+def _plain(text: str) -> str:
+    """Markdown that shows just this text."""
+    text = html.escape(inert(text), quote=False).strip()
+    text = re.sub(r"[\\`*_\[\]|#~$!]|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", text)
+    text = re.sub(r"^(\d*)([-+=.)])(?=[-=\s]|$)", r"\1\\\2", text)  # it would start a list
+    return re.sub(r"(?<=\S)@", "<span>@</span>", text)  # an address is linked even if it is escaped
+
+
+def _lines_of(text: str, block: Block) -> list[str]:
+    return text.split("\n") if isinstance(block, Table) and block.keeps_lines else [text]

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from knn_tui.analysis.classes import pairwise_metric
 from knn_tui.analysis.evaluation import Confusion, Evaluation
-from knn_tui.analysis.frames import Frame
+from knn_tui.analysis.frames import Frame, Point
 from knn_tui.analysis.learning import LearningPoint
 from knn_tui.analysis.sweep import Sweep
 from knn_tui.core.atomic import refuse_existing
@@ -23,8 +23,9 @@ from knn_tui.core.errors import UsageError
 from knn_tui.core.settings import Settings
 from knn_tui.files.writers import write_file
 from knn_tui.lab.stages import Stage
+from knn_tui.output.report.lettering import choose_fonts, legible
 from knn_tui.output.spaces import Plane, Scatter
-from knn_tui.output.text import abridged, inert
+from knn_tui.output.votes import candidates
 
 FORMS = (".svg", ".png")
 MOST_CLASSES = 30  # in a matrix or a legend
@@ -60,6 +61,7 @@ def rendered(figure: Figure, form: str) -> bytes:
         silent = dict.fromkeys(("Date", "Creator", "Format", "Type"))
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # about glyphs that the font lacks
+        choose_fonts(figure)
         figure.savefig(stream, format=form, dpi=160, metadata=silent)
     return stream.getvalue()
 
@@ -67,11 +69,8 @@ def rendered(figure: Figure, form: str) -> bytes:
 @contextmanager
 def _axes(title: str, across: str, up: str) -> Iterator[Any]:
     with matplotlib.rc_context(_STYLE):
-        yield Figure().add_subplot(title=title, xlabel=_text(across, 60), ylabel=_text(up, 40))
-
-
-def _text(name: str, cells: int = 18) -> str:
-    return abridged(inert(name), cells)
+        across, up = legible(figure := Figure(), [across, up], 50)
+        yield figure.add_subplot(title=title, xlabel=across, ylabel=up)
 
 
 def confusion_figure(confusion: Confusion) -> Figure:
@@ -82,14 +81,15 @@ def confusion_figure(confusion: Confusion) -> Figure:
     kept = set(list(confused)[:MOST_CLASSES])
     classes = [label for label in confusion.classes if label in kept]
     counts = np.array([[confusion.cells[a, b] for b in classes] for a in classes])
-    right, names = np.eye(len(classes), dtype=bool), list(map(_text, classes))
-    title, across = "Confusions", names
+    right, title, more = np.eye(len(classes), dtype=bool), "Confusions", []
     if len(kept) < len(confusion.classes):
         title += f" among {len(classes)} of the classes"
     if confusion.rejected:
         counts = np.column_stack([counts, [confusion.rejected[label] for label in classes]])
-        right, across = np.pad(right, ((0, 0), (0, 1))), [*names, "rejected"]
+        right, more = np.pad(right, ((0, 0), (0, 1))), ["rejected"]
     with _axes(title, "predicted", "label") as axes:
+        names = legible(axes.figure, classes)
+        across = names + more
         for cells, colours in ((right, "Greys"), (~right, "Reds")):
             top = max(counts[cells].max(initial=0), 1) * (6 if cells is right else 2.5)
             shown = np.ma.masked_where(~cells | (counts == 0), counts)
@@ -120,6 +120,24 @@ def estimates_figure(result: Evaluation) -> Figure:
             targets, result.estimates[judged], 18, alpha=0.6, rasterized=len(targets) > 3000
         )
         axes.axline((targets[0], targets[0]), slope=1, color="grey", linewidth=1)
+    return axes.figure
+
+
+def vote_figure(result: Evaluation, row: int) -> Figure:
+    """The neighbours by class and distance, with the boundary of those that vote."""
+    k, distances = result.settings.voters, result.found.distances[row]
+    classes, labels = candidates(result, row)[:10], result.train.labels[result.found.rows[row]]
+    levels = np.array([classes.index(each) if each in classes else np.nan for each in labels])
+    with _axes("How near each class comes", "distance", "label") as axes:
+        axes.figure.set_figheight(2 + 0.35 * len(classes))
+        axes.scatter(distances[:k], levels[:k], 90, label="votes")
+        axes.scatter(
+            distances[k:], levels[k:], 90, facecolors="none", edgecolors="grey", label="too far"
+        )
+        axes.axvline(distances[k - 1], color="grey", linestyle=":")
+        axes.set_yticks(range(len(classes)), legible(axes.figure, classes))
+        axes.set_ylim(len(classes) - 0.5, -0.5)
+        axes.figure.legend(loc="outside right center")
     return axes.figure
 
 
@@ -165,13 +183,17 @@ def stages_figure(stages: list[Stage]) -> Figure:
             axes.set_title(f"{at} {stage.title}", loc="center")
             said = [f"RMSE {stage.rmse:.3g}"] if at > 1 else []
             if stage.result:
-                said.append(f"read as {_text(stage.result.predicted[0] or 'nothing')}")
+                said.append(
+                    f"read as {legible(figure, [stage.result.predicted[0] or 'nothing'])[0]}"
+                )
             axes.set_xlabel("\n".join(filter(None, [stage.method, ", ".join(said)])), size=10)
     return figure
 
 
-def map_figure(scatter: Scatter, plane: Plane | None, settings: Settings) -> Figure:
-    """The plane with the samples that vote, or the map with all of them."""
+def map_figure(
+    scatter: Scatter, plane: Plane | None, settings: Settings, query: Point | None = None
+) -> Figure:
+    """The plane with the samples that vote and any query, or the map with all of them."""
     classes, points, codes = scatter.classes, scatter.points, scatter.codes
     colours = np.array([matplotlib.colormaps["tab10"](at % 10) for at in range(len(classes))])
     if scatter.is_measured:
@@ -193,6 +215,11 @@ def map_figure(scatter: Scatter, plane: Plane | None, settings: Settings) -> Fig
         else:
             axes.set_axis_off()
         _scatter(axes, points, codes, classes, colours)
+        if plane and query:
+            found = plane.verdict(settings, query)
+            voters = plane.points_of(found.train.take(found.found.rows[0, : settings.voters]))
+            axes.scatter(*voters.T, 180, facecolors="none", edgecolors="black")
+            axes.scatter(*query, 200, "black", marker="+")
     return axes.figure
 
 
@@ -219,5 +246,6 @@ def _scatter(axes: Any, points: Any, codes: Any, classes: list[str], colours: An
         markerscale=(60 / size) ** 0.5,
         ncols=1 + len(marks) // 16,
     )
-    for text, code in zip(legend.get_texts(), shown, strict=True):  # it would drop one like `_a`
-        text.set_text(_text([*classes, "no label"][code]))
+    names = legible(axes.figure, [[*classes, "no label"][code] for code in shown])
+    for text, name in zip(legend.get_texts(), names, strict=True):  # it would drop one like `_a`
+        text.set_text(name)

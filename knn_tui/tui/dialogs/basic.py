@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from rich.style import Style
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
+from textual.geometry import Region
 from textual.screen import ModalScreen
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, OptionList
 
@@ -22,6 +25,10 @@ class Dialog(ModalScreen[Any]):
     def action_close(self) -> None:
         if self.is_active:  # a second key can arrive before the first has closed it
             self.dismiss()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """What lies behind it is dimmed. A theme in the terminal's own colours cannot tint that."""
+        return [strip.apply_style(Style(dim=True)) for strip in super().render_lines(crop)]
 
     def boxed[W: Widget](self, box: W, title: str, keys: str = "") -> W:
         box.add_class("dialog")

@@ -21,9 +21,15 @@ from knn_tui.tui.dialogs.basic import Picker, Prompt
 from knn_tui.tui.styling import content
 
 _PARTS = {
-    "data set": ("a folder, archive or file, or book or mnist", "the bundled digits"),
-    "test set": ("your own drawings, or other samples to classify", "the data's own"),
+    "data set": ("a folder, archive or file of your own", "the bundled digits"),
+    "test set": ("drawings, photos of numbers or other samples to classify", "the data's own"),
     "training set": ("other samples to learn from", "the data's own"),
+}
+_READY = {
+    "book": "the digits of Machine Learning in Action (a download)",
+    "mnist": "70,000 digits (a download)",
+    "points": "90 points in a plane, to see how k-NN decides",
+    "bundled": "the digits that come with knn-tui",
 }
 
 
@@ -113,8 +119,12 @@ def opener(source: Source, open_source: Callable[[Source], object]) -> Picker:
             open_source(replace(alone, train=name or None, edits=None))
 
     def chosen(part: str) -> None:
+        if part in _READY:
+            accept("data set", part if part in NAMED else "")
+            return
         hint = "{}; empty for {}".format(*_PARTS[part])
         picker.app.push_screen(PathPrompt(f"Open a {part}", hint, partial(accept, part)))
 
-    picker = Picker("Open", {part: say(text) for part, (text, _) in _PARTS.items()}, None, chosen)
+    choices = {part: text for part, (text, _) in _PARTS.items()} | _READY
+    picker = Picker("Open", {name: say(text) for name, text in choices.items()}, None, chosen)
     return picker

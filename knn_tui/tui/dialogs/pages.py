@@ -2,27 +2,30 @@
 
 from typing import Any
 
+from textual.binding import Binding
+
 from knn_tui.output.layouts import description
 from knn_tui.output.text import Block, say, wrapped
 from knn_tui.tui.dialogs.basic import TextPage
-from knn_tui.tui.keys import documented
+from knn_tui.tui.keys import applicable, documented
 from knn_tui.tui.session import Session
 from knn_tui.tui.tabs import VIEWS, view_class
 
+FIRST_STEPS = ("open", "k", "metric", "pin", "report")  # by their hints
+
 
 def help_page(tab: str, app: Any) -> TextPage:
-    def keys(owner: Any) -> Block:
-        return [say(f"{b.key_display:<10}", "title") + say(b.tooltip) for b in documented(owner)]
+    def listed(bindings: list[Binding]) -> Block:
+        return [say(f"{each.key_display:<11}", "title") + say(each.tooltip) for each in bindings]
 
-    view = view_class(tab)
-    own = [
-        say(f"{tab.title()}: {VIEWS[tab]}", "strong"),
-        say(view.ABOUT, "dim"),
-        [],
-        *keys(view),
-        [],
-    ]
-    return TextPage("Help", own, [say("Everywhere", "strong"), *keys(app)])
+    common = applicable(app)
+    first = [each for each in common if each.description in FIRST_STEPS]
+    own = [say("To start", "strong"), *listed(first), []]
+    if view := app.view:
+        own += [say(f"{tab.title()}: {VIEWS[tab]}", "strong"), say(view.ABOUT, "dim"), []]
+        own += [*listed(applicable(view)), []]
+    rest = [each for each in common if each not in first]
+    return TextPage("Help", own, [say("Everywhere", "strong"), *listed(rest)])
 
 
 def data_page(session: Session, screen_width: int) -> TextPage:

@@ -51,7 +51,11 @@ def dialog_for(setting: str, session: Session) -> Dialog:
 
 def _picker(setting: str, session: Session) -> Picker:
     title, choices, note = _PICKED[setting]
-    usable = session.bench.metrics if choices is METRICS else choices
+    offered = {
+        "metric": session.metrics,
+        "vote": [*session.bench.suited_votes, session.settings.vote],
+    }
+    usable = [name for name in choices if name in offered.get(setting, choices)]
     if choices is METRICS and session.bench.train.levels != 1:
         note = ""
     return Picker(
@@ -81,10 +85,12 @@ def _prompt(setting: str, session: Session) -> Prompt:
 def _more(session: Session) -> Picker:
     meanings = {name: typed.meaning for name, typed in _TYPED.items()}
     meanings["ties"] = "who wins a tied vote"
+    if "majority" not in session.bench.suited_votes:
+        meanings = {name: meanings[name] for name in ("k", "max_distance")}
     if session.bench.scales:
         meanings["scale"] = "how the features are brought to like sizes"
     lines = {
-        _title(name): fitted(say(_shown(getattr(session.settings, name)), "accent"), 8)
+        _title(name): fitted(say(_shown(getattr(session.settings, name)), "strong"), 8)
         + say(f" {meaning}")
         for name, meaning in meanings.items()
     }

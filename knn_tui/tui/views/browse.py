@@ -10,9 +10,10 @@ from textual.containers import Horizontal, Vertical
 from textual.reactive import var
 
 from knn_tui.analysis.evaluation import Evaluation
-from knn_tui.analysis.findings import KINDS, Finding
+from knn_tui.analysis.findings import Finding
 from knn_tui.core.errors import UsageError
 from knn_tui.files.cells import number_in
+from knn_tui.output import pins
 from knn_tui.output.models import both_verdicts
 from knn_tui.output.text import Block, abridged, say, spread
 from knn_tui.output.verdicts import verdict, vote_summary
@@ -23,17 +24,13 @@ from knn_tui.tui.session import Sample, Session
 from knn_tui.tui.styling import content
 from knn_tui.tui.views import review
 from knn_tui.tui.views.captions import captions
-from knn_tui.tui.views.listing import OF_A_MODEL, SHOWN, Filter, Item, Listing
+from knn_tui.tui.views.listing import ALL, AUDITED, SUSPECTS, Filter, Item, Listing, filters_for
+from knn_tui.tui.views.rows import row_lines
 from knn_tui.tui.views.view import SAMPLE_KEYS, View, clamped
 from knn_tui.tui.widgets.gallery import Gallery, Pages
 from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.painted import Figure, Picture
 
-_RELATED = {
-    "suspects": "its nearest neighbours",
-    "test_suspects": "its nearest neighbours",
-    "outliers": "its nearest neighbours",
-}
 _FILTERING = ("review", "sets", "shown", "label", "name")
 
 
@@ -49,10 +46,10 @@ class BrowseView(View):
         key("n", "keep", "keep its label, so that it is not asked about again", "keep"),
         key("A", "accept_all", "accept every suggestion above a score", "all"),
         key("u", "undo"),
-        key("R", "review", "review the likely wrong labels, or list them anew", "review"),
+        key("enter", "open", "see why it got its verdict, in Step", "why", "Enter"),
+        key("f", "shown", "show only errors, wrong labels, copies and so on", "filter"),
         key("t", "sets", "switch between the test and training sets", "other set"),
-        key("f", "shown", "filter by outcome, or by what an audit finds", "filter"),
-        key("enter", "open", "open the sample in Step", "open", "Enter"),
+        key("R", "review", "review the likely wrong labels, or list them anew", "review"),
         *SAMPLE_KEYS,
         key("c", "label", "filter by label", "label"),
         key("slash", "name", "filter by name", "name", "/"),
@@ -71,18 +68,20 @@ class BrowseView(View):
         self._headline, self._facts = Lines(classes="headline"), Lines(id="facts")
         self._gallery, self._related = Gallery(id="samples"), Gallery(id="related")
         self._preview = Picture(id="preview")
+        self._rows = Lines(id="rows")
         self._audited = session.bench  # findings stay as they were listed while they are reviewed
         self._history: list[int] = []  # their places, for undo
+        self.set_class(not session.bench.train.has_pictures, "-table")
 
     def parts(self) -> ComposeResult:
         yield self._headline
         with Horizontal(classes="body"):
-            yield Vertical(self._gallery, self._related)
+            yield Vertical(self._gallery, self._rows, self._related)
             yield Vertical(self._preview, self._facts, classes="subject")
 
     def listing(self) -> Job:
         bench, settings, wanted = self.session.bench, self.session.settings, self.wanted
-        if wanted.shown not in KINDS or not bench.is_edit_of(self._audited):
+        if wanted.shown not in AUDITED or not bench.is_edit_of(self._audited):
             self._audited = bench
         bench = self._audited
         return self.session.jobs.get(
@@ -93,8 +92,10 @@ class BrowseView(View):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("accept", "accept_all", "keep"):
-            return self.wanted.shown in ("suspects", "test_suspects")
-        return True
+            return self.wanted.shown == SUSPECTS
+        if action == "sets":
+            return not self.session.bench.leave_one_out
+        return super().check_action(action, parameters)
 
     def item(self) -> Item | None:
         listing = self.listing().value
@@ -129,8 +130,10 @@ class BrowseView(View):
             )
             return Figure(session.image(data, row), session.look, below=below)
 
-        narrowest = 14 if item.data.has_pictures else 20
-        self._gallery.show(Pages(len(listing), figure, 2, 18, narrowest, cursor, lambda _: []))
+        if item.data.has_pictures:
+            self._gallery.show(Pages(len(listing), figure, 2, 18, 14, cursor, lambda _: []))
+        else:
+            self._rows.show(*row_lines(listing, cursor, result, *self._rows.content_size))
         self._show_preview(item, result)
         if item.finding:
             self._show_related(item.finding)
@@ -168,9 +171,8 @@ class BrowseView(View):
             facts += both_verdicts(result, row)
         elif result and result.test is data:
             facts += [verdict(result, row, brief=True), say(vote_summary(result, row))]
-        place = f"id {data.ids[row]}" if data.ids[row] else f"index {data.indexes[row]}"
-        was_added = data.indexes[row] < 0
-        self._facts.show(*facts, say(data.form if was_added else f"{place}, {data.form}", "dim"))
+        about = f"id {data.ids[row]}, {data.form}" if data.ids[row] else data.form
+        self._facts.show(*facts, say(about, "dim"))
 
     def _show_related(self, finding: Finding) -> None:
         def figure(at: int, width: int) -> Figure:
@@ -181,8 +183,9 @@ class BrowseView(View):
                 below=captions(others, row, width),
             )
 
-        self._related.border_title = _RELATED.get(
-            self.wanted.shown, "the training sample it repeats"
+        is_copy = self.wanted.shown == "copies"
+        self._related.border_title = (
+            "the sample it repeats" if is_copy else "its nearest neighbours"
         )
         self._related.show(Pages(len(finding.related), figure, 2, 10))
 
@@ -192,6 +195,14 @@ class BrowseView(View):
     def chosen(self) -> Sample | None:
         item = self.item()
         return Sample(item.set_name, item.index) if item else None
+
+    def pinned(self) -> pins.Subject | None:
+        if not (item := self.item()):
+            return None
+        bench, sample = self.session.bench, item.data.take([item.row])
+        return pins.Verdict(
+            bench.classify(self.session.settings, sample, item.set_name), 0, bench.unedited
+        )
 
     def suggestion(self) -> str:
         item = self.item()
@@ -210,12 +221,23 @@ class BrowseView(View):
     def _filter(self, **changes: Any) -> None:
         self.wanted, self.cursor = replace(self.wanted, **changes), 0
         self._audited, self._history = self.session.bench, []
+        self.enter()
         self.refresh_bindings()
         self.invalidate()
 
     def go(self, at: int) -> None:
         if listing := self.listing().value:
             self.cursor = clamped(at, len(listing))
+            if self._shows_steps_samples:
+                self.session.row = self.cursor
+
+    @property
+    def _shows_steps_samples(self) -> bool:
+        return self.wanted == Filter(self.session.bench.tested_set)
+
+    def enter(self) -> None:
+        if self._shows_steps_samples:
+            self.cursor = self.session.row
 
     @on(Gallery.Picked, "#samples")
     async def _sample_picked(self, event: Gallery.Picked) -> None:
@@ -238,9 +260,12 @@ class BrowseView(View):
             )
 
     def decided(self, saved: bool) -> None:
-        if saved and self.wanted.shown in KINDS:
+        if saved and self.wanted.shown in AUDITED:
             self._history.append(self.cursor)
             self.go(self.cursor + 1)
+
+    def action_go(self, at: int) -> None:
+        self.go(at)
 
     def action_accept(self) -> None:
         if item := self.item():
@@ -279,33 +304,27 @@ class BrowseView(View):
 
     def action_review(self) -> None:
         tested = self.wanted.set_name == "test" and bool(self.session.bench.test.classes)
-        self._filter(shown="test_suspects" if tested else "suspects")
+        self._filter(shown=SUSPECTS, set_name="test" if tested else "train")
 
     def action_move(self, across: int, down: int) -> None:
         now = clamped(self.cursor, len(self.listing().value or ()))
-        self.go(now + across + down * self._gallery.across)
+        self.go(now + across + down * (1 if self.has_class("-table") else self._gallery.across))
 
     def action_page(self, by: int) -> None:
-        self.action_move(0, by * self._gallery.down)
+        lines = self._rows.size.height - 1 if self.has_class("-table") else self._gallery.down
+        self.action_move(0, by * lines)
 
     def action_end(self, way: int) -> None:
         self.go(way * sys.maxsize)
 
     def action_sets(self) -> None:
-        if self.session.bench.leave_one_out:
-            self.session.tell("there is only the training set", "warn")
-        else:
-            shown = "all" if self.wanted.shown in KINDS else self.wanted.shown
-            self._filter(
-                set_name="train" if self.wanted.set_name == "test" else "test", shown=shown
-            )
+        other = "train" if self.wanted.set_name == "test" else "test"
+        is_of_one_set = self.wanted.shown == SUSPECTS or self.wanted.shown not in AUDITED
+        self._filter(set_name=other, shown=self.wanted.shown if is_of_one_set else ALL)
 
     def action_shown(self) -> None:
-        bench = self.session.bench
-        hidden = [] if bench.has_model else [*OF_A_MODEL]
-        if bench.leave_one_out:
-            hidden += ["test_suspects", "leaks", "lookalikes"]
-        choices = {name: say(text) for name, text in SHOWN.items() if name not in hidden}
+        filters = filters_for(self.session.bench, self.wanted.set_name)
+        choices = {name: say(text) for name, text in filters.items()}
         self.app.push_screen(
             Picker("Show", choices, self.wanted.shown, lambda name: self._filter(shown=name))
         )

@@ -1,6 +1,7 @@
 """Classes: their means, their spreads, the distances between them, and the query's to each."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 from textual import on
@@ -8,18 +9,22 @@ from textual.app import ComposeResult
 from textual.reactive import var
 
 from knn_tui.analysis.classes import LINKAGES, Geometry, pairwise_metric
-from knn_tui.output import pictures, tables
+from knn_tui.output import pictures, pins, tables
+from knn_tui.output.backdrops import legend
 from knn_tui.output.pictures import Image
-from knn_tui.output.text import Line, abridged, highlighted, number, say, short_name, spread
+from knn_tui.output.spaces import Plane, first_numbers, has_plane
+from knn_tui.output.text import Line, abridged, highlighted, joined, number, say, short_name, spread
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import cycled, key, moves
 from knn_tui.tui.session import Session
-from knn_tui.tui.styling import content
+from knn_tui.tui.styling import content, set_captions
+from knn_tui.tui.views import map_scenes
 from knn_tui.tui.views.view import View, clamped
 from knn_tui.tui.widgets.gallery import Gallery, Pages
 from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.matrix import Cells, Matrix
 from knn_tui.tui.widgets.painted import Figure
+from knn_tui.tui.widgets.scatter import ScatterPlot
 
 
 class ClassesView(View):
@@ -52,10 +57,11 @@ class ClassesView(View):
         super().__init__(session, name)
         self._headline, self._matrix = Lines(classes="headline"), Matrix()
         self._means, self._pair = Gallery(id="means"), Gallery(id="pair")
+        self._plot, self._plane_of = ScatterPlot(), lru_cache(1)(Plane)
 
     def parts(self) -> ComposeResult:
         self._means.border_title = "the mean of each class"
-        yield from (self._headline, self._means, self._matrix, self._pair)
+        yield from (self._headline, self._means, self._plot, self._matrix, self._pair)
 
     def geometry(self) -> Job:
         bench, settings = self.session.bench, self.session.settings
@@ -83,7 +89,11 @@ class ClassesView(View):
         )
         if (geometry := job.value) is None:
             return self.status(job)
-        self._show_means(geometry)
+        self.set_class(has_plane(session.bench), "-plane")
+        if has_plane(session.bench):
+            self._show_plane(geometry)
+        else:
+            self._show_means(geometry)
         self._show_matrix(geometry)
         self._show_pair(geometry)
         return None
@@ -100,6 +110,23 @@ class ClassesView(View):
         self._means.show(
             Pages(len(centres), figure, 1, min(len(centres), 10), narrowest, cursor[1])
         )
+
+    def _show_plane(self, geometry: Geometry) -> None:
+        session, (data, rows) = self.session, geometry.pair(self.linkage, *self.cursor())
+        if not all(self._plot.size):
+            return
+        plane = self._plane_of(session.bench, first_numbers(session.bench))
+        frame = plane.scatter.frame(plane.units, *self._plot.size)
+        self._plot.subject = scene = map_scenes.with_pair(
+            plane, frame, session.look, data.take(rows)
+        )
+        distance = number(geometry.between[self.linkage][self.cursor()])
+        across, up = (abridged(name, 16) for name in plane.names)
+        title = say(f"{self.linkage} distance {distance}") + say(f"  → {across}  ↑ {up}", "dim")
+        set_captions(self._plot, title, joined(legend(scene)[:6], say("  ")))
+
+    def on_scatter_plot_resized(self) -> None:
+        self.invalidate()
 
     def _show_matrix(self, geometry: Geometry) -> None:
         bench, settings, query = self.session.bench, self.session.settings, self.session.row
@@ -150,14 +177,16 @@ class ClassesView(View):
 
         distance = number(geometry.between[self.linkage][self.cursor()])
         shown = LINKAGES[self.linkage] if data is geometry.train else "the two means"
-        legend = pictures.difference_legend(session.look, "the first", "the second")
+        key = pictures.difference_legend(session.look, "the first", "the second")
         self._pair.border_title = f"{shown}; {self.linkage} distance {distance}"
-        self._pair.show(
-            Pages(3, figure, 1, 3, footing=lambda _: legend * (data.pictures is not None))
-        )
+        self._pair.show(Pages(3, figure, 1, 3, footing=lambda _: key * (data.pictures is not None)))
 
     def needed_by(self, action: str) -> Job | None:
-        return self.geometry() if action == "open" else None
+        return self.geometry() if action in ("open", "pin") else None
+
+    def pinned(self) -> pins.Subject | None:
+        geometry = self.geometry().value
+        return geometry and pins.ClassDistances(geometry, self.linkage)
 
     async def back(self) -> bool:
         was, self.enlarged = self.enlarged, False

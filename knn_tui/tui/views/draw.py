@@ -10,6 +10,7 @@ from textual.reactive import var
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.readings import text_of
 from knn_tui.core.dataset import Dataset
+from knn_tui.output import pins
 from knn_tui.output.text import Line, abridged, joined, ordinal, say, spread
 from knn_tui.output.verdicts import verdict
 from knn_tui.reading.sets import DRAWINGS
@@ -20,7 +21,7 @@ from knn_tui.tui.session import Sample, Session
 from knn_tui.tui.sketch import SIDE, Point, Sketch, glyph_at
 from knn_tui.tui.styling import content
 from knn_tui.tui.views.view import View, clamped, class_sizes
-from knn_tui.tui.widgets.canvas import Canvas, Drawing
+from knn_tui.tui.widgets.canvas import Drawing, DrawingCanvas
 from knn_tui.tui.widgets.evidence import Case, Evidence
 from knn_tui.tui.widgets.gallery import Gallery
 from knn_tui.tui.widgets.lines import Lines
@@ -76,7 +77,7 @@ class DrawView(View):
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
-        self._headline, self._canvas = Lines(classes="headline"), Canvas()
+        self._headline, self._canvas = Lines(classes="headline"), DrawingCanvas()
         self._evidence = Evidence(self._canvas)
         self._last_label = ""
         self._done: list[Sketch] = []
@@ -123,6 +124,11 @@ class DrawView(View):
             (settings, sketch, fit),
             lambda: bench.classify(settings, glyphs(), sketch.set_name, fit),
         )
+
+    def pinned(self) -> pins.Subject | None:
+        if not (result := (job := self.verdict()) and job.value):
+            return None
+        return pins.Verdict(result, glyph_at(result.test, self.pen), self.session.bench.unedited)
 
     def sync(self) -> str | None:
         session, bench = self.session, self.session.bench
@@ -182,7 +188,7 @@ class DrawView(View):
             self.sketch = self.sketch.stroked(self.pen, point, self.brush, value)
         self.pen = point
 
-    def on_canvas_dragged(self, event: Canvas.Dragged) -> None:
+    def on_canvas_dragged(self, event: DrawingCanvas.Dragged) -> None:
         if event.starting:
             self._remember()
             self.pen, self.down = event.point, False

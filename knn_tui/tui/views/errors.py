@@ -10,7 +10,7 @@ from textual.widgets import OptionList
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.core.dataset import Array, counted
-from knn_tui.output import tables
+from knn_tui.output import pins, tables
 from knn_tui.output.models import cause_counts, comparison_text, groups_of
 from knn_tui.output.text import Block, Line, abridged, first_fitting, say, short_name, spread
 from knn_tui.output.verdicts import balance_text, totals
@@ -129,6 +129,7 @@ class ErrorsView(View):
             widest_head=10 if len(confusion.classes) <= 3 else 7,
         )
         self._matrix.show(cells, self.cursor(result))
+        self.set_class(len(confusion.classes) <= 4, "-few")
         self._show_pairs(result)
         self._show_samples(result)
         return None
@@ -210,6 +211,10 @@ class ErrorsView(View):
 
     def needed_by(self, action: str) -> Job:
         return self.session.run()
+
+    def pinned(self) -> pins.Subject | None:
+        result = self.result()
+        return pins.Confusions(result) if result else None
 
     def wheel(self, by: int) -> None:
         self.action_pair(by)

@@ -17,7 +17,7 @@ from knn_tui.files.sources import File, file_at
 from knn_tui.lab import stages as lab
 from knn_tui.lab.pictures import picture_subject
 from knn_tui.lab.settings import EXAMPLE, PARAMETERS, STAGES, shown, title
-from knn_tui.output.charts import Series
+from knn_tui.output import pins
 from knn_tui.output.pictures import Image
 from knn_tui.output.tables import stage_table
 from knn_tui.output.text import abridged, highlighted, say, spread
@@ -30,9 +30,10 @@ from knn_tui.tui.keys import cycled, key, steps
 from knn_tui.tui.session import Session
 from knn_tui.tui.styling import content
 from knn_tui.tui.views.view import View, clamped
+from knn_tui.tui.widgets.chart import Chart, Plot, Series
 from knn_tui.tui.widgets.gallery import Gallery, Pages
 from knn_tui.tui.widgets.lines import Lines
-from knn_tui.tui.widgets.painted import Chart, Figure, Picture, Plot
+from knn_tui.tui.widgets.painted import Figure, Picture
 
 Subject = tuple[Dataset, lab.Classifier | None]
 _MEANINGS = {
@@ -226,10 +227,14 @@ class LabView(View):
         ]
         ticks = [(at, shown(step)) for at, step in enumerate(PARAMETERS[name].steps)]
         heading = f"{'% missed' if judged else 'RMSE'} by {title(name)}"
-        self._chart.subject = Plot(heading, series, ticks, "%" if judged else "")
+        self._chart.subject = Plot(heading, series, ticks, self.session.look.style == "ascii")
 
     def needed_by(self, action: str) -> Job | None:
-        return self.stages() if action in ("open", "save") else None
+        return self.stages() if action in ("open", "save", "pin") else None
+
+    def pinned(self) -> pins.Subject | None:
+        stages = self.stages().value
+        return stages and pins.Stages(stages)
 
     async def back(self) -> bool:
         if self.enlarged is not None:

@@ -10,7 +10,7 @@ from textual.reactive import var
 from knn_tui.analysis.classes import pairwise_metric
 from knn_tui.analysis.frames import Frame, Point
 from knn_tui.core.dataset import Array, Dataset
-from knn_tui.output import backdrops
+from knn_tui.output import backdrops, pins
 from knn_tui.output.backdrops import COLOURINGS
 from knn_tui.output.scatter import Scene
 from knn_tui.output.spaces import Plane, Scatter, first_numbers, has_plane, mapped, suits_plane
@@ -70,6 +70,8 @@ class MapView(View):
         self._preview, self._facts = Picture(id="under"), Lines(id="about-point")
         self._plane_of = lru_cache(1)(Plane)
         self._frame_of = lru_cache(1)(Scatter.frame)
+        self._follows = False  # whether the cursor is on Step's sample, wherever that lies
+        self._row = 0 if self.in_plane else -1  # Step's, when this view was last entered
 
     def parts(self) -> ComposeResult:
         yield self._headline
@@ -97,7 +99,18 @@ class MapView(View):
         extent = whole.extent[0] / self.zoom, whole.extent[1] / self.zoom
         return whole._replace(centre=self.centre or whole.centre, extent=extent)
 
+    def enter(self) -> None:
+        if self._row != self.session.row:
+            self._start_over()
+            self._row, self._follows = self.session.row, True
+
+    def watch_cursor(self, cursor: Point | None) -> None:
+        self._follows &= cursor is None
+
     def point(self, frame: Frame) -> Point:
+        if self._follows and (scatter := self.scatter()):
+            row = self.session.row - len(self.session.bench.test)
+            return tuple(scatter.points[row].tolist())
         return self.cursor or frame.point_at(frame.columns // 2, frame.rows // 2)
 
     def nearby(self) -> tuple[Scatter, Array] | None:
@@ -106,6 +119,12 @@ class MapView(View):
             return None
         across, up = ((scatter.points - self.point(frame)) / frame.cell).T
         return scatter, np.sqrt(across**2 + 4 * up**2)
+
+    def _nearest(self, scatter: Scatter, distances: Array) -> int:
+        """Step's sample wins over others in the same place."""
+        if self._follows and not self.in_plane:
+            return len(scatter.points) - len(self.session.bench.test) + self.session.row
+        return int(distances.argmin())
 
     def sync(self) -> str | None:
         self.set_class(self.in_plane, "-plane")
@@ -125,7 +144,7 @@ class MapView(View):
         shown = self._on_plane(plane, backdrop) if plane else self._on_map(backdrop)
         scene, title, facts = shown
         self._plot.subject = scene
-        self._facts.show(*facts, *backdrops.legend(scene))
+        self._facts.show(*backdrops.legend(scene), [], *facts)
         tools = say(f"by {colouring}", "", "focused.colour") + say(f" · zoom {self.zoom:g}×", "dim")
         self._headline.show(spread(title, tools, self.screen.size.width - 2))
         return None
@@ -133,13 +152,13 @@ class MapView(View):
     def _on_plane(self, plane: Plane, backdrop: Scene) -> map_scenes.Shown:
         settings, point = self.session.settings, self.point(backdrop.frame)
         set_captions(self._plot, *map_scenes.axes(plane, backdrop.frame))
-        return map_scenes.with_query(backdrop, plane, settings, point)
+        return map_scenes.with_query(backdrop, plane, settings, point, self._facts.size.height)
 
     def _on_map(self, backdrop: Scene) -> map_scenes.Shown:
         session, nearby = self.session, self.nearby()
         assert nearby
         scatter, bench, settings = nearby[0], session.bench, session.settings
-        set_name, row = scatter.sample(at := int(nearby[1].argmin()))
+        set_name, row = scatter.sample(at := self._nearest(*nearby))
         sample = scatter.sets[set_name].take([row])
         job = self.job(
             "verdict",
@@ -160,10 +179,15 @@ class MapView(View):
         bench = self.session.bench
         if action in ("add", "axis"):
             return self.in_plane and (len(bench.train.column_names) == 2) == (action == "add")
-        return action != "other" or has_plane(bench)
+        return action != "other" or (has_plane(bench) and len(bench.train.column_names) > 2)
 
     def needed_by(self, action: str) -> Job | None:
         return None if self.in_plane else self.mapping()
+
+    def pinned(self) -> pins.Subject | None:
+        if not ((scatter := self.scatter()) and (frame := self.frame())):
+            return None
+        return pins.Points(scatter, self.plane, self.session.settings, self.point(frame))
 
     def chosen(self) -> Sample | None:
         if not (nearby := self.nearby()):
@@ -171,7 +195,7 @@ class MapView(View):
         scatter, distances = nearby
         if self.in_plane:  # it shows just the samples that vote
             distances = distances[: len(scatter.sets["train"])]
-        set_name, row = scatter.sample(int(distances.argmin()))
+        set_name, row = scatter.sample(self._nearest(scatter, distances))
         return Sample(set_name, int(scatter.sets[set_name].indexes[row]))
 
     async def back(self) -> bool:

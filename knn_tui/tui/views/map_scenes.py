@@ -8,16 +8,19 @@ from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.analysis.frames import Frame, Point
 from knn_tui.core.dataset import Dataset
 from knn_tui.core.settings import Settings
-from knn_tui.output.scatter import DOTS, Scene
+from knn_tui.output import votes
+from knn_tui.output.pictures import Look
+from knn_tui.output.scatter import DOTS, Scene, class_groups, groups_in_cells
 from knn_tui.output.spaces import Plane, Scatter
-from knn_tui.output.text import Block, Line, abridged, number, say
+from knn_tui.output.text import Block, Line, abridged, headings, number, say, table
 from knn_tui.output.verdicts import verdict, vote_summary
 
 Shown = tuple[Scene, Line, Block]  # with its headline, and the facts beside it
-MOST_LISTED = 7
 
 
-def with_query(backdrop: Scene, plane: Plane, settings: Settings, point: Point) -> Shown:
+def with_query(
+    backdrop: Scene, plane: Plane, settings: Settings, point: Point, lines: int
+) -> Shown:
     result, frame = plane.verdict(settings, point), backdrop.frame
     voters = result.train.take(result.found.rows[0, : settings.voters])
     cells = frame.cells_of(plane.points_of(voters))
@@ -35,12 +38,20 @@ def with_query(backdrop: Scene, plane: Plane, settings: Settings, point: Point) 
     title = say(f"query at {number(point[0])}, {number(point[1])}  ", "strong") + verdict(
         result, 0, True
     )
-    nearest = zip(voters.labels[:MOST_LISTED], result.found.distances[0], strict=False)
-    facts = [say(result.refusal(0) or vote_summary(result, 0), "strong")] + [
-        say(f"{abridged(label, 10)} ") + say(f"at {number(distance)}", "dim")
-        for label, distance in nearest
+    summary = say(result.refusal(0) or vote_summary(result, 0), "strong")
+    return scene, title, [summary, *_voters(result, lines - len(backdrop.groups) - 5)]
+
+
+def _voters(result: Evaluation, room: int) -> Block:
+    """A line for each or, if they are too many, each class's weights in a row."""
+    if result.settings.voters > room and not result.is_measured:
+        return list(map(say, votes.weights(result, 0)))
+    ballots = zip(result.ballots(0), result.found.distances[0], strict=False)
+    rows = [
+        [say(abridged(label, 7)), say(number(distance)), say(number(weight))]
+        for (label, weight), distance in ballots
     ]
-    return scene, title, [*facts, []]
+    return table([headings("", "dist.", "weight"), *rows], "<>", space=1)
 
 
 def with_sample(
@@ -57,6 +68,22 @@ def with_sample(
         scene, marked=list(zip(cells.tolist(), scene.samples[cells].tolist(), strict=True))
     )
     return scene, title + verdict(result, 0, True), [say(vote_summary(result, 0))]
+
+
+def with_pair(plane: Plane, frame: Frame, look: Look, pair: Dataset) -> Scene:
+    """The training samples, and a line between two of them or two means."""
+    train, scatter = plane.scatter.sets["train"], plane.scatter
+    groups, codes = class_groups(scatter.classes), train.codes_in(scatter.classes)
+    ends, fine = plane.points_of(pair), frame.finer(*DOTS)
+    line = np.zeros(fine.rows * fine.columns + 1, bool)  # the last is for what lies outside
+    line[fine.cells_of(np.linspace(ends[0], ends[1], 2 * fine.columns))] = True
+    marked = zip(
+        frame.cells_of(ends).tolist(), pair.codes_in(scatter.classes).tolist(), strict=True
+    )
+    samples = groups_in_cells(frame, plane.points_of(train), codes, groups)
+    return Scene(
+        frame, look, groups, samples, None, list(marked), inside=line[:-1].reshape(fine.rows, -1)
+    )
 
 
 def axes(plane: Plane, frame: Frame) -> tuple[Line, Line]:

@@ -14,7 +14,8 @@ from textual.widgets import Input
 
 from knn_tui.analysis.proofs import Piece, Proof, doubt, line_text
 from knn_tui.core.dataset import counted
-from knn_tui.output.sheets import Frame, Scene, plain_scene
+from knn_tui.output import pins
+from knn_tui.output.sheets import Frame, Scene, plain_scene, scene_lines
 from knn_tui.output.text import Line, abridged, inert, say, spread
 from knn_tui.output.verdicts import neighbour_captions, vote_summary
 from knn_tui.proofreading import Proofreader
@@ -147,6 +148,7 @@ class PageView(View):
         if proofs.are_cells:
             self._list.subject = Entries(len(proofs), self._entry_maker(), place)
             set_captions(self._list, say("the least sure first"))
+            self.call_after_refresh(self._prepare_next_screenful, place)
         else:
             self._text.show(*wording.text_lines(result, proof, row, *self._text.content_size))
             set_captions(
@@ -158,7 +160,7 @@ class PageView(View):
     def _heading(self, proof: Proof, place: int) -> Line:
         proofs = self.proofs
         if proofs.are_cells:
-            done = f"{sum(map(proofs.is_touched, range(len(proofs)))):,} checked"
+            done = f"{proofs.touched:,} checked"
         else:
             lines = sum(all(piece.is_checked for piece in line) for line in proof.lines)
             done = f"{lines} of {counted(len(proof.lines), 'line')} checked"
@@ -200,6 +202,19 @@ class PageView(View):
 
         return entry
 
+    def _prepare_next_screenful(self, place: int) -> None:
+        """One picture of it with each step, so that no key waits for several to be decoded."""
+        ahead = place + self._list.per_screen
+        if self.display and self.reading().value and ahead < len(self.order):
+            row = self.proofs.readings[self.order[ahead]].rows[0]
+            test, look, room = self.proofs.result.test, self.session.look, self._list.room
+
+            def prepare() -> None:
+                if (scene := plain_scene(test, look, row)) and not look.cell:
+                    scene_lines(scene, room)
+
+            self.set_timer(0.01, prepare)
+
     def _show_neighbours(self, row: int) -> None:
         result, session = self.proofs.result, self.session
 
@@ -219,6 +234,9 @@ class PageView(View):
 
     def needed_by(self, action: str) -> Job | None:
         return self._learning or self.reading()
+
+    def pinned(self) -> pins.Subject | None:
+        return pins.Text(self.proofs.result.test, self.proof) if self.reading().value else None
 
     def must_wait(self, pressed: str) -> bool:
         return self.reading().pending if self.mode else super().must_wait(pressed)

@@ -13,8 +13,9 @@ from knn_tui.analysis.readings import rows_of_line, rows_of_picture, text_of
 from knn_tui.core.dataset import Array, Dataset, counted
 from knn_tui.core.errors import UsageError
 from knn_tui.core.settings import METRICS
-from knn_tui.output.text import ordinal, say
-from knn_tui.output.verdicts import verdict
+from knn_tui.output import pins
+from knn_tui.output.text import Line, ordinal, say
+from knn_tui.output.verdicts import short_verdict, verdict
 from knn_tui.reading.transcripts import split_into
 from knn_tui.search.metrics.metric import Metric
 from knn_tui.tui.dialogs.basic import Prompt
@@ -31,13 +32,17 @@ from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.painted import Figure, OnPage, PageMap, Picture, Run, RunStrip
 
 BATCH = 12  # samples classified at a time while the whole run is not ready
+TEXTBOOK = "euclidean"
+SMALL_SET = 2500  # samples, such as the book has; a second search of so few costs next to nothing
 PACE = 0.25  # seconds for each sample while playing
 
 
 class StepView(View):
     ABOUT = (
         "The query is the sample to classify. The k training samples nearest to it vote with their "
-        "labels. The strip at the bottom is the whole test set: ✗ is an error, and ▲ is here."
+        "labels. Under why, each class has a line: its votes, and a dot for each of its members "
+        "by their distance. Those up to the upright line are the k that vote. The strip at the "
+        "bottom is the whole test set: ✗ is an error, and ▲ is here."
     )
     BINDINGS = [
         *steps(),
@@ -60,6 +65,7 @@ class StepView(View):
         key("J", "recut(1)"),
         *SAMPLE_KEYS,
     ]
+    HINTS = ("step", "error", "open", "k", "metric", "pin")
     STATE = ("neighbour", "differences", "stages")
 
     neighbour: var[int | None] = var(None)
@@ -153,7 +159,7 @@ class StepView(View):
         if case and self.differences and is_compared and not sample.blank[0]:
             rank = case.chosen or 0
             image, title = case.difference(rank, True), f"query against the {ordinal(rank + 1)}"
-        self._query.subject = Figure(image, session.look)
+        self._query.subject = Figure(image, session.look, [[]] if image.values else [])
         set_captions(
             self._query, say(title), say("n shows the original") if sample.files[0] else []
         )
@@ -165,7 +171,9 @@ class StepView(View):
         self.set_class(sample.on_a_page(0), "-paged")
         if not sample.on_a_page(0):
             edit = self.session.bench.sets[self.set_name].edits.get(int(sample.indexes[0]))
-            self._about.show(whereabouts(sample, self.set_name, edit))
+            self._about.show(
+                (not edit and self._textbook()) or whereabouts(sample, self.set_name, edit)
+            )
             return
         self._page.subject = OnPage(sample.places[0], self.session.look)
         row, text = self._test_row(), ""
@@ -193,6 +201,34 @@ class StepView(View):
             chosen,
             own_class,
         )
+
+    def _textbook(self) -> Line:
+        """Where a metric for pictures is in use, students ask what their book's would give."""
+        bench, settings, row = self.session.bench, self.session.settings, self._test_row()
+        is_small = max(len(bench.train), len(bench.test)) <= SMALL_SET and not bench.has_model
+        if row is None or not (is_small and METRICS[settings.metric].needs_pictures):
+            return []
+        if not self.session.run().value:
+            return []
+        plain = replace(settings, metric=TEXTBOOK)
+        if not (result := self.job("textbook", plain, lambda: bench.evaluate(plain)).value):
+            return []
+        count = result.count()
+        in_all = say(f" ({counted(count.errors, 'error')})" if count.labelled else "", "dim")
+        return (
+            say("textbook metric: ", "dim", "app.dialog('metric')")
+            + short_verdict(result, row)
+            + in_all
+        )
+
+    def pinned(self) -> pins.Subject | None:
+        job, row = self.verdicts()
+        return job.value and pins.Verdict(job.value, row, self.session.bench.unedited)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("label_line", "recut", "stages"):
+            return self.session.bench.has_drawings
+        return super().check_action(action, parameters)
 
     def _metric_of(self, result: Evaluation) -> Metric | None:
         """Loading it would hold up a saved verdict, and so waits until that is shown."""
@@ -247,7 +283,7 @@ class StepView(View):
             "exclude",
             "sketch",
         )
-        return self.verdicts()[0] if on_a_neighbour or action == "neighbour" else None
+        return self.verdicts()[0] if on_a_neighbour or action in ("neighbour", "pin") else None
 
     def chosen(self) -> Sample | None:
         if self.neighbour is None:

@@ -38,7 +38,8 @@ def whereabouts(sample: Dataset, set_name: str, edit: Edit | None) -> Line:
     which = "test set" if set_name == "test" else "training set"
     if edit:
         return say(f"{which}, ", "dim") + say("excluded" if edit.exclude else "edited", "warn")
-    place = f"id {sample.ids[0]}" if sample.ids[0] else f"index {sample.indexes[0]}"
+    parts = [f"id {sample.ids[0]}"] if sample.ids[0] else []
     return say(
-        f"{which}, {place}" if set_name == "test" else f"{place}, judged by the others", "dim"
+        ", ".join([*parts, "from the test set" if set_name == "test" else "judged by the others"]),
+        "dim",
     )

@@ -10,17 +10,16 @@ from knn_tui.analysis.learning import LearningPoint
 from knn_tui.analysis.sweep import Sweep, recommended
 from knn_tui.core.errors import UsageError
 from knn_tui.core.settings import SWEEP_BOUND, VOTES
-from knn_tui.output import tables
-from knn_tui.output.charts import Series
+from knn_tui.output import pins, tables
 from knn_tui.output.text import Block, Line, percent, say
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
 from knn_tui.tui.keys import cycled, key, moves
 from knn_tui.tui.session import Session
 from knn_tui.tui.views.view import View, clamped
+from knn_tui.tui.widgets.chart import Chart, Plot, Series
 from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.matrix import Cells, Matrix
-from knn_tui.tui.widgets.painted import Chart, Plot
 
 MAX_BOUND = 200
 CHARTS = ("k", "training size", "rejection")
@@ -30,7 +29,10 @@ Row = tuple[str, str]  # a metric and a scale
 class TuneView(View):
     ABOUT = (
         "Each training sample is classified by all the others (leave-one-out), under every metric "
-        "and k. The test set has no say in the choice, so its error stays an honest estimate."
+        "and k, and the table gives the share that come out wrong. The test set has no say in the "
+        "choice, so its error stays an honest estimate. Its range says how much that could differ "
+        "on another test set. The Bayes error is what even a perfect classifier would miss, since "
+        "the classes overlap; it is estimated from the error at k = 1."
     )
     BINDINGS = [
         *moves("move through the table", "cell"),
@@ -39,6 +41,7 @@ class TuneView(View):
         key("c", "chart", "chart error against k, rejection or training size", "other chart"),
         key("n", "bound", "set the largest k", "largest k"),
     ]
+    HINTS = ("cell", "adopt", "best", "other chart", "pin")
     STATE = ("metric", "scale", "k", "bound", "chart")
 
     metric = var("")
@@ -57,16 +60,23 @@ class TuneView(View):
 
     def parts(self) -> ComposeResult:
         judge = self.session.bench.left_out_by
-        self._matrix.border_title = f"% of training samples wrong by {judge}"
+        self._matrix.border_title = f"% wrong, when training samples are left out ({judge})"
         yield from (self._headline, self._matrix, self._details)
         yield Horizontal(*self._charts, classes="body")
 
     def groups(self) -> dict[str, list[str]]:
         """Metrics that rank alike give the same errors, unless the distances weigh the votes."""
-        bench = self.session.bench
+        suited = self.session.metrics
         if VOTES[self.session.settings.vote].weighs_distances:
-            return {metric: [metric] for metric in bench.metrics}
-        return bench.distinct_metrics
+            return {metric: [metric] for metric in suited}
+        groups = self.session.bench.distinct_metrics.items()
+        return {name: alike for name, alike in groups if set(alike) & set(suited)}
+
+    def pinned(self) -> pins.Subject | None:
+        sweeps = self.sweeps()[1]
+        return (
+            pins.Sweeps(list(sweeps.values()), sweeps[self.row()]) if self.row() in sweeps else None
+        )
 
     def rows(self) -> list[Row]:
         return [
@@ -110,22 +120,26 @@ class TuneView(View):
                 return say(f"*{figure}", "good")
             return say(figure, "strong" if k == sweep.best_k else "")
 
-        names = [f"{name}{'¹' * (len(groups[name]) > 1)} {scale}".strip() for name, scale in rows]
+        names = [
+            f"{name}{'¹' * (len(groups[name]) > 1)} {scale.replace('none', 'unscaled')}".strip()
+            for name, scale in rows
+        ]
         ks = [f"k={k}" for k in range(1, self.bound + 1)]
         cells = Cells((job, len(sweeps)), names, ks, cell)
         self._matrix.show(cells, (rows.index(self.row()), self.k - 1))
         alike = [" and ".join(each[1:]) for each in groups.values() if len(each) > 1]
+        is_roomy = not self.screen.has_class("-short")
         footnotes = [say(f"¹ {names} give the same results on 0/1 data", "dim") for names in alike]
 
         sweep = sweeps.get(self.row())
-        self._details.show(*self._details_of(job, sweeps, sweep), *footnotes, layout=True)
+        details = [*self._details_of(job, sweeps, sweep, is_roomy), *footnotes]
+        self._details.show(*details, layout=True)
         shown = [self.chart]
         if not self.screen.has_class("-narrow"):
             shown.append(cycled(CHARTS, self.chart))
         for chart, against in zip(self._charts, shown, strict=False):
-            chart.subject = (
-                self._plot(against, sweep) if sweep and self.k <= sweep.settings.k else None
-            )
+            plot = self._plot(against, sweep) if sweep and self.k <= sweep.settings.k else None
+            chart.subject = plot and replace(plot, is_ascii=self.session.look.style == "ascii")
             if not chart.subject:
                 chart.border_title = f"% wrong, by {against}…"
         return None
@@ -141,21 +155,25 @@ class TuneView(View):
 
     def _advice(self, best: Sweep, unfinished: bool) -> Line:
         k, so_far = best.best_k, " so far" if unfinished else ""
-        tested = f", test {percent(best.test.rate(k))}" if best.test else ""
-        advice = say(f"* best{so_far}: {best.title}, k {k}", "good", "focused.best")
+        advice = say(f"* best{so_far}: {best.title} with k {k}", "good", "focused.best")
         if not best.training.beats_commonest(k):
             return advice + say("  no better than guessing; try v, balanced", "warn")
-        return advice + say(f"  left out {percent(best.training.rate(k))}{tested}", "dim")
+        return advice + say("  b goes there; Enter adopts it", "dim")
 
-    def _details_of(self, job: Job, sweeps: dict[Row, Sweep], sweep: Sweep | None) -> Block:
+    def _details_of(
+        self, job: Job, sweeps: dict[Row, Sweep], sweep: Sweep | None, is_roomy: bool
+    ) -> Block:
         title = say(f"{' '.join(self.row()).strip()}, k {self.k}: ", "title")
         if sweep is None:
             return [title + say(self.status(job), "dim")]
         if self.k > sweep.settings.k:
             return [title + say(f"k can be at most {sweep.settings.k} here")]
-        errors = (
-            f"left out {percent(sweep.training.rate(self.k))}, {tables.tested_error(sweep, self.k)}"
-        )
+        errors = f"{percent(sweep.training.rate(self.k))} wrong when left out"
+        if sweep.test:
+            low, high = sweep.test.interval(self.k)
+            errors += f", {percent(sweep.test.rate(self.k))} on the test set"
+            if not self.screen.has_class("-narrow"):
+                errors += f" (likely range {100 * low:.2f} to {percent(high)})"
         asked = replace(
             self.session.settings,
             k=sweep.settings.k,
@@ -169,13 +187,17 @@ class TuneView(View):
             remark = say(
                 f"swept by {sweep.settings.vote}, with all samples and no rejection", "warn"
             )
+        elif not is_roomy:
+            return [title + say(errors)]
         else:
             classes = len(self.session.bench.train.classes)
-            remark = say(tables.bayes_error(list(sweeps.values()), classes), "dim")
+            remark = say(
+                f"{tables.bayes_error(list(sweeps.values()), classes)}, as classes overlap", "dim"
+            )
         return [title + say(errors), remark]
 
     def needed_by(self, action: str) -> Job | None:
-        return self.sweeps()[0] if action == "best" else None
+        return self.sweeps()[0] if action in ("best", "pin") else None
 
     def wheel(self, by: int) -> None:
         self.action_move(0, by)
@@ -217,7 +239,10 @@ class TuneView(View):
 
 def _by_k(sweep: Sweep) -> Plot:
     ks = range(1, sweep.settings.k + 1)
-    curves = ("test set", "○", "query", sweep.test), ("left out", "●", "accent", sweep.training)
+    curves = (
+        ("test set", "○", "query", sweep.test),
+        ("training, left out", "●", "accent", sweep.training),
+    )
     series = [
         Series(name, mark, role, [(k, 100 * curve.rate(k)) for k in ks])
         for name, mark, role, curve in curves

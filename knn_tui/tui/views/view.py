@@ -12,11 +12,12 @@ from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.errors import UsageError
 from knn_tui.files.cells import label_text
+from knn_tui.output import pins
 from knn_tui.output.models import DISPUTED
 from knn_tui.output.text import abridged, say
 from knn_tui.tui.dialogs.basic import Prompt
 from knn_tui.tui.jobs import Job
-from knn_tui.tui.keys import action_name, key
+from knn_tui.tui.keys import PIN, action_name, key
 from knn_tui.tui.session import Sample, Session, Visit
 from knn_tui.tui.widgets.lines import Lines
 
@@ -37,6 +38,7 @@ class View(Vertical, can_focus=True):
 
     ABOUT: ClassVar[str]  # for the help page
     STATE: ClassVar[tuple[str, ...]] = ()
+    HINTS: ClassVar[tuple[str, ...]] = ()  # that the bottom line keeps, if not all fit
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(id=name)
@@ -64,6 +66,10 @@ class View(Vertical, can_focus=True):
         """The sample that relabelling, excluding and sketching apply to."""
         return None
 
+    def pinned(self) -> pins.Subject | None:
+        """What is on the screen, for a report."""
+        return None
+
     def suggestion(self) -> str:
         """A label for it."""
         return ""
@@ -77,6 +83,9 @@ class View(Vertical, can_focus=True):
 
     def wheel(self, by: int) -> None:
         """Answer the mouse wheel."""
+
+    def enter(self) -> None:
+        """Catch up with the sample that other views have gone to."""
 
     def leave(self) -> None:
         self.session.jobs.drop_unfinished(f"{self.id} ")
@@ -104,7 +113,8 @@ class View(Vertical, can_focus=True):
     def must_wait(self, pressed: str) -> bool:
         own: list[Any] = list(self.BINDINGS)
         actions = (action_name(binding) for binding in own if pressed in binding.key.split(","))
-        job = self.needed_by(action) if (action := next(actions, None)) else None
+        action = "pin" if pressed == PIN else next(actions, None)
+        job = self.needed_by(action) if action else None
         return bool(job and job.pending)
 
     def job(self, name: str, key: Hashable, work: Callable[[], Any], ahead: bool = False) -> Job:
@@ -163,6 +173,8 @@ class View(Vertical, can_focus=True):
         self.session.move(by)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "sketch":
+            return "draw" in self.session.views
         return action not in ("disputes", "causes") or self.session.bench.has_model
 
     async def visit_rows(self, title: str, result: Evaluation, rows: Array) -> None:

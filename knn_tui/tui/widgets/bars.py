@@ -121,7 +121,10 @@ class Hints(Footer):
             ::-1
         ]
         room, kept = self.screen.size.width, []
-        for binding in sorted(bindings, key=lambda each: each.action not in ("help", "quit")):
+        first = ("help", "quit", *getattr(self.screen.focused, "HINTS", ()))
+        for binding in sorted(
+            bindings, key=lambda each: (*first, each.description).index(each.description)
+        ):
             if (room := room - len(f" {binding.key_display} {binding.description} ")) >= 0:
                 kept.append(binding)
         return [binding for binding in bindings if binding in kept]

@@ -22,7 +22,7 @@ class Drawing:
     down: bool
 
 
-class Canvas(Painted):
+class DrawingCanvas(Painted):
     @dataclass
     class Dragged(Message):
         point: Point

@@ -1,6 +1,6 @@
 """Why a sample got its verdict: its neighbours, and their vote in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from textual.containers import Grid, Vertical
@@ -8,8 +8,8 @@ from textual.widget import Widget
 
 from knn_tui.analysis.evaluation import Evaluation
 from knn_tui.core.dataset import Dataset
-from knn_tui.core.settings import METRICS
-from knn_tui.output import pictures, verdicts
+from knn_tui.core.settings import METRICS, VOTES
+from knn_tui.output import pictures, verdicts, votes
 from knn_tui.output.models import both_verdicts
 from knn_tui.output.pictures import Image, Look
 from knn_tui.output.text import Block, Line, highlighted, ordinal, say, width_of
@@ -18,6 +18,8 @@ from knn_tui.tui.styling import set_captions
 from knn_tui.tui.widgets.gallery import Gallery, Pages
 from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.painted import Figure
+
+MOST_CLASSES = 10  # in the chart of a vote
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Neighbours(Gallery):
                 if case.differences
                 else Image.of(result.train, at, case.source)
             )
+            image = replace(image, is_faint=rank >= voters and rank != case.chosen)
             return Figure(
                 image, case.look, [highlighted(above) if rank == case.chosen else above], below
             )
@@ -78,10 +81,13 @@ class Neighbours(Gallery):
             hidden = voters - page.stop
             if case.differences:
                 return say(f"↓ {hidden} more  " if hidden > 0 else "", "warn") + case.legend()
-            return say(f"↓ {hidden} more that vote", "warn") if hidden > 0 else []
+            if hidden < 0:
+                return say("the faint ones come next, and have no vote", "dim")
+            return say(f"↓ {hidden} more that vote", "warn") if hidden else []
 
         nearest = f"the {voters} nearest neighbours" if voters > 1 else "the nearest neighbour"
-        set_captions(self, say(f"difference from {nearest}" if case.differences else nearest))
+        voting = f"{nearest} {'vote' if voters > 1 else 'decides'}"
+        set_captions(self, say(f"difference from {nearest}" if case.differences else voting))
         self.show(Pages(result.found.count, figure, 3, max(voters, 3), 14, case.chosen, footing))
 
 
@@ -99,6 +105,8 @@ class Why(Lines):
 
     def on_resize(self) -> None:
         case = self._case
+        has_chart = isinstance(case, Case) and not case.result.is_measured
+        set_captions(self, subtitle=say("● votes  ○ too far to vote", "dim") if has_chart else [])
         self.show(*(self._explanation(case) if isinstance(case, Case) else [say(case, "dim")]))
 
     def _explanation(self, case: Case) -> Block:
@@ -107,31 +115,46 @@ class Why(Lines):
         return model + self._vote(case, width, height - _height(model, width))
 
     def _vote(self, case: Case, width: int, height: int) -> Block:
+        """What matters most comes first, and the rest as far as there is room."""
         result, row = case.result.knn, case.row
         if result.test.blank[row]:
             return [say("There is no ink here, so there is nothing to compare.", "warn")]
-        refusal, rank = result.refusal(row), case.chosen or 0
-        notices = (
-            refusal and f"rejected: {refusal}",
-            verdicts.tie_notice(result, row),
-            verdicts.last_place_notice(result, row),
-        )
-        lines = [say(notice, "warn") for notice in notices if notice]
-        if result.estimates is not None and not result.is_measured:
-            lines.append(say(f"the mean of their labels is {result.estimates[row]:.4g}", "strong"))
-        distance = result.found.distances[row, rank]
-        sums = case.metric.arithmetic(*case.pair(rank), distance) if case.metric else "…"
-        lines.append(say(f"{ordinal(rank + 1)}: ", "dim") + say(sums))
-        if case.own_class:
-            lines.append(say(case.own_class))
-        used = _height(lines, width)
-        if result.is_measured or height - used < min(len(result.votes(row)), 3):
-            return [say(verdicts.vote_summary(result, row), "strong"), *lines]
-        lines = verdicts.vote_bars(result, row, width, max(height - used, 3)) + lines
-        metric = result.settings.metric
-        about = say(f"{metric}: {METRICS[metric].summary}", "dim")
-        fits = height - used - len(result.votes(row)) >= _height([about], width)
-        return [*lines, about] if fits else lines
+        lines, rest = _outcome(result, row), _details(case)
+        wanted = min(len(votes.candidates(result, row)), max(len(result.votes(row)), 2) + 1) + 1
+        if result.is_measured or height - _height(lines, width) < 3:
+            return [say(verdicts.vote_summary(result, row), "strong"), *lines, *rest]
+        while rest and _height(lines + rest[:1], width) <= height - wanted:
+            lines.append(rest.pop(0))
+        most = min(height - _height(lines, width) - 1, MOST_CLASSES)
+        return votes.vote_chart(result, row, width, most) + lines
+
+
+def _outcome(result: Evaluation, row: int) -> Block:
+    refusal = result.refusal(row)
+    notices = (
+        refusal and f"rejected: {refusal}",
+        verdicts.tie_notice(result, row),
+        verdicts.last_place_notice(result, row),
+    )
+    lines = [say(notice, "warn") for notice in notices if notice]
+    if result.estimates is not None and not result.is_measured:
+        lines.append(say(f"the mean of their labels is {result.estimates[row]:.4g}", "strong"))
+    if margin := votes.margin(result, row):
+        lines.insert(0, say(margin, "strong"))
+    return lines
+
+
+def _details(case: Case) -> Block:
+    result, row, rank = case.result.knn, case.row, case.chosen or 0
+    distance, metric = result.found.distances[row, rank], result.settings.metric
+    sums = case.metric.arithmetic(*case.pair(rank), distance) if case.metric else "…"
+    arithmetic = [say(f"{ordinal(rank + 1)}: ", "dim") + say(sums)]
+    lines = [say(case.own_class)] if case.own_class else []
+    if VOTES[result.settings.vote].weighted:
+        lines += map(say, votes.weights(result, row))
+    is_asked_about = case.differences or case.chosen is not None
+    lines = arithmetic + lines if is_asked_about else lines + arithmetic
+    return [*lines, say(f"{metric}: {METRICS[metric].summary}", "dim")]
 
 
 def _height(lines: Block, width: int) -> int:

@@ -1,7 +1,6 @@
-"""What we paint ourselves: pictures and charts. Painting only draws what it has been given."""
+"""What we paint ourselves: mostly pictures. Painting only draws what it has been given."""
 
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
@@ -21,9 +20,9 @@ from knn_tui.core.dataset import Array
 from knn_tui.output import charts, pictures
 from knn_tui.output.pages import page_lines
 from knn_tui.output.pictures import Image, Look, Size
-from knn_tui.output.text import Block, Line, fitted, rich_style, say
+from knn_tui.output.text import Block, Line, fitted, rich_style
 from knn_tui.tui import graphics
-from knn_tui.tui.styling import STYLES, content
+from knn_tui.tui.styling import STYLES
 
 if TYPE_CHECKING:
     from knn_tui.writing.pages import Place  # which would import SciPy
@@ -167,29 +166,13 @@ class Picture(Painted):
         else:
             drawn = [[]] * -(-len(pixels) // look.cell[1])
         lines = [*subject.above, *drawn, *subject.below]
-        above: Block = [[]] * ((height - len(lines)) // 2)
+        # Values start at the top, so that they are level with those beside them.
+        above: Block = [] if subject.image.values else [[]] * ((height - len(lines)) // 2)
         if pixels is not None:
             self.inset(
                 pixels, look, 0, len(above + subject.above), Size(self.size.width, len(drawn))
             )
         return above + lines
-
-
-@dataclass(frozen=True, eq=False)
-class Plot:
-    title: str
-    series: Sequence[charts.Series]
-    ticks: Sequence[tuple[float, str]]
-    unit: str = "%"
-
-
-class Chart(Painted):
-    def watch_subject(self, plot: Plot | None) -> None:
-        if plot:
-            self.border_title = content(say(f"{plot.title}  ") + charts.legend(plot.series))
-
-    def paint(self, subject: Plot, width: int, height: int) -> Block:
-        return charts.chart(subject.series, subject.ticks, width, height, subject.unit)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """A picture of writing with its boxes, and a list of such pictures beside their readings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,22 +9,18 @@ from textual import events
 from textual.message import Message
 
 from knn_tui.output.pictures import Size
-from knn_tui.output.sheets import Frame, Scene
-from knn_tui.output.text import Block, Line, fitted, gap, padded, say
+from knn_tui.output.sheets import Frame, Scene, scene_lines
+from knn_tui.output.text import Block, fitted, gap, padded, say
 from knn_tui.tui.widgets.painted import Painted
 
 
 class ScenePainter(Painted):
     def scene_lines(self, scene: Scene, x: int, y: int, room: Size) -> Block:
         """Exactly as large as the room, with the scene in its middle."""
-        scene = replace(scene, look=self.usable(scene.look))
-        viewport, lines = scene.viewport(room), list[Line]()
-        if scene.look.cell:
-            self.inset(scene.pixels(viewport), scene.look, x, y, room)
-        else:
-            lines = scene.lines(viewport)
-        lines = padded([[]] * ((room.rows - len(lines)) // 2) + lines, room.rows)
-        return [fitted(line, room.columns, "centre") for line in lines]
+        if not (look := self.usable(scene.look)).cell:
+            return scene_lines(scene, room)
+        self.inset(scene.pixels(scene.viewport(room)), look, x, y, room)
+        return [gap(room.columns)] * room.rows
 
 
 class SheetView(ScenePainter):
@@ -83,13 +79,18 @@ class SheetList(ScenePainter):
     def per_screen(self) -> int:
         return max((self.size.height + 1) // self._rows, 1)
 
+    @property
+    def room(self) -> Size:
+        """For each picture."""
+        return Size(max(self.size.width // 2 - 1, 1), self._rows - 1)
+
     def _shown(self, entries: Entries) -> range:
         first = entries.cursor - entries.cursor % self.per_screen
         return range(first, min(first + self.per_screen, entries.count))
 
     def paint(self, subject: Entries, width: int, height: int) -> Block:
         lines: Block = []
-        room = Size(max(width // 2 - 1, 1), self._rows - 1)
+        room = self.room
         for at in self._shown(subject):
             scene, beside = subject.entry(at)
             drawn = (
