@@ -2,13 +2,12 @@
 
 import csv
 import io
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
 
 from knn_tui.analysis import lessons
 from knn_tui.analysis.proofs import Proof, line_text, proof_of
@@ -46,7 +45,7 @@ class Proofreader:
 
     def picture_of(self, row: int) -> int:
         """The one that holds a sample, or the last before it."""
-        return max(int(np.searchsorted(self._starts, row, "right")) - 1, 0)
+        return max(bisect_right(self._starts, row) - 1, 0)
 
     def is_touched(self, at: int) -> bool:
         return bool(self.bench.editor.texts_of(self._digests[at]))

@@ -137,7 +137,7 @@ SCALES = {
 FIGURES = ("confusion", "k", "learning", "map")  # of a report
 
 STYLES = {
-    "auto": Choice("half-blocks; a preview shows the 0/1 grid where it fits"),
+    "auto": Choice("real pixels for photos where the terminal can, and else half-blocks"),
     "grid": Choice("0 and 1, one character for each pixel"),
     "ascii": Choice("plain ASCII"),
     "blocks": Choice("half-blocks, with square pixels"),

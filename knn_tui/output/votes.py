@@ -14,9 +14,9 @@ from knn_tui.output.text import Block, Line, Span, abridged, fitted, gap, number
 
 def margin(result: Evaluation, row: int) -> str:
     """Like `7 beats 9 by 1 vote`. Empty for a tie, or where the vote does not decide."""
-    (winner, most), *others = result.votes(row).items()
     if result.tied[row] or result.rejected[row] or result.estimates is not None:
         return ""
+    (winner, most), *others = result.votes(row).items()
     winner = abridged(winner, 14)
     if not others:
         return f"{winner} gets every vote"

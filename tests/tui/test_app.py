@@ -46,8 +46,9 @@ async def test_the_essentials_fit_80_by_24():
             "1st: label 7",
             "3rd: label 7",
             "distance 1.59",
-            "3 of 3 votes",
-            *(f"{number} {name.title()}" for number, name in enumerate(VIEWS, 1)),
+            "7 gets every vote",
+            *(f"{number} {name.title()}" for number, name in enumerate(VIEWS, 1) if name != "page"),
+            "o open  + - k  m metric",
             "✓ predicted 7",
             "errors 0 / 1",
             "? help",
@@ -112,7 +113,7 @@ async def test_playing_and_pausing(pair):
 async def test_browsing_filters(pair, report):
     async with running(app_on(pair, metric="euclidean"), (120, 40)) as app:
         assert (pair / "testDigits" / "0_0.txt").read_text().split()[9] in await app.press("2")
-        assert f"1 of {report()['errors']} " in await app.pick("f", "wrong")
+        assert f"1 of {report()['errors']} " in await app.pick("f", "errors")
         assert "1 of 120" in await app.press("escape", "t")
         await app.press("c")
         assert "1 of 12 " in await app.answer("4")
@@ -175,7 +176,7 @@ async def test_fixing_a_wrong_label_by_keyboard(tmp_path, knn):
     (folder / "0_3.txt").rename(folder / "7_99.txt")
     async with running(app_on(folder)) as app:
         await app.press("2")
-        text = await app.pick("f", "suspects")
+        text = await app.pick("f", "wrong labels")
         assert "7_99.txt" in text and "its nearest neighbours" in text
         text = await app.press("r", "enter")
         assert "saved: relabel 7_99.txt as 0" in text and "1 edit ·" in text
@@ -256,8 +257,9 @@ async def test_tune_adopts_everything_that_its_figure_rests_on(pair):
 async def test_a_lab_stage_opens_in_step(pair):
     async with running(app_on(pair)) as app:
         assert "0.03" in await app.press("7", "]")
+        assert "another stage" in await app.press("enter")
         assert "after gaussian, variance 0.03" in await app.press("enter")
-        assert "missed by variance" in await app.press("escape", "c")
+        assert "missed by variance" in await app.press("escape", "escape", "c")
 
 
 @scenario

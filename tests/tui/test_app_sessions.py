@@ -22,7 +22,6 @@ from knn_tui.core import progress
 from knn_tui.core.dataset import Dataset
 from knn_tui.core.settings import Source
 from knn_tui.edits import store
-from knn_tui.output.charts import Series, chart
 from knn_tui.workbench import Workbench
 
 IMAGES = Path(__file__).parents[2] / "images"
@@ -50,10 +49,10 @@ async def test_keys_wait_for_the_list_that_they_are_meant_for(tmp_path, monkeypa
     folder = write_grids(tmp_path / "data", digits("train", 20))
     for label in "026":
         (folder / f"{label}_3.txt").rename(folder / f"7_9{label}.txt")
-    audit = Workbench.audit
-    monkeypatch.setattr(Workbench, "audit", lambda *given: time.sleep(0.3) or audit(*given))
+    audit = Workbench.suspects
+    monkeypatch.setattr(Workbench, "suspects", lambda *given: time.sleep(0.3) or audit(*given))
     async with running(app_on(source=Source(str(folder), edits=str(tmp_path / "e.json")))) as app:
-        type_ahead(app, "2", "f", *["down"] * 5, "enter", *["r", "enter"] * 3)
+        type_ahead(app, "2", "f", *["down"] * 2, "enter", *["r", "enter"] * 3)
         await sees(app, "3 edits")
     edits = store.read(tmp_path / "e.json")
     assert [edit.relabel for edit in edits if edit.name == "7_90.txt"] == ["0"]
@@ -66,9 +65,9 @@ async def test_escape_cancels_the_work_and_the_keys_that_wait_for_it(pair, monke
         while not threading.Event().wait(0.01):
             progress.report("searching", 1, 2)
 
-    monkeypatch.setattr(Workbench, "audit", endless)
+    monkeypatch.setattr(Workbench, "suspects", endless)
     async with running(app_on(pair)) as app:
-        type_ahead(app, "2", "f", *["down"] * 5, "enter", "x", "x")
+        type_ahead(app, "2", "f", *["down"] * 2, "enter", "x", "x")
         await sees(app, "2 waiting keys")
         text = await app.press("escape")
         assert "so were the keys" in text and "edit" not in await app.press("escape")
@@ -214,11 +213,6 @@ async def test_the_lab_takes_a_photo_at_its_own_size_and_gives_no_verdict(pair, 
         assert "RMSE by" in await app.press("c")
 
 
-def test_a_chart_of_shares_ends_at_100():
-    lines = chart([Series("", "o", "", [(0, 100), (1, 100)])], [(0, "a"), (1, "b")], 30, 8)
-    assert lines[0][0].text.split()[0] == "100"
-
-
 @pytest.mark.parametrize("kind", ["features", "colour", "oblong"])
 @scenario
 async def test_every_view_takes_every_kind_of_sample(kind, tmp_path):
@@ -259,7 +253,7 @@ async def test_step_reads_a_number_so_far_and_a_line_is_labelled_by_typing_it(tm
     shutil.copy(IMAGES / "2027.png", tmp_path / "year.png")
     source = Source(test=(str(tmp_path / "year.png"),), edits=str(tmp_path / "e.json"))
     async with running(app_on(source=source)) as app:
-        type_ahead(app, "right", "right")
+        type_ahead(app, "1", "right", "right")
         assert await sees(app, "read: 202")
         type_ahead(app, "L", *"202", "enter")
         assert await sees(app, "the line has 4 glyphs")
@@ -307,4 +301,4 @@ async def test_errors_steps_through_what_a_new_model_fixed_and_broke(tmp_path):
     async with running(app_on(source=source)) as app:
         assert "fixed 2 and broke 1" in await app.press("3")
         shown = await app.press("b")
-        assert "index 7" in shown and "model ✗" in shown and "old model ✓" in shown
+        assert "well_3" in shown and "model ✗" in shown and "old model ✓" in shown

@@ -1,11 +1,10 @@
 """What each view looks like. After a change on purpose: `pytest --snapshot-update`, and look."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from driving import SIZES, Driver, app_on, settled
 from sample_data import greys, write_npz, write_pair
+from sample_pages import IMAGES, written
 
 from knn_tui.core.settings import Source
 from knn_tui.tui.app import KnnApp
@@ -19,7 +18,7 @@ SCENES = {
     "draw": ["6", "space", *["right"] * 8, *["end"] * 12],
     "lab": ["7"],
     "lab chart": ["7", "c"],
-    "suspects": ["2", "f", *["down"] * 5, "enter"],
+    "suspects": ["2", "f", *["down"] * 2, "enter"],
     "metrics": ["m"],
     "every verdict": ["e", "a"],
     "more settings": ["comma"],
@@ -69,7 +68,9 @@ def test_greys(keys, theme, size, snap_compare, tmp_path):
 
 @sizes
 @pytest.mark.parametrize(
-    "keys", ["", "++++lll", "1d", "4c"], ids=["plane", "k 7", "shares", "learning"]
+    "keys",
+    ["", "++++lll", "1d", "4c", "5", "2"],
+    ids=["plane", "k 7", "shares", "learning", "classes", "rows"],
 )
 def test_points(keys, size, snap_compare):
     assert snap_compare(app_on("points"), terminal_size=size, run_before=pressing(keys))
@@ -93,5 +94,21 @@ def test_model(keys, size, pair, snap_compare, tmp_path):
 
 @sizes
 def test_stages(size, snap_compare):
-    app = app_on(source=Source(test=(str(Path(__file__).parents[2] / "images" / "4.png"),)))
+    app = app_on(source=Source(test=(str(IMAGES / "4.png"),)))
     assert snap_compare(app, terminal_size=size, run_before=pressing("n"))
+
+
+@sizes
+@pytest.mark.parametrize("keys", [["enter", "right"], ["S"]], ids=["checked", "splitting"])
+def test_page(keys, size, snap_compare):
+    app = app_on(source=Source(test=(str(IMAGES / "page.png"),)))
+    assert snap_compare(app, terminal_size=size, run_before=pressing(keys))
+
+
+@sizes
+def test_cells(size, snap_compare, tmp_path):
+    (tmp_path / "cells").mkdir()
+    for at in range(9):
+        written(str(109 + 613 * at), tmp_path / "cells" / f"cell{at}x.png")
+    app = app_on(source=Source(test=(str(tmp_path / "cells"),)))
+    assert snap_compare(app, terminal_size=size, run_before=pressing(["enter"]))

@@ -72,7 +72,7 @@ def test_a_turned_sheet_is_read_level(knn, tmp_path):
 async def test_step_joins_and_splits_by_key(tmp_path):
     source = Source(test=(str(written("407", tmp_path / "a.png")),))
     async with running(app_on(source=source)) as driver:
-        assert "1 of 2" in await driver.press("J")
+        assert "1 of 2" in await driver.press("1", "J")
         assert "1 of 3" in await driver.press("S")
         assert "1 of 2" in await driver.press("u")
 

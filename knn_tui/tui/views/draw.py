@@ -188,7 +188,7 @@ class DrawView(View):
             self.sketch = self.sketch.stroked(self.pen, point, self.brush, value)
         self.pen = point
 
-    def on_canvas_dragged(self, event: DrawingCanvas.Dragged) -> None:
+    def on_drawing_canvas_dragged(self, event: DrawingCanvas.Dragged) -> None:
         if event.starting:
             self._remember()
             self.pen, self.down = event.point, False

@@ -106,7 +106,9 @@ class Why(Lines):
     def on_resize(self) -> None:
         case = self._case
         has_chart = isinstance(case, Case) and not case.result.is_measured
-        set_captions(self, subtitle=say("● votes  ○ too far to vote", "dim") if has_chart else [])
+        margin = isinstance(case, Case) and has_chart and votes.margin(case.result.knn, case.row)
+        key = say("● votes  ○ too far to vote", "dim") if has_chart else []
+        set_captions(self, say(f"why: {margin}" if margin else "why"), key)
         self.show(*(self._explanation(case) if isinstance(case, Case) else [say(case, "dim")]))
 
     def _explanation(self, case: Case) -> Block:
@@ -120,7 +122,7 @@ class Why(Lines):
         if result.test.blank[row]:
             return [say("There is no ink here, so there is nothing to compare.", "warn")]
         lines, rest = _outcome(result, row), _details(case)
-        wanted = min(len(votes.candidates(result, row)), max(len(result.votes(row)), 2) + 1) + 1
+        wanted = 1 + len({*result.votes(row), result.test.labels[row]} & {*result.train.classes})
         if result.is_measured or height - _height(lines, width) < 3:
             return [say(verdicts.vote_summary(result, row), "strong"), *lines, *rest]
         while rest and _height(lines + rest[:1], width) <= height - wanted:
@@ -139,8 +141,6 @@ def _outcome(result: Evaluation, row: int) -> Block:
     lines = [say(notice, "warn") for notice in notices if notice]
     if result.estimates is not None and not result.is_measured:
         lines.append(say(f"the mean of their labels is {result.estimates[row]:.4g}", "strong"))
-    if margin := votes.margin(result, row):
-        lines.insert(0, say(margin, "strong"))
     return lines
 
 
@@ -152,9 +152,7 @@ def _details(case: Case) -> Block:
     lines = [say(case.own_class)] if case.own_class else []
     if VOTES[result.settings.vote].weighted:
         lines += map(say, votes.weights(result, row))
-    is_asked_about = case.differences or case.chosen is not None
-    lines = arithmetic + lines if is_asked_about else lines + arithmetic
-    return [*lines, say(f"{metric}: {METRICS[metric].summary}", "dim")]
+    return [*arithmetic, *lines, say(f"{metric}: {METRICS[metric].summary}", "dim")]
 
 
 def _height(lines: Block, width: int) -> int:
