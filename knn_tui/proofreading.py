@@ -23,7 +23,7 @@ from knn_tui.workbench import Workbench
 
 class Relearnt(NamedTuple):
     bench: Workbench
-    changed: int  # how many of the readings that are not checked
+    changed: int  # how many of the lines that are not checked
 
 
 class Proofreader:
@@ -77,8 +77,12 @@ class Proofreader:
         k = min(self.settings.k, new.largest_k(self.settings))
         after = readings(new.evaluate(replace(self.settings, k=k, fit_k=True)))
         texts = {each.name: each.text for each in after}
-        unchecked = (each for at, each in enumerate(self.readings) if not self.is_checked(at))
-        return Relearnt(new, sum(texts.get(each.name) != each.text for each in unchecked))
+        changed = 0
+        for proof in map(self.__getitem__, range(len(self))):
+            old, now = proof.reading.text.split("\n"), texts.get(proof.reading.name, "").split("\n")
+            for line, before, after_learning in zip(proof.lines, old, now, strict=False):
+                changed += before != after_learning and not all(each.is_checked for each in line)
+        return Relearnt(new, changed)
 
     def save_training_set(self, target: Path, alone: bool) -> None:
         learnt = self._learnt(alone)

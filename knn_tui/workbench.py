@@ -163,6 +163,12 @@ class Workbench:
         return self.loaded.train
 
     @property
+    def learnt(self) -> ReadSet | None:
+        """The training set, if it was learnt from checks, as the base for further ones."""
+        train = self.loaded.sets["train"]
+        return train.before_learning and replace(train, before_learning=train)
+
+    @property
     def schema(self) -> Schema | None:
         """The roles of the training table's columns, if those are what is searched."""
         return None if self.train.embedded else self.loaded.sets["train"].schema

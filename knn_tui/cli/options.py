@@ -45,6 +45,7 @@ examples:
   knn-tui                                     the bundled digits
   knn-tui digits.zip --metric euclidean -k 3  a folder or archive that holds both sets
   knn-tui points                              decision regions in a plane
+  knn-tui photo.jpg                           read a photo, correct it and teach your writing
   knn-tui --test images/                      your own drawings
   knn-tui --train train.csv                   one set, judged by leave-one-out
   knn-tui mnist --predictions cnn.npy         your model's errors, with the neighbours

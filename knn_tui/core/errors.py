@@ -38,3 +38,7 @@ class UsageError(KnnError):
     """A setting is impossible, in itself or for this data."""
 
     exit_code = 2
+
+
+class OnlyToClassify(DataError):
+    """Pictures of writing were given to learn from, but have no labels that tell them apart."""

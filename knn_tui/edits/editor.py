@@ -19,6 +19,7 @@ from knn_tui.edits.store import SET_NAMES, Change, Edit, Store
 from knn_tui.files.sources import is_file
 from knn_tui.reading.record import Loaded
 
+PICTURES = "pictures"  # what a picture says holds under any training set, so one file has all that
 _Changes = list[tuple[Store, Change]]  # one for each sample, in each file that knows it
 
 
@@ -61,6 +62,8 @@ class Editor:
             origin, homes = loaded.train.origin, loaded.sets["train"].provenance.homes
             others = store.existing_paths(home for home in homes if home != origin)
             files = [EditsFile(store.default_path(origin), origin), *map(EditsFile._make, others)]
+            if any(any(read.data.files) for read in loaded.sets.values()):
+                files.append(EditsFile(store.default_path(PICTURES), PICTURES))
         return cls(loaded, files, ("train",) if source.named_files else SET_NAMES)
 
     def for_sets(self, loaded: Loaded) -> Editor:
@@ -74,7 +77,8 @@ class Editor:
     def applied(self) -> int:
         lost = [edit for edits in self.stale.values() for edit in edits]
         cuts = (edit.cuts or () for _, edit in self._now.recuts if edit not in lost)
-        return len(self._now.holders) + sum(map(len, cuts)) + len(self._now.texts)
+        texts = (edit.texts or () for _, edit in self._now.texts.values())
+        return len(self._now.holders) + sum(map(len, [*cuts, *texts]))
 
     def texts_of(self, digest: str) -> list[list[Any]]:
         """What the user says that a picture reads: boxes, each followed by its text."""
@@ -159,7 +163,9 @@ class Editor:
         from knn_tui.reading.recutting import correction_for  # imports SciPy
 
         data, row = self._place_to_cut(set_name, index)
-        said = ("drop {}", "join {} to the next", "split {}")[glyphs].format(data.names[row])
+        said = ("drop the box of {}", "join {} to the next", "split {}")[glyphs].format(
+            data.names[row]
+        )
         return self._add_cut(set_name, row, correction_for(data, row, glyphs), said)
 
     def box(self, set_name: str, index: int, box: Sequence[float]) -> str:
@@ -175,7 +181,8 @@ class Editor:
         data = self._now.sets[self._presentation.home_of(set_name)].whole
         row = int(data.rows_of(np.array([index]))[0])
         known = self._now.texts.get(data.files[row].digest)
-        path, edit = known or (self._own_path(), _picture_edit(set_name, data, row))
+        shared = (file.path for file in self._apply.files if file.origin == PICTURES)
+        path, edit = known or (next(shared, self._own_path()), _picture_edit(set_name, data, row))
         return self._record([(path, Change(edit, "texts", texts))], said)
 
     def _place_to_cut(self, set_name: str, index: int) -> tuple[Dataset, int]:

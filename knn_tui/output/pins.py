@@ -27,6 +27,7 @@ class Confusions(NamedTuple):
 class Sweeps(NamedTuple):
     every: list[Sweep]
     chosen: Sweep
+    settings: Settings  # those in use
 
 
 class ClassDistances(NamedTuple):

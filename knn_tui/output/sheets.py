@@ -19,7 +19,7 @@ from knn_tui.writing.lines import Mark
 from knn_tui.writing.page_ink import LONGEST, page_ink, working_zoom
 from knn_tui.writing.pages import Page
 
-LEGIBLE = 12  # dots or pixels for a glyph's height, unless the user zooms out
+LEGIBLE = 7  # dots or pixels for a glyph's height, unless the user zooms out
 BOXED = 18  # in dots, smaller glyphs would be lost among their boxes
 UNSEEN = "unseen"  # the role of a frame that only says where the writing is
 _COLOURS = {"": "#1e88e5", "good": "#00a050", "warn": "#ff8c00", "query": "#e000a0"}

@@ -12,7 +12,7 @@ from unicodedata import normalize
 import numpy as np
 
 from knn_tui.core.dataset import Dataset, abbreviated, counted, natural_order
-from knn_tui.core.errors import DataError, UsageError
+from knn_tui.core.errors import DataError, OnlyToClassify, UsageError
 from knn_tui.core.settings import LABEL_PLACES, InMemory, Source
 from knn_tui.files.downloads import fetch
 from knn_tui.files.sources import is_file
@@ -178,17 +178,21 @@ def _fit_to_learn_from(read: ReadSet, source: Source, has_test: bool) -> ReadSet
     if not train.classes:
         if not has_test or not is_file(source.labels or ""):
             _check_labels_option({"train": read}, source)
-        raise DataError(
+        raise _unfit(
+            read,
+            has_test,
             f"{place}: has no labels to learn from, in a column, a second file, a folder "
             "for each class, names like 7_1.png or a page's NAME.gt.txt (see --labels); "
-            "to classify it, pass it as --test"
+            "to classify it, pass it as --test",
         )
     if len(train.classes) == 1:
         said = f"{place}: by {Decision.on(read.labels).value}, every sample is a {train.classes[0]}"
         if not read.labels_were_asked_for:
-            raise DataError(
+            raise _unfit(
+                read,
+                has_test,
                 f"{said}, which leaves nothing to tell apart; say where the labels are with "
-                "--labels or, to classify these samples, pass them as --test"
+                "--labels or, to classify these samples, pass them as --test",
             )
         notes.append(said)
     if twins := _spelled_alike(train.classes):
@@ -203,6 +207,11 @@ def _fit_to_learn_from(read: ReadSet, source: Source, has_test: bool) -> ReadSet
         )
         train = train.take(~missing)
     return replace(read, data=train, unfitted=train, notes=(*read.notes, *notes))
+
+
+def _unfit(read: ReadSet, has_test: bool, message: str) -> DataError:
+    is_writing = read.storage.was_normalised and not has_test
+    return OnlyToClassify(message) if is_writing else DataError(message)
 
 
 def _spelled_alike(classes: list[str]) -> tuple[str, str] | None:

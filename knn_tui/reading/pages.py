@@ -14,7 +14,7 @@ from knn_tui.files.sources import File
 from knn_tui.reading.joins import Keys
 from knn_tui.reading.labels import Labels
 from knn_tui.reading.record import Decision, ReadSet
-from knn_tui.reading.transcripts import Transcript, labels_from
+from knn_tui.reading.transcripts import BY_NAME, Transcript, labels_from
 from knn_tui.writing.conforming import conformed
 from knn_tui.writing.fitting import GlyphStyle
 from knn_tui.writing.judging import fitted, judge_for
@@ -39,6 +39,14 @@ def with_pages_cut(read: ReadSet, texts: list[Transcript | None], train: Dataset
     """With a sample for each glyph of a picture that has several, labelled by any text."""
     whole, layout, labels = read.data, read.layouts[0], read.labels
     data, sources, notes = _glyphs(whole, texts, train)
+    if _are_serial_numbers(texts, data, sources):
+        is_named = [bool(text and text.source == BY_NAME) for text in texts]
+        texts = [None if named else text for named, text in zip(is_named, texts, strict=True)]
+        whole, labels = replace(whole, labels=np.full(len(whole), None)), None
+        data, sources, notes = _glyphs(whole, texts, train)
+        layout = replace(
+            layout, labels=Decision("none", "few names fit their pictures", "--labels")
+        )
     cut = set(sources[[data.on_a_page(row) for row in range(len(data))]].tolist())
     if cut:
         glyphs = len(data) - len(whole) + len(cut)
@@ -69,6 +77,18 @@ def with_pages_cut(read: ReadSet, texts: list[Transcript | None], train: Dataset
         keys=Keys(len(data), names=data.names) if cut else read.keys,
         page_notes=notes,
     )
+
+
+def _are_serial_numbers(texts: Sequence[Transcript | None], data: Dataset, sources: Array) -> bool:
+    """Whether most pictures are named by numbers, and most of those have other counts of glyphs."""
+    counts = np.bincount(sources, minlength=len(texts))
+    fits = [
+        len(text.content) == counts[at]
+        for at, text in enumerate(texts)
+        if text and text.source == BY_NAME
+    ]
+    are_pages = any(data.places)
+    return are_pages and len(fits) > max(4, len(texts) / 2) and 2 * sum(fits) < len(fits)
 
 
 def _glyphs(data: Dataset, texts: Sequence[Transcript | None], train: Dataset | None) -> Glyphs:

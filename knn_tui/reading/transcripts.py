@@ -11,6 +11,7 @@ from knn_tui.files.naming import label_in
 from knn_tui.files.sources import File, file_at
 
 SUFFIX = ".gt.txt"
+BY_NAME = "its name"  # the source of a text that a file is named after
 _POINTS = ".,"  # which are passed over on the page
 
 
@@ -61,7 +62,7 @@ def implied_by(files: list[File], listed: Array | None, known: set[str]) -> list
             return None
         if listed is not None:
             return Transcript(text, "its label", declared=False)
-        return Transcript(text, "its name", False) if text.isdecimal() and not in_classes else None
+        return Transcript(text, BY_NAME, False) if text.isdecimal() and not in_classes else None
 
     return list(map(one, texts))
 

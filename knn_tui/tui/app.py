@@ -18,7 +18,7 @@ from textual.filter import LineFilter
 from textual.message import Message
 from textual.widgets import ContentSwitcher, Static, Tabs
 
-from knn_tui.core.errors import Ambiguous, KnnError, UsageError
+from knn_tui.core.errors import Ambiguous, KnnError, OnlyToClassify, UsageError
 from knn_tui.core.progress import spare_a_core
 from knn_tui.core.settings import PROTOTYPES, STYLES, Settings, Source
 from knn_tui.output.terminal import has_colour, has_many_colours, is_unicode
@@ -157,11 +157,15 @@ class KnnApp(App[BaseException | None]):
     def open(self, source: Source) -> None:
         """The data that is open stays open until the new data has been read."""
         chosen = None if self.session else self._chosen
+        is_same_training = replace(source, test=()) == replace(self.source, test=())
+        learnt = (
+            self.session.bench.learnt if self.session and is_same_training and source.test else None
+        )
 
         def work() -> Opened:
             from knn_tui.tui.opening import opened
 
-            return opened(source, chosen)
+            return opened(source, chosen, learnt)
 
         self.jobs.drop("open")
         self._opening = self.jobs.get("open", source, work)
@@ -169,6 +173,10 @@ class KnnApp(App[BaseException | None]):
     async def _opened(self, job: Job) -> None:
         if job.value:
             await self._start_session(job.key, job.value)
+        elif isinstance(job.error, OnlyToClassify) and (job.key.train or job.key.data):
+            self.open(
+                replace(job.key, data=None, train=None, test=(job.key.train or job.key.data,))
+            )
         elif isinstance(job.error, Ambiguous) and job.error.alternatives:
             from knn_tui.tui.dialogs.readings import Readings
 

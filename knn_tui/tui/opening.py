@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from knn_tui.core.settings import Settings, Source
 from knn_tui.reading.alphabets import Alphabet
+from knn_tui.reading.loading import load
+from knn_tui.reading.record import ReadSet
 from knn_tui.tui.tabs import view_class
 from knn_tui.workbench import Workbench
 
@@ -20,10 +22,13 @@ class Opened(NamedTuple):
     alphabet: Alphabet | None
 
 
-def opened(source: Source, chosen: dict[str, Any] | None) -> Opened:
-    """The settings that were `chosen` on the command line are for the first data alone."""
+def opened(source: Source, chosen: dict[str, Any] | None, learnt: ReadSet | None) -> Opened:
+    """The settings that were `chosen` on the command line are for the first data alone.
+
+    What was `learnt` from earlier pictures stays as the training set.
+    """
     started, alphabet = time.time(), Alphabet.of(source)
-    loaded = alphabet.load() if alphabet else None
+    loaded = alphabet.load() if alphabet else load(source, learnt=learnt)
     bench = Workbench.open(source, SPARE_NEIGHBOURS, loaded, saving=True)
     view_class("step")
     if chosen is not None and not alphabet:

@@ -153,7 +153,7 @@ async def test_step_shows_the_arithmetic_a_tie_for_the_last_vote_and_every_verdi
     async with running(app_on(book, metric="euclidean")) as app:
         await app.press("/")
         assert "139 pixels differ, √139 = 11.79" in await app.answer("8_11")
-        row = next(line for line in (await app.press("a")).splitlines() if "│ euclidean" in line)
+        row = next(line for line in (await app.press("a")).splitlines() if "║ euclidean" in line)
         assert row.split()[2:5] == ["✗6"] * 3
         assert "k 4 · manhattan" in await app.press("down", "right", "enter")
         await app.press("-", "/")

@@ -88,7 +88,7 @@ async def test_one_photo_of_letters_becomes_a_classifier_for_a_second(tmp_path):
     second = letters(["WHAM", "MAKE"], tmp_path / "b.png", turn=2)
     async with running(on(first)) as driver:
         await driver.press("L", *"AEHKM", "enter", *"RWXAE", "enter", "escape")
-        assert "1 other reading changed" in await driver.press("t")
+        assert "1 other line changed" in await driver.press("t")
         assert text(driver).replace(" ", "").split("\n")[2] == "HKMRW"
         await driver.pick("W", "training set")
         await driver.answer("mine")
@@ -164,3 +164,24 @@ def test_pictures_reach_a_terminal_that_draws_them(name, features, options, expe
         assert [start in terminal.received for start in (b"\x1bP0;", b"\x1b_G")] == expected
         terminal.send("q")
         assert terminal.exit_code() == 0
+
+
+@scenario
+async def test_a_bare_photo_opens_and_what_it_teaches_stays_for_the_next(tmp_path):
+    first = letters(["AEHKM", "RWXAE"], tmp_path / "letters.png")
+    second = letters(["WHAM"], tmp_path / "next.png")
+    async with running(app_on(first)) as driver:
+        await driver.press("L", *"AEHKM", "enter", *"RWXAE", "enter", "t")
+        await driver.pick("o", "test set")
+        await driver.answer(str(second))
+        assert text(driver) == "WHAM"
+    source = Source(train=str(IMAGES / "page.png"), test=(str(first),))
+    async with running(app_on(source=source)) as driver:
+        assert text(driver) == "AEHKM\nRWXAE"
+
+
+def test_serial_numbers_in_names_are_no_texts(tmp_path):
+    for at in range(8):
+        written(str(17 + 9 * at), tmp_path / f"{1000 + at}.png")
+    result = knn_tui.classify(tmp_path)
+    assert result["labelled"] == 0 and "texts" not in result

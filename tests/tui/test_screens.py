@@ -67,8 +67,8 @@ async def test_only_what_applies_is_offered():
 @scenario
 async def test_step_says_what_the_textbook_metric_gives(pair, knn):
     errors = knn("evaluate", pair, "--metric", "euclidean", "--format", "json").json["errors"]
-    async with running(app_on(pair)) as app:
-        assert f"textbook metric: ✓ 0 ({errors} errors)" in app.text
+    async with running(app_on(pair), (120, 41)) as app:
+        assert "textbook metric gives ✓ 0" in app.text and f"{errors} errors in all" in app.text
 
 
 @scenario

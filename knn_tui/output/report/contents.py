@@ -138,7 +138,7 @@ class Report:
         yield Heading("Settings")
         yield Paragraph(f"{', '.join(self.settings.describe())}.")
         if not bench.as_read["train"].before_learning:
-            yield Paragraph("Beside the data, this command gives the same results:")
+            yield Paragraph("Run in the folder that holds the data, this gives the same results:")
             yield Paragraph(hide(command_for(self.source, self.settings)), is_code=True)
         yield Heading("How the data was read")
         yield Paragraph(

@@ -31,7 +31,7 @@ def _contents(subject: pins.Subject, name: str) -> tuple[str, list[Block]]:
         case pins.Confusions(result):
             chart = Chart(name, figures.confusion_figure(result.confusion))
             return "confusions", [Paragraph(str(result.count())), chart, _settings(result.settings)]
-        case pins.Sweeps(every, chosen):
+        case pins.Sweeps(every, chosen, settings):
             best = recommended(every)
             rows = [
                 (each.title, str(each.best_k), percent(each.training.rate(each.best_k)))
@@ -39,7 +39,10 @@ def _contents(subject: pins.Subject, name: str) -> tuple[str, list[Block]]:
             ]
             return "choosing k", [
                 Chart(name, figures.k_figure(chosen)),
-                Paragraph(f"The best is {best.title} with k {best.best_k}."),
+                Paragraph(
+                    f"In use: {settings.metric} with k {settings.k}. The fewest training "
+                    f"samples are missed by {best.title} with k {best.best_k}."
+                ),
                 Table(("metric", "its best k", "wrong, when left out"), rows),
             ]
         case pins.ClassDistances(geometry, linkage):

@@ -22,8 +22,8 @@ from knn_tui.tui.styling import content
 
 _PARTS = {
     "data set": ("a folder, archive or file of your own", "the bundled digits"),
-    "test set": ("drawings, photos of numbers or other samples to classify", "the data's own"),
-    "training set": ("other samples to learn from", "the data's own"),
+    "test set": ("a photo to read or to teach from, or samples to classify", "the data's own"),
+    "training set": ("other labelled samples to learn from, or what Page saved", "the data's own"),
 }
 _READY = {
     "book": "the digits of Machine Learning in Action (a download)",

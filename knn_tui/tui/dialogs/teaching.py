@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from knn_tui.core.atomic import refuse_existing
@@ -35,7 +36,9 @@ def saver(session: Session, proofs: Proofreader) -> Picker:
 
             session.jobs.get("save", time.monotonic(), work)
 
-        picker.app.push_screen(Prompt("Save as", f"a new {suffix} file", accept, usual))
+        names = chain([usual], (f"{usual}-{number}" for number in count(2)))
+        free = next(name for name in names if not Path(name + suffix).exists())
+        picker.app.push_screen(Prompt("Save as", f"a new {suffix} file", accept, free))
 
     def chosen(what: str) -> None:
         if what == "texts":

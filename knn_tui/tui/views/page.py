@@ -42,7 +42,7 @@ class PageView(View):
         "saves the text or a training set. The picture itself is never changed."
     )
     BINDINGS = [
-        key("enter", "confirm", "this line is right; go to the next", "right", "Enter"),
+        key("enter", "confirm", "this line is right; go to the next", "ok", "Enter"),
         key("L", "type_line", "type what the line says", "type line"),
         key("r", "type_over", "type over characters, one by one", "type over"),
         key("t", "learn", "learn from what is checked, and read the rest again", "learn"),
@@ -63,6 +63,7 @@ class PageView(View):
         key("pageup", "page(-1)"),
         *ends(),
     ]
+    HINTS = ("ok", "type line", "drop", "learn", "save", "zoom")
     STATE = ("mode", "box", "zoom", "pan")
 
     mode = var("")  # line or over, while typing; split or add, while a box is placed
@@ -165,12 +166,14 @@ class PageView(View):
             lines = sum(all(piece.is_checked for piece in line) for line in proof.lines)
             done = f"{lines} of {counted(len(proof.lines), 'line')} checked"
         where = say(f"picture {place + 1:,} of {len(proofs):,}", "strong")
-        advice = say("  Right? Enter. Wrong? L types the line", "dim")
+        advice = [] if self.mode else say("  Right? Enter. Wrong? L types the line", "dim")
         return spread(where + advice, say(done, "strong"), self.screen.size.width - 2)
 
     def _hint_line(self) -> Line:
         if self.mode == "line":
-            return say("Enter saves, Esc ends. ", "dim") + say("It says: ", "title")
+            return say("Enter saves and goes on, Esc stops. ", "dim") + say(
+                "This line says: ", "title"
+            )
         if self.mode == "over":
             return say("Type each character. ", "title") + say("←→ skip, Esc ends", "dim")
         return say(BOXING_HINTS.get(self.mode, ""), "title")
@@ -459,7 +462,7 @@ class PageView(View):
         if job.value:
             self._order = []
             self.session.take_reread(job.value.bench)
-            changed = counted(job.value.changed, "other reading")
+            changed = counted(job.value.changed, "other line")
             self.session.tell(
                 f"learnt from your checks: {changed} changed. W saves what was learnt"
             )

@@ -14,7 +14,7 @@ from knn_tui.core.dataset import Array, Dataset, counted
 from knn_tui.core.errors import UsageError
 from knn_tui.core.settings import METRICS
 from knn_tui.output import pins
-from knn_tui.output.text import Line, ordinal, say
+from knn_tui.output.text import Block, ordinal, say
 from knn_tui.output.verdicts import short_verdict, verdict
 from knn_tui.reading.transcripts import split_into
 from knn_tui.search.metrics.metric import Metric
@@ -171,9 +171,8 @@ class StepView(View):
         self.set_class(sample.on_a_page(0), "-paged")
         if not sample.on_a_page(0):
             edit = self.session.bench.sets[self.set_name].edits.get(int(sample.indexes[0]))
-            self._about.show(
-                (not edit and self._textbook()) or whereabouts(sample, self.set_name, edit)
-            )
+            textbook = [] if edit else self._textbook()
+            self._about.show(*textbook or [whereabouts(sample, self.set_name, edit)])
             return
         self._page.subject = OnPage(sample.places[0], self.session.look)
         row, text = self._test_row(), ""
@@ -202,7 +201,7 @@ class StepView(View):
             own_class,
         )
 
-    def _textbook(self) -> Line:
+    def _textbook(self) -> Block:
         """Where a metric for pictures is in use, students ask what their book's would give."""
         bench, settings, row = self.session.bench, self.session.settings, self._test_row()
         is_small = max(len(bench.train), len(bench.test)) <= SMALL_SET and not bench.has_model
@@ -214,12 +213,11 @@ class StepView(View):
         if not (result := self.job("textbook", plain, lambda: bench.evaluate(plain)).value):
             return []
         count = result.count()
-        in_all = say(f" ({counted(count.errors, 'error')})" if count.labelled else "", "dim")
-        return (
-            say("textbook metric: ", "dim", "app.dialog('metric')")
-            + short_verdict(result, row)
-            + in_all
+        said = say("the textbook metric gives ", "dim") + short_verdict(result, row)
+        in_all = (
+            f"{TEXTBOOK}: {counted(count.errors, 'error')} in all" if count.labelled else TEXTBOOK
         )
+        return [said, say(in_all, "dim")]
 
     def pinned(self) -> pins.Subject | None:
         job, row = self.verdicts()

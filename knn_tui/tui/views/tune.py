@@ -30,9 +30,9 @@ class TuneView(View):
     ABOUT = (
         "Each training sample is classified by all the others (leave-one-out), under every metric "
         "and k, and the table gives the share that come out wrong. The test set has no say in the "
-        "choice, so its error stays an honest estimate. Its range says how much that could differ "
-        "on another test set. The Bayes error is what even a perfect classifier would miss, since "
-        "the classes overlap; it is estimated from the error at k = 1."
+        "choice, so its error stays an honest estimate. A large window adds the range in which the "
+        "error on another test set would likely lie, and the Bayes error: what even a perfect "
+        "classifier would miss, since the classes overlap."
     )
     BINDINGS = [
         *moves("move through the table", "cell"),
@@ -75,7 +75,9 @@ class TuneView(View):
     def pinned(self) -> pins.Subject | None:
         sweeps = self.sweeps()[1]
         return (
-            pins.Sweeps(list(sweeps.values()), sweeps[self.row()]) if self.row() in sweeps else None
+            pins.Sweeps(list(sweeps.values()), sweeps[self.row()], self.session.settings)
+            if self.row() in sweeps
+            else None
         )
 
     def rows(self) -> list[Row]:

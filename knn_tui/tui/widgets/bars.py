@@ -69,7 +69,9 @@ class StatusBar(Vertical):
         if role == "note":
             place, _, said = text.partition(": ")
             shown = said if said and os.path.lexists(place) else text
-            self._note = say("i ", "title", "app.describe") + say(shown, "warn", "app.describe")
+            self._note = say("i for more: ", "title", "app.describe") + say(
+                shown, "warn", "app.describe"
+            )
         elif text:
             self._told = say(text, role)
         own_lines = width_of(self._told) > self._message.size.width

@@ -82,7 +82,7 @@ class Neighbours(Gallery):
             if case.differences:
                 return say(f"↓ {hidden} more  " if hidden > 0 else "", "warn") + case.legend()
             if hidden < 0:
-                return say("the faint ones come next, and have no vote", "dim")
+                return say("the faint ones have no vote", "dim")
             return say(f"↓ {hidden} more that vote", "warn") if hidden else []
 
         nearest = f"the {voters} nearest neighbours" if voters > 1 else "the nearest neighbour"
