@@ -9,6 +9,7 @@ from benchmarks.common import machine
 NAMES = [
     "search",
     "graph",
+    "doors",
     "loading",
     "tables",
     "sweep",

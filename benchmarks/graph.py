@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 from pynndescent import NNDescent
 
-from benchmarks.common import both_sets, compare, flat, fresh, race
+from benchmarks.common import both_sets, compare, flat, race
+from knn_tui import KNNClassifier
 from knn_tui.core.dataset import Dataset
 from knn_tui.core.progress import thread_count
 
@@ -25,9 +26,8 @@ def measure(name: str, train: Dataset) -> None:
     values, found = flat(train), {}
 
     def ours() -> None:
-        found["ours"] = (
-            fresh(train).search.neighbours("euclidean", train, train, 10, own=True).rows[:, :10]
-        )
+        model = KNNClassifier(10, metric="euclidean").fit(flat(train, np.uint8), train.codes)
+        found["ours"] = model.kneighbors(return_distance=False)
 
     def theirs(count: int, trees: int | None, rounds: int | None) -> None:
         graph = NNDescent(

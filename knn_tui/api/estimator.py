@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knn_tui.api.arrays import as_array
-from knn_tui.core.dataset import Array, Dataset, flattened, objects
+from knn_tui.core.dataset import Array, Dataset, flattened
 from knn_tui.core.errors import KnnError
 from knn_tui.core.settings import AUTO, METRICS, TIES, Settings
 from knn_tui.reading.scales import Scale, scale_of
@@ -22,6 +22,7 @@ from knn_tui.vote.predictions import Predictions
 from knn_tui.vote.rules import predict
 from knn_tui.writing.conforming import conformed
 
+SHORTEST_BYTES = 32  # values in a row; shorter ones may suit a tree
 _VOTES = {"uniform": "majority", "distance": "distance", "balanced": "balanced"}
 
 
@@ -75,7 +76,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.n_samples_fit_, self._sample_shape = len(X), X.shape[1:]
         suited = "elastic" if X.ndim > 2 else "euclidean"
         self.effective_metric_ = suited if self.metric == AUTO else self.metric
-        self._train = self._samples(X, None).labelled(objects(map(str, codes)), np.full(len(X), ""))
+        self._train = self._samples(X, None).coded(codes)
         self._search = CachedSearch(self._train)
         return self
 
@@ -117,9 +118,9 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _samples(self, X: Array, train: Dataset | None) -> Dataset:
         """Images are brought to the scale and the polarity of the training set."""
-        nameless = np.full(len(X), "")
+        nameless = np.array([""], object).repeat(len(X))
         if not METRICS[self.effective_metric_].needs_pictures:
-            return Dataset.of_features(flattened(X), names=nameless)
+            return _rows(flattened(X), nameless, train, self.effective_metric_)
         images = _images(X)
         scale = scale_of(images, self._scale if train else None)
         if not train:
@@ -140,6 +141,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                     f"samples have shape {X.shape[1:]}, but {self._sample_shape} was fitted"
                 )
             queries = self._samples(X, self._train)
+            if self._train.searches_pixels and not queries.searches_pixels:
+                self._search_as_reals()
         try:
             return self._search.ask(
                 self.effective_metric_, self._train, queries, int(count), X is None
@@ -148,6 +151,12 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"n_neighbors={count}, n_samples={self.n_samples_fit_}: {error}"
             ) from None
+
+    def _search_as_reals(self) -> None:
+        """From now on, as these queries are not bytes like the training samples."""
+        train = self._train
+        self._train = Dataset.of_features(train.features, names=train.names).coded(train.codes)
+        self._search = CachedSearch(self._train)
 
     def _vote(self, X: Any) -> tuple[Neighbours, Predictions]:
         found = self._neighbours(X, self.n_neighbors)
@@ -158,6 +167,21 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def _check_count(count: object) -> None:
     if not isinstance(count, Integral) or count < 1:
         raise ValueError(f"n_neighbors must be a whole number from 1, not {count!r}")
+
+
+def _rows(X: Array, names: Array, train: Dataset | None, metric: str) -> Dataset:
+    """Long rows of bytes or of bits are searched as such, which is as exact and far quicker."""
+    may_be = X.shape[1] >= SHORTEST_BYTES and metric != "mahalanobis"  # which rounds on bytes
+    if may_be and (train is None or train.levels) and _are_bytes(X[:8]) and _are_bytes(X):
+        full = train.full if train else 1 if X.max() <= 1 else 255
+        if X.max() <= full:
+            return Dataset.of_pictures(X.astype(np.uint8, copy=False)[:, None], full, names=names)
+    return Dataset.of_features(X, names=names)
+
+
+def _are_bytes(X: Array) -> bool:
+    with np.errstate(invalid="ignore"):
+        return X.dtype in (np.uint8, bool) or np.array_equal(X.astype(np.uint8), X)
 
 
 def _untensored(values: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import shutil
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 from knn_tui.cli.options import source_of
@@ -17,7 +18,7 @@ from knn_tui.reading.schema import Schema
 
 def run(options: Namespace) -> None:
     with progress_bar():
-        loaded = load(source_of(options), need_labels=False)
+        loaded = load(replace(source_of(options), sampled=True), need_labels=False)
     if options.format == "text":
         print_lines(description(loaded, shutil.get_terminal_size().columns, printed_look()))
     elif options.format == "json":

@@ -260,6 +260,13 @@ class Dataset:
         texts, named, *_ = _described(len(self), labels, names)
         return replace(self, labels=texts, names=named)
 
+    def coded(self, codes: Array) -> Self:
+        """With the labels 0, 1 and so on, each of which some sample has. Quick for millions."""
+        classes = list(map(str, range(codes.max() + 1)))
+        data = replace(self, labels=objects(classes)[codes])
+        vars(data).update(classes=classes, codes=codes.astype(np.int32))
+        return data
+
     @property
     def size(self) -> str:
         if self.pictures is None:
@@ -289,7 +296,7 @@ def _described(
     count: int, labels: Texts | None, names: Texts | None
 ) -> tuple[Array, Array, Array, Array, Array, Array, Array]:
     """The fields from `labels` to `originals`."""
-    nothing = np.full(count, None)
+    nothing = np.empty(count, object)  # of None, and far quicker than filling it
     known = nothing if labels is None else objects(labels)
     named = objects(_numbered(known) if names is None else names)
     return known, named, np.arange(count), nothing, nothing, nothing, nothing
@@ -303,6 +310,8 @@ def _numbered(labels: Array) -> Iterable[str]:
 
 
 def objects(items: Iterable[object]) -> Array:
+    if isinstance(items, np.ndarray) and items.dtype == object:
+        return items.copy()
     return np.fromiter(items, dtype=object)
 
 

@@ -301,6 +301,7 @@ class Source:
     edits: str | InMemory | None = None
     no_edits: bool = False
     named_files: bool = False  # each test file was asked for, so no edit may leave it out
+    sampled: bool = False  # nothing will be searched, so of many drawings a few need normalising
 
     def __post_init__(self) -> None:
         if self.raw and self.writing:

@@ -96,8 +96,10 @@ class File:
     def read(self, limit: int) -> bytes:
         with self.open() as stream:
             # Asking for `limit` at once would allocate that much for every small file.
-            content = stream.read(1 << 14)
-            while len(content) <= limit and (more := stream.read(len(content))):
+            is_on_disk = isinstance(stream, io.BufferedReader) and isinstance(stream.raw, io.FileIO)
+            size = os.fstat(stream.fileno()).st_size if is_on_disk else 0
+            content = stream.read(min(max(size, 1 << 14), limit + 1))
+            while len(content) <= limit and (more := stream.read(len(content) or 1)):
                 content += more
         if len(content) > limit:
             raise DataError(f"{self}: the file is over the limit of {limit:,} bytes")

@@ -10,6 +10,7 @@ import numpy as np
 
 from knn_tui.core.dataset import Array, flattened, is_known, objects
 from knn_tui.core.errors import DataError
+from knn_tui.core.progress import in_parallel
 from knn_tui.files.cells import is_gap, is_number, label_text, number_in, number_text
 
 LARGEST_VALUE = 1e100  # squares of sums of these still fit a float
@@ -197,7 +198,17 @@ class Table:
         in_a_run = list(columns) == list(range(first, last + 1))
         if self.matrix is not None and in_a_run and first in vector and last in vector:
             return self.matrix[rows, first - vector.start : last + 1 - vector.start]
-        return np.stack([self[column].values[rows] for column in columns]).T
+        values = [self[column].values[rows] for column in columns]
+        stack = np.empty(
+            (len(values), len(values[0])), np.result_type(*{each.dtype for each in values})
+        )
+        in_parallel(
+            "",
+            len(values),
+            1 + 2**22 // (stack.shape[1] + 1),
+            lambda part: np.stack(values[part], out=stack[part]),
+        )
+        return stack.T
 
     def refuse(self, row: int, column: int) -> NoReturn:
         """Stop at a cell that should hold a number."""

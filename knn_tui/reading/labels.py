@@ -131,7 +131,9 @@ def ask_which(where: str, rivals: Sequence[Labels], samples: Dataset | None = No
 
 
 def examples(data: Dataset, count: int = 10) -> Dataset:
-    """A few samples to look at: one of each of several classes, and then any."""
+    """A few samples to look at: one of each of several classes, and then any. Not blanks."""
+    if data.blank.any() and not data.blank.all():
+        data = data.take(~data.blank)
     firsts = [rows[len(rows) // 2] for rows in data.members]
     firsts = [firsts[at] for at in some_rows(len(firsts), count)]
     return data.take(list(dict.fromkeys([*firsts, *some_rows(len(data), count)]))[:count])

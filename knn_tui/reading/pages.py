@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,20 @@ from knn_tui.reading.joins import Keys
 from knn_tui.reading.labels import Labels
 from knn_tui.reading.record import Decision, ReadSet
 from knn_tui.reading.transcripts import BY_NAME, Transcript, labels_from
+from knn_tui.writing import plain
 from knn_tui.writing.conforming import conformed
 from knn_tui.writing.fitting import GlyphStyle
 from knn_tui.writing.judging import fitted, judge_for
 from knn_tui.writing.layouts import Whole
 from knn_tui.writing.page_ink import LONGEST
-from knn_tui.writing.page_reading import Decoder, page_in, page_of_marks, pages_in, written_pages
+from knn_tui.writing.page_reading import (
+    Decoder,
+    are_plainly_glyphs,
+    page_in,
+    page_of_marks,
+    pages_in,
+    written_pages,
+)
 from knn_tui.writing.pages import Page, Place
 from knn_tui.writing.readers import digit_reader
 
@@ -137,7 +146,11 @@ def pages_of(files: list[File], train: Dataset) -> list[Page | None]:
     """None for one glyph. Pages are remembered, so that only a file that changes costs time."""
     judge = judge_for(train)
     new = [file for file in files if _has_room(file) and (file.digest, judge) not in _cut_before]
-    found = dict(zip(new, pages_in(list(map(decoder_for, new)), train), strict=True))
+    small = [file for file in new if max(file.size) <= plain.LARGEST]
+    is_one = are_plainly_glyphs(list(map(decoder_for, small)), judge)
+    found: dict[File, Page | Whole] = dict.fromkeys(compress(small, is_one), Whole.ONE_GLYPH)
+    rest = [file for file in new if file not in found]
+    found |= zip(rest, pages_in(list(map(decoder_for, rest)), train), strict=True)
 
     def page_of(file: File) -> Page | None:
         if not _has_room(file):

@@ -4,8 +4,9 @@ The training set decides which, once. A test picture that is like its own is tre
 """
 
 from collections import Counter
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from knn_tui.core.progress import in_parallel, report
 from knn_tui.files.decoders import pictures
 from knn_tui.files.limits import MAX_SIDE, check_size
 from knn_tui.files.sources import File
+from knn_tui.reading.evidence import ASKED_AMONG
 from knn_tui.reading.record import Decision, Request, Storage
 from knn_tui.reading.scales import FULLS, scale_of
 from knn_tui.reading.shapes import as_pictures
@@ -48,15 +50,22 @@ class Prepared(NamedTuple):
         return whole.take(np.argsort(whole.indexes)) if rest else whole
 
 
-class _Bitmap(NamedTuple):
-    """A picture that is small enough to be a sample as it is."""
+@dataclass
+class _Bitmap:
+    """A picture that is small enough to be a sample as it is. It is decoded only if need be."""
 
-    values: Array  # (height, width, 1 or 3)
+    file: File
+    size: tuple[int, int]  # its height and width
     full: int  # the scale of the sample that knn-tui wrote it from, or 0 for anyone else's
+    is_inverted: bool
+    opened: Any = None
 
-    @property
-    def size(self) -> tuple[int, ...]:
-        return self.values.shape[:2]
+    @cached_property
+    def values(self) -> Array:
+        """(height, width, 1 or 3)"""
+        picture, self.opened = pictures.decode(self.file, picture=self.opened), None
+        values = np.atleast_3d(np.asarray(pictures.on_paper(picture)))
+        return 255 - values if self.is_inverted else values
 
 
 def prepare(files: list[File], like: Dataset | None, request: Request) -> Prepared:
@@ -89,7 +98,9 @@ def prepare(files: list[File], like: Dataset | None, request: Request) -> Prepar
     rest = np.setdiff1d(range(len(files)), [row for rows in groups for row in rows])
     if len(rest):
         others, model = [files[row] for row in rest], like or next(iter(parts), None)
-        if is_writing:
+        if is_writing and source.sampled and request.is_only_set and not request.train:
+            part = _some_normalised(others, model)
+        elif is_writing:
             part = _normalised(others, model, will_be_cut=request.train is not None)
         else:
             part = _shrunk(others, model)
@@ -121,9 +132,12 @@ def _bitmap(file: File, done: int, total: int) -> _Bitmap | None:
     if opened.width * opened.height > MAX_SIDE**2:
         return None
     full, _, polarity = str(opened.info.get(pictures.SAMPLE_KEY, "")).partition(" ")
-    values = np.atleast_3d(np.asarray(pictures.on_paper(pictures.decode(file, picture=opened))))
-    values = 255 - values if polarity == "inverted" else values
-    return _Bitmap(values, int(full) if full in map(str, FULLS) else 0)
+    scale = int(full) if full in map(str, FULLS) else 0
+    bitmap = _Bitmap(file, opened.size[::-1], scale, polarity == "inverted")
+    if max(opened.size) <= PREPARED_SIDE or pictures.may_be_turned(opened):
+        bitmap.opened = opened  # so that it is not opened twice
+        bitmap.size = bitmap.values.shape[:2]
+    return bitmap
 
 
 def _stacked(arrays: list[Array]) -> Array:
@@ -222,8 +236,17 @@ def _normalised(files: list[File], like: Dataset | None, will_be_cut: bool) -> D
     def work(part: slice) -> list[Array]:
         return [one(file) for file in files[part]]
 
-    fitted = np.concatenate(in_parallel("normalising", len(files), 4, work))
+    fitted = np.concatenate(in_parallel("normalising", len(files), 4 + len(files) // 200, work))
     return replace(Dataset.of_pictures(fitted, normalise.style.full), files=objects(files))
+
+
+def _some_normalised(files: list[File], like: Dataset | None) -> Dataset:
+    """The others are left blank. They are the rows that the evidence for labels looks at."""
+    rows = some_rows(len(files), ASKED_AMONG)
+    some = _normalised([files[row] for row in rows], like, will_be_cut=False)
+    pixels = np.zeros((len(files), *some.shape), np.uint8)
+    pixels[rows] = some.needed_pictures()
+    return replace(Dataset.of_pictures(pixels, some.full), files=objects(files))
 
 
 def _resized(files: list[File], size: tuple[int, int], mode: str | None = None) -> Dataset:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_tui.core.dataset import Array, flattened, requantised
-from knn_tui.core.progress import chunks
+from knn_tui.core.progress import chunks, in_parallel
 
 FULLS = (1, 16, 255)  # the value of full ink on each scale that pixels are kept on
 _SLACK = {1: 0.002, 16: 0.04, 255: 0.1}  # in levels: values are often printed with few digits
@@ -28,9 +28,12 @@ class Scale(NamedTuple):
                 values
             ]
         pixels = np.empty(values.shape, np.uint8 if self.whole else np.float32)
-        for part in chunks(len(values), 1024):
+
+        def work(part: slice) -> None:
             levels = self._levels(values[part], self.full)
             pixels[part] = requantised(levels, self.full, self.full) if self.whole else levels
+
+        in_parallel("", len(values), 256, work)
         return pixels
 
     def _levels(self, values: Array, full: int) -> Array:

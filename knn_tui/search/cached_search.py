@@ -82,7 +82,8 @@ class CachedSearch:
         """Like `neighbours`, but the result is not remembered."""
         own_rows = _own_rows(train, queries, own)
         count = self.count_to_keep(metric, train, len(queries), k, bool((own_rows >= 0).any()))
-        return self.index(metric, train).search(queries, count, own_rows)
+        index = self.index(metric, train)
+        return index.search(index.rows if queries is train else queries, count, own_rows)
 
     def neighbours(
         self,

@@ -1,4 +1,4 @@
-"""Exact search: by brute force, one cache-sized tile at a time, or else through a screen."""
+"""Exact search: through a tree or a screen where that pays, and otherwise by brute force."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,10 +17,13 @@ SAMPLES_PER_TILE = 1600
 # A screen costs about as much to build as a search of this size by brute force.
 LEAST_QUERIES, LEAST_WORK = 1000, 3e10  # the latter in pairs of values
 SAMPLES_PER_NEIGHBOUR = 40  # with fewer, too many pairs would pass it
+# A tree pays if it can halve the samples about once for each dimension, and a few times more.
+LEAST_PAIRS, SAMPLES_PER_CORNER = 2e7, 16
 MOST_IN_HEAP = 100  # with many more neighbours, sorting all the keys is quicker
 
 if TYPE_CHECKING:
     from knn_tui.search.pruning.screening import Screen
+    from knn_tui.search.pruning.tree import Tree
 
 
 class Index:
@@ -50,11 +53,45 @@ class Index:
         k = max(k, min(self.metric.shortlist, len(self.rows) - bool((skipped >= 0).any())))
         found = Neighbours.room_for(len(queries), k)
 
-        if len(queries) and self._is_worth_screening(len(queries), k) and (screen := self._screen):
+        if len(queries) and self._is_worth_a_tree(len(queries), k):
+            self._search_tree(queries, skipped, found)
+        elif (
+            len(queries) and self._is_worth_screening(len(queries), k) and (screen := self._screen)
+        ):
             self._search_screened(screen, queries, skipped, found)
         elif len(queries) and self._blocks:  # packs the blocks before the threads need them
             self._search_all(queries, skipped, found)
         return found
+
+    def _is_worth_a_tree(self, queries: int, k: int) -> bool:
+        samples, length = self.rows.vectors.shape
+        is_long = queries * samples >= LEAST_PAIRS and queries >= QUERIES_PER_TILE
+        is_narrow = samples >= max(SAMPLES_PER_CORNER * 2**length, k * SAMPLES_PER_NEIGHBOUR)
+        return self.metric.power is not None and is_narrow and (is_long or "_tree" in vars(self))
+
+    @cached_property
+    def _tree(self) -> Tree:
+        from knn_tui.search.pruning.tree import Tree
+
+        report("indexing")
+        return Tree(self.rows.vectors, self.metric.power == 2)
+
+    def _search_tree(self, queries: Rows | Dataset, own: Array, found: Neighbours) -> None:
+        vectors, tree = self._encoded(queries).vectors, self._tree
+        order = tree.order_of(vectors)
+
+        def work(part: slice) -> None:
+            which = order[part]
+            keys, rows = _heaps(len(which), found.count)
+            tree.search(vectors[which], own[which], keys, rows)
+            found[which] = Neighbours(
+                rows[:, ::-1], self.metric.distances(keys)[:, ::-1], keys[:, 0]
+            )
+
+        in_parallel("searching", len(vectors), 8 * QUERIES_PER_CHUNK, work)
+
+    def _encoded(self, queries: Rows | Dataset) -> Rows:
+        return queries if isinstance(queries, Rows) else self.metric.encode_all(queries)
 
     def _is_worth_screening(self, queries: int, k: int) -> bool:
         samples, length = self.rows.vectors.shape
@@ -73,7 +110,7 @@ class Index:
     def _search_screened(
         self, screen: Screen, queries: Rows | Dataset, own: Array, found: Neighbours
     ) -> None:
-        encoded = queries if isinstance(queries, Rows) else self.metric.encode_all(queries)
+        encoded = self._encoded(queries)
         sketches = screen.own_sketches if encoded is self.rows else screen.sketches(encoded)
         order = screen.order_of(sketches)
 
@@ -91,9 +128,7 @@ class Index:
 
         def work(part: slice) -> None:
             chunk = (
-                queries[part]
-                if isinstance(queries, Rows)
-                else self.metric.encode(queries.take(part))
+                queries[part] if isinstance(queries, Rows) else self._encoded(queries.take(part))
             )
             nearest = self._by_sorting if by_sorting else self._by_heaps
             found[part] = self._finished(chunk, *nearest(chunk, own[part], k))

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 from knn_tui.core.dataset import Array, Dataset, requantised
-from knn_tui.writing.masks import bounds, stroke_width
+from knn_tui.writing.masks import bounds, framed, squared_distances, stroke_width
 
 CANVAS = 96  # the longer side of a digit while its strokes are worked on
 LEAN = 0.9  # strokes are drawn a little thinner than the set's, which keeps small loops open
@@ -77,6 +77,8 @@ def refit(picture: Array, style: GlyphStyle) -> Array:
 
 def resized(picture: Array, shape: tuple[float, ...], box: bool = False) -> Array:
     height, width = (max(1, round(side)) for side in shape)
+    if (height, width) == picture.shape:
+        return picture.astype(np.float32)
     method = Image.Resampling.BOX if box else Image.Resampling.BILINEAR
     return np.asarray(Image.fromarray(picture.astype(np.float32)).resize((width, height), method))
 
@@ -90,26 +92,30 @@ def enlarged(picture: Array) -> Array:
 def _evened(cropped: Array, style: GlyphStyle) -> Array:
     height, width = np.multiply(cropped.shape, CANVAS / max(cropped.shape))
     scaled = resized(cropped, (height, min(width, style.widths[1] * CANVAS)))
-    mask = np.pad(scaled > 0.3 * scaled.max(), CANVAS // 6)
+    mask = scaled > 0.3 * scaled.max()
     have = stroke_width(mask)
     # Growing the strokes grows the digit too, and the width is a share of the grown digit.
     growth = (style.stroke * CANVAS - have) / (1 - style.stroke) / 2
+    mask = framed(mask, int(np.clip(growth, 0, CANVAS // 6)) + 1)
     if growth > 0:
-        mask = ndimage.distance_transform_edt(~mask) <= growth
+        mask = squared_distances(mask, int(growth) + 1) <= growth**2
     else:
-        inside = ndimage.distance_transform_edt(mask)
+        inside = squared_distances(~mask, int(-2 * growth) + 1)
         # Thin parts lose only a share of their own width, so that none of them breaks.
         deepest = ndimage.maximum_filter(inside, max(3, round(have)))
-        mask = inside > np.minimum(-growth, deepest / 2)
+        mask = inside > np.minimum(growth**2, deepest / 4)
     mask = mask[bounds(mask)]
     # A set that stretches every digit to one width has fat ones, so this comes after the strokes.
-    return resized(mask, (len(mask), max(mask.shape[1], style.widths[0] * len(mask)))) > 0.5
+    if mask.shape[1] < style.widths[0] * len(mask):
+        return resized(mask, (len(mask), style.widths[0] * len(mask))) > 0.5
+    return mask
 
 
 def _placed(mask: Array, style: GlyphStyle) -> Array:
     room = np.array(style.shape)
     zoom = max(max(mask.shape) / style.extent, *(mask.shape / room))
-    mass = np.add(ndimage.center_of_mass(mask), 0.5)
+    sums = (mask.view(np.uint8).sum(axis, np.int32) for axis in (1, 0))
+    mass = [each @ np.arange(0.5, len(each)) / each.sum() for each in sums]
     centre = np.where(style.by_mass, mass, np.divide(mask.shape, 2))
     sheet = np.zeros(np.maximum(np.rint(room * zoom).astype(int), mask.shape), bool)
     corner = np.rint(np.multiply(style.centre, zoom) - centre).astype(int)

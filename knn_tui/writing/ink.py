@@ -7,10 +7,12 @@ from PIL import Image
 from scipy import ndimage
 
 from knn_tui.core.dataset import Array
+from knn_tui.writing.fitting import CANVAS, resized
 from knn_tui.writing.margins import with_standard_margin
 from knn_tui.writing.masks import EIGHT_WAYS, bounds, thickness
 from knn_tui.writing.page_ink import glyph_ink
 from knn_tui.writing.paper import LARGEST, to_working_size, within_outline, without_transparency
+from knn_tui.writing.plain import INK, plain_ink
 from knn_tui.writing.specks import without_specks
 
 
@@ -24,6 +26,10 @@ class Ink:
 
 def find_ink(picture: Image.Image) -> Ink:
     """`picture` is L, RGB or RGBA."""
+    if plain := plain_ink(picture):
+        cleaned = without_specks(plain.mask) if plain.marks > 1 else plain.mask
+        original = np.asarray(picture.convert("L")) / np.float32(255)
+        return Ink(original, plain.contrast, plain.mask, _smoothed(cleaned, plain.contrast))
     given = without_transparency(picture)
     picture = with_standard_margin(given)
     ink = _find(picture)
@@ -44,6 +50,16 @@ def find_ink(picture: Image.Image) -> Ink:
         corners = (corners + margin * np.array([-1, -1, 1, 1])) * shrunk
         ink = _find(picture.crop(tuple(np.clip(corners, 0, picture.size * 2).tolist())))
     return replace(ink, original=original)
+
+
+def _smoothed(mask: Array, contrast: Array) -> Array:
+    """A small glyph's greys tell where its outline runs between the pixels."""
+    box = bounds(mask)
+    if box is None or (zoom := CANVAS / max(mask[box].shape)) <= 1:
+        return mask
+    around = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in box)
+    own = np.where(mask[around] | (contrast[around] <= INK), contrast[around], 0)
+    return resized(own, np.multiply(own.shape, zoom)) > INK
 
 
 def _on_sheet(picture: Image.Image, ink: Ink) -> tuple[Image.Image, Ink]:

@@ -49,8 +49,8 @@ class Layout(NamedTuple):
 
 def layout_of(picture: Image.Image, most_tangled: float) -> Layout | Whole:
     """Strokes that are longer for their size than `most_tangled` are a scribble."""
-    ink = page_ink(picture)
     is_photo = min(picture.size) > 2 * SHORTEST and not is_two_toned(picture)
+    ink = page_ink(picture)
     if not (marks := marks_in(ink.mask)):
         return Whole.NOT_WRITING if is_photo else Whole.ONE_GLYPH
     uneven = unevenness(ink.shade, ink.mask, marks)

@@ -94,7 +94,8 @@ def _sampled(picture: Image.Image) -> Array:
 
 
 def _is_like(colours: Array, colour: Colour) -> Array:
-    return np.abs(colours - np.array(colour)).max(axis=-1) < ALIKE
+    red, green, blue = (np.abs(colours[..., at] - np.int16(colour[at])) < ALIKE for at in range(3))
+    return red & green & blue
 
 
 def _share_like(picture: Image.Image, colour: Colour) -> float:

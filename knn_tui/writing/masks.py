@@ -14,17 +14,41 @@ def bounds(mask: Array) -> tuple[slice, slice] | None:
     return (slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)) if len(rows) else None
 
 
+def framed(mask: Array, margin: int) -> Array:
+    """Like `np.pad`, which takes longer than all else that is done to a small glyph."""
+    larger = np.zeros(np.add(mask.shape, 2 * margin), bool)
+    larger[margin:-margin, margin:-margin] = mask
+    return larger
+
+
 def thickness(mask: Array) -> float:
     """The width of the thickest part."""
     box = bounds(mask)
     return 2 * float(ndimage.distance_transform_edt(np.pad(mask[box], 1)).max()) if box else 0
 
 
+def squared_distances(mask: Array, reach: int) -> Array:
+    """From each pixel to the nearest true one, but at most `reach` squared.
+
+    For a short reach, this is ten times as fast as a whole distance transform.
+    """
+    least = (~mask).astype(np.int16) * np.int16(min(reach, 120) ** 2)
+    for _ in ("down", "across"):
+        given = least.copy()
+        for step in range(1, min(reach, 120)):
+            farther = given + np.int16(step**2)
+            np.minimum(least[step:], farther[:-step], out=least[step:])
+            np.minimum(least[:-step], farther[step:], out=least[:-step])
+        least = least.T.copy()
+    return least
+
+
 def stroke_width(mask: Array) -> float:
     """Twice the area over the length of the outline."""
-    padded = np.pad(mask, 1)
-    steps = np.count_nonzero(np.diff(padded, axis=0)) + np.count_nonzero(np.diff(padded, axis=1))
-    return float(2 * np.count_nonzero(mask) / (steps * np.pi / 4))  # stairs are 4/π of a curve
+    area = np.count_nonzero(mask)
+    joins = np.count_nonzero(mask[1:] & mask[:-1]) + np.count_nonzero(mask[:, 1:] & mask[:, :-1])
+    steps = 4 * area - 2 * joins
+    return float(2 * area / (steps * np.pi / 4))  # stairs are 4/π of a curve
 
 
 def weighted_quantile(values: Array, weights: Array, shares: ArrayLike) -> Array:

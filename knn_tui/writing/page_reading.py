@@ -15,11 +15,13 @@ from knn_tui.writing.layouts import FEW, ROUGH, Layout, Run, Whole, layout_of, w
 from knn_tui.writing.lines import Mark, in_lines, marks_in, with_stacks_joined
 from knn_tui.writing.page_ink import page_ink
 from knn_tui.writing.pages import Guess, Page
+from knn_tui.writing.plain import plain_ink
 from knn_tui.writing.reader import Reader, Word
 from knn_tui.writing.readers import reader_for
 from knn_tui.writing.strips import Strip
 from knn_tui.writing.words import glyphs_in, strip_of
 
+PLAINLY = 0.75  # a lone mark that is no farther than this is one glyph, without being read
 FAMILIAR = 0.88  # marks that are no farther than this together may well be one glyph
 SUSPECT = 0.95  # the most that relative distance and unevenness may add up to, on rough paper
 # Glyphs that are nearer than the first to the reader's examples need no second opinion. Shapes in a
@@ -57,6 +59,19 @@ def pages_in(decoders: Sequence[Decoder], train: Dataset) -> list[Page | Whole]:
 
 def page_in(picture: Image.Image, train: Dataset) -> Page | Whole:
     return pages_in([lambda: picture], train)[0]
+
+
+def are_plainly_glyphs(decoders: Sequence[Decoder], judge: Judge) -> Array:
+    """Whether each picture has just one mark, which is much like a training sample."""
+
+    def lone_mark(picture: Image.Image) -> Array | None:
+        plain = plain_ink(picture)
+        return plain.mask if plain and plain.marks == 1 else None
+
+    masks = _each(decoders, lone_mark)
+    is_one = np.array([mask is not None for mask in masks], bool)
+    is_one[is_one] = judge([mask for mask in masks if mask is not None]) < PLAINLY
+    return is_one
 
 
 def written_pages(decoders: Sequence[Decoder], reader: Reader, is_taught: bool) -> list[Cut]:

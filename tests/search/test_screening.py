@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_data import digits
+from scipy.spatial.distance import cdist
 
 import knn_tui
 from knn_tui.core.dataset import Dataset
@@ -140,3 +141,54 @@ def test_neighbours_do_not_depend_on_the_unit(metric, kind, power, screened, mon
         return knn_tui.KNNClassifier(metric=metric).fit(values, np.arange(1300) % 2).kneighbors()[1]
 
     assert np.array_equal(nearest(np.ldexp(x, power)), nearest(x))
+
+
+@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "mahalanobis"])
+@settings(max_examples=5)
+@given(st.integers(0, 999), st.integers(1, 4), st.integers(360, 700), st.sampled_from(["f4", "f8"]))
+def test_a_tree(metric, habit, seed, length, count, kind):
+    chance = np.random.default_rng(seed)
+    values = HABITS[habit](3 * chance.normal(size=(count + 130, length)), chance).astype(kind)
+    train, test = Dataset.of_features(values[:count]), Dataset.of_features(values[count:])
+    for queries in (train, test):
+        found = []
+        for least in (0, np.inf):
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(index, "LEAST_PAIRS", least)
+                search = CachedSearch(train)
+                found.append(search.ask(metric, train, queries, 9, own=queries is train))
+            assert ("_tree" in vars(search.index(metric, train))) == (least == 0)
+        np.testing.assert_array_equal(found[0].rows, found[1].rows)
+        np.testing.assert_array_equal(found[0].distances, found[1].distances)
+
+
+@pytest.mark.parametrize(
+    ("count", "asked", "length", "method"),
+    [
+        (8000, 2500, 3, "_tree"),
+        (8000, 2499, 3, "_blocks"),
+        (8192, 2500, 9, "_tree"),
+        (8191, 2500, 9, "_blocks"),
+    ],
+)
+def test_either_side_of_where_the_method_changes(count, asked, length, method):
+    chance = np.random.default_rng(0)
+    x, queries = (chance.integers(9, size=(each, length)) for each in (count, asked))
+    model = knn_tui.KNNClassifier(7).fit(x, np.arange(count) % 2)
+    rows = model.kneighbors(queries, return_distance=False)
+    squares = np.square(queries[:200, None] - x).sum(axis=2)
+    np.testing.assert_array_equal(rows[:200], np.argsort(squares, kind="stable")[:, :7])
+    assert method in vars(model._search.index("euclidean", model._train))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "hamming", "cosine"])
+@pytest.mark.parametrize("top", [2, 256])
+def test_rows_of_bytes_take_any_queries(metric, top):
+    chance = np.random.default_rng(0)
+    x = chance.integers(top, size=(90, 40)).astype(np.uint8)
+    model = knn_tui.KNNClassifier(4, metric=metric).fit(x, np.arange(90) % 3)
+    for queries in (x[:9][:, ::-1], x[:9] * 3.0, x[:9] - 0.5, x[:9]):
+        expected = cdist(queries, x, metric.replace("manhattan", "cityblock"))
+        expected = np.sort(expected)[:, :4] * (40 if metric == "hamming" else 1)
+        np.testing.assert_allclose(model.kneighbors(queries)[0], expected, atol=1e-7)

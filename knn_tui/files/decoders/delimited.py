@@ -10,6 +10,7 @@ import numpy as np
 
 from knn_tui.core.dataset import Array
 from knn_tui.core.errors import DataError
+from knn_tui.core.progress import in_parallel
 from knn_tui.files.cells import is_number, looks_numeric
 from knn_tui.files.decoders.dialects import (
     SPACES,
@@ -19,7 +20,7 @@ from knn_tui.files.decoders.dialects import (
     records_in,
     separator_in,
 )
-from knn_tui.files.limits import MAX_TEXT_BYTES, check_size
+from knn_tui.files.limits import MAX_BYTES, MAX_TEXT_BYTES, check_size
 from knn_tui.files.sources import File
 from knn_tui.files.table import Column, Kind, Table, narrowed
 
@@ -45,15 +46,23 @@ def read(file: File) -> Table:
     from knn_tui.files.decoders.untyped import parsed_column  # imports Arrow
 
     dialect = dialect_of(file)
-    content, lines = joined_records(_tidy_records(file, dialect))
+    if parsed := _parsed_as_it_is(file, dialect):
+        lines = dialect.first_line + np.arange(len(parsed[0]))
+    else:
+        content, lines = joined_records(_tidy_records(file, dialect))
     check_size(str(file), len(lines), max(len(dialect.headings) - 3, 1))
-    columns = []
-    for heading, cells in zip(dialect.headings, _parsed(file, content, dialect), strict=True):
+    parsed = parsed or _parsed(file, content, dialect)
+
+    def column(at: int) -> Column:
+        heading, cells, parsed[at] = dialect.headings[at], parsed[at].combine_chunks(), None
         if cells.type == "string":
-            column = parsed_column(heading, cells.combine_chunks(), dialect.decimal_mark)
-        else:
-            column = Column.of(np.from_dlpack(cells.combine_chunks()), heading)
-        columns.append(column)
+            return parsed_column(heading, cells, dialect.decimal_mark)
+        return Column.of(np.from_dlpack(cells), heading)
+
+    parts = in_parallel(
+        "", len(parsed), 16, lambda part: list(map(column, range(part.start, part.stop)))
+    )
+    columns = [each for part in parts for each in part]
     while len(columns) > 1 and is_unused(columns[-1]):
         columns.pop()
     return _with_vector_unpacked(Table(str(file), columns, lines))
@@ -72,16 +81,23 @@ def joined_records(records: Iterable[tuple[int, str]]) -> tuple[memoryview, Arra
     return content.getbuffer(), np.array(lines)
 
 
-def arrow_columns(content: memoryview, separator: str, types: list[str], **conversion: Any) -> Any:
-    """Parse records without a header. `conversion` has more of Arrow's ConvertOptions."""
+def arrow_columns(
+    content: Any, separator: str, types: list[str], skipped: int | None = None, **conversion: Any
+) -> Any:
+    """Parse records without a header or, after `skipped` lines, a record on each line.
+
+    `conversion` has more of Arrow's ConvertOptions.
+    """
     import pyarrow as pa
     from pyarrow import csv
 
-    names = list(map(str, range(len(types))))
+    names, are_records = list(map(str, range(len(types)))), skipped is None
     return csv.read_csv(
         pa.py_buffer(content),
-        csv.ReadOptions(column_names=names, block_size=8 * MAX_TEXT_BYTES),
-        csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+        csv.ReadOptions(column_names=names, block_size=8 * MAX_TEXT_BYTES, skip_rows=skipped),
+        csv.ParseOptions(
+            delimiter=separator, newlines_in_values=are_records, ignore_empty_lines=are_records
+        ),
         csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), **conversion),
     ).columns
 
@@ -99,14 +115,37 @@ def _tidy_records(file: File, dialect: Dialect) -> Iterator[tuple[int, str]]:
         yield number, record
 
 
+def _column_types(width: int, inner: str) -> list[str]:
+    return [inner if OUTER <= at < width - OUTER else "string" for at in range(width)]
+
+
+def _parsed_as_it_is(file: File, dialect: Dialect) -> list[Any]:
+    """A wide table with numbers on every line needs no tidying, which takes as long as parsing.
+
+    Any other gives an empty list.
+    """
+    width = len(dialect.headings)
+    if width <= 2 * OUTER or file.encoding != "utf-8":
+        return []
+    if b'"' in (content := file.read(MAX_BYTES)):
+        return []
+    options = {"null_values": [], "decimal_point": dialect.decimal_mark}
+    for inner in ("uint8", "double"):
+        with suppress(ValueError):
+            types = _column_types(width, inner)
+            return arrow_columns(
+                content, dialect.separator, types, dialect.first_line - 1, **options
+            )
+    return []
+
+
 def _parsed(file: File, content: memoryview, dialect: Dialect) -> Any:
     """The inner columns of a wide table get the narrowest type that holds them all."""
     width = len(dialect.headings)
     options = {"null_values": [], "decimal_point": dialect.decimal_mark}
     for inner in ("uint8", "double", "string"):
-        types = [inner if OUTER <= at < width - OUTER else "string" for at in range(width)]
         with suppress(ValueError):
-            return arrow_columns(content, dialect.separator, types, **options)
+            return arrow_columns(content, dialect.separator, _column_types(width, inner), **options)
     for number, record in _tidy_records(file, dialect):
         if (count := len(cells_in(record, dialect.separator))) != width:
             raise DataError(f"{file}: line {number} has {count} values, expected {width}")

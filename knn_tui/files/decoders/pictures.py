@@ -132,14 +132,18 @@ def decode(file: File, at_least: int | None = None, picture: Any = None) -> Imag
             picture.draft(None, (at_least, at_least))
         picture.load()
         # Pillow's exif_transpose rewrites all the tags, and so fails on any that is mistyped.
-        tagged = picture.format == "TIFF" or not picture.info.keys().isdisjoint(("exif", "xmp"))
-        turn = _TURNS.get(picture.getexif().get(_ORIENTATION)) if tagged else None
+        turn = _TURNS.get(picture.getexif().get(_ORIENTATION)) if may_be_turned(picture) else None
         if picture.mode[0] in "IF":  # Pillow would clip these to 255, not scale them
             picture = Image.fromarray(_as_bytes(np.nan_to_num(np.asarray(picture))))
         grey = picture.mode in ("1", "L")
         mode = "RGBA" if picture.has_transparency_data else "L" if grey else "RGB"
         picture = picture if picture.mode == mode else picture.convert(mode)
         return picture if turn is None else picture.transpose(turn)
+
+
+def may_be_turned(picture: Image.Image) -> bool:
+    """Whether it has tags, which could say that it is stored on its side."""
+    return picture.format == "TIFF" or not picture.info.keys().isdisjoint(("exif", "xmp"))
 
 
 def _as_bytes(values: Array) -> Array:

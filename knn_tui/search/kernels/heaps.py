@@ -9,6 +9,11 @@ _RUN = 64
 
 
 @inlined
+def beats_farthest(keys: Array, rows: Array, q: int, key: float, row: float) -> bool:
+    return key < keys[q, 0] or (key == keys[q, 0] and row < rows[q, 0])
+
+
+@inlined
 def replace_farthest(keys: Array, rows: Array, q: int, key: float, row: int) -> None:
     at, k = 0, keys.shape[1]
     while 2 * at + 1 < k:

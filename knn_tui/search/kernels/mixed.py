@@ -7,6 +7,7 @@ import numpy as np
 from knn_tui.core.dataset import Array
 from knn_tui.search.kernels.compiling import aligned, kernel, use_widest_vectors
 from knn_tui.search.kernels.measures import settled
+from knn_tui.search.kernels.reals import ABSOLUTE, SQUARED, UNEQUAL, add_terms
 
 _RUN = 32  # training samples that are ruled out, or measured, together
 
@@ -32,6 +33,8 @@ def packed(numbers: Array, codes: Array) -> tuple[Array, ...]:
 
 
 def _kernel_for(squared: bool) -> Any:
+    how = SQUARED if squared else ABSOLUTE
+
     def add_up(
         numbers: Array,
         codes: Array,
@@ -62,17 +65,8 @@ def _kernel_for(squared: bool) -> Any:
                 for offset in range(length):
                     j = np.uint64(start + offset)
                     out[q, j] = 0
-                for place in range(len(block_codes)):
-                    code = codes[q, place]
-                    for offset in range(length):
-                        j = np.uint64(start + offset)
-                        out[q, j] += block_codes[place, j] != code
-                for place in range(len(block_numbers)):
-                    mine = numbers[q, place]
-                    for offset in range(length):
-                        j = np.uint64(start + offset)
-                        apart = mine - block_numbers[place, j]
-                        out[q, j] += apart * apart if squared else abs(apart)
+                add_terms(UNEQUAL, codes[q], block_codes, start, length, out[q])
+                add_terms(how, numbers[q], block_numbers, start, length, out[q])
                 for offset in range(length):
                     j = np.uint64(start + offset)
                     out[q, j] = settled(out[q, j])

@@ -10,7 +10,7 @@ import numpy as np
 
 from knn_tui.core.dataset import Array
 from knn_tui.core.errors import DataError
-from knn_tui.search.kernels.compiling import aligned, kernel, use_widest_vectors
+from knn_tui.search.kernels.compiling import aligned, inlined, kernel, read_only, use_widest_vectors
 from knn_tui.search.kernels.measures import settled
 from knn_tui.search.metrics.metric import Rows
 
@@ -27,7 +27,18 @@ def check_magnitude(features: Array) -> None:
 
 
 def encoded(features: Array) -> Rows:
-    return Rows.of(features.view(), np.square(features, dtype=np.float64).cumsum(axis=1)[:, -1])
+    norms = np.empty(len(features))
+    _square(read_only(features), norms)
+    return Rows.of(features.view(), norms)
+
+
+@kernel
+def _square(vectors: Array, norms: Array) -> None:
+    for i in range(len(vectors)):
+        total = 0.0
+        for at in range(vectors.shape[1]):
+            total += np.float64(vectors[i, at]) * np.float64(vectors[i, at])
+        norms[i] = total
 
 
 def sums(how: int, queries: Array, columns: Array) -> Array:
@@ -37,6 +48,26 @@ def sums(how: int, queries: Array, columns: Array) -> Array:
     return out
 
 
+@inlined
+def add_terms(
+    how: int, query: Array, columns: Array, start: int, length: int, totals: Array
+) -> None:
+    """Add what each of a query's values gives against a run of the columns."""
+    for place in range(len(columns)):
+        mine = query[place]
+        for offset in range(length):
+            j = np.uint64(start + offset)
+            other = columns[place, j]
+            if how == SQUARED:
+                totals[j] += (mine - other) * (mine - other)
+            elif how == ABSOLUTE:
+                totals[j] += abs(mine - other)
+            elif how == UNEQUAL:
+                totals[j] += mine != other
+            else:
+                totals[j] += mine * other
+
+
 def _kernel_for(how: int) -> Any:
     def add_up(queries: Array, columns: Array, out: Array) -> None:
         use_widest_vectors()
@@ -44,19 +75,7 @@ def _kernel_for(how: int) -> Any:
         for start in range(0, width, _RUN):
             length = _RUN if start + _RUN < width else width - start
             for q in range(len(queries)):
-                for place in range(len(columns)):
-                    mine = queries[q, place]
-                    for offset in range(length):
-                        j = np.uint64(start + offset)
-                        other = np.float64(columns[place, j])
-                        if how == SQUARED:
-                            out[q, j] += (mine - other) * (mine - other)
-                        elif how == ABSOLUTE:
-                            out[q, j] += abs(mine - other)
-                        elif how == UNEQUAL:
-                            out[q, j] += mine != other
-                        else:
-                            out[q, j] += mine * other
+                add_terms(how, queries[q], columns, start, length, out[q])
                 if how != PRODUCT:
                     for offset in range(length):
                         out[q, start + offset] = settled(out[q, start + offset])

@@ -58,6 +58,7 @@ class Metric(ABC):
 
     shortlist = 0  # if not 0, `refine` re-ranks this many samples
     bound: Bound | None = None  # with one, most pairs can be ruled out unseen
+    power: int | None = None  # 1 or 2, if its key sums that power of real vectors' differences
 
     def __init__(self, train: Dataset, levels: int | None) -> None:
         """Features will be whole numbers up to `levels`, or any real numbers if that is None."""
@@ -83,7 +84,7 @@ class Metric(ABC):
             for name, column in columns.items():
                 column[part] = getattr(rows, name)
 
-        in_parallel("preparing", len(samples), CHUNK, work)
+        in_parallel("preparing", len(samples), max(CHUNK, 2**17 // features.shape[1]), work)
         return Rows(columns.get("vectors", features.view()), columns["norms"], columns["extra"])
 
     def as_queries(self, rows: Rows) -> Rows:

@@ -181,6 +181,11 @@ class Euclidean(Products):
 
     bound: Bound | None = Bound(SQUARES)
 
+    def __init__(self, train: Dataset, levels: int | None) -> None:
+        super().__init__(train, levels)
+        if isinstance(self.form, Reals):
+            self.power = {reals.SQUARED: 2, reals.ABSOLUTE: 1}.get(self.form.how)
+
     def keys(self, queries: Rows, block: Rows, packed: Any) -> Array:
         return self.form.differences(queries, block, packed)
 

@@ -3,7 +3,10 @@
 import numpy as np
 
 from knn_tui.core.dataset import Array
-from knn_tui.search.kernels.compiling import inlined, kernel
+from knn_tui.core.progress import in_parallel
+from knn_tui.search.kernels.compiling import inlined, kernel, read_only
+
+SUBTREES, SMALLEST_SUBTREE = 8, 2**14  # below the top of the tree, each is made by one thread
 
 
 def similar_together(points: Array, leaf: int) -> Array:
@@ -11,7 +14,15 @@ def similar_together(points: Array, leaf: int) -> Array:
     order, size = np.arange(len(points)), leaf
     while size < len(points):
         size *= 2
-    _split(np.ascontiguousarray(points), size, leaf, order, np.empty(len(points), points.dtype))
+    points, values = read_only(np.ascontiguousarray(points)), np.empty(len(points), points.dtype)
+    subtree = min(size, max(size // SUBTREES, SMALLEST_SUBTREE))
+    _split(points, size, subtree, order, values)
+    in_parallel(
+        "",
+        len(order),
+        subtree,
+        lambda part: _split(points, subtree, leaf, order[part], values[part]),
+    )
     return order
 
 
@@ -45,16 +56,29 @@ def _widest_axis(points: Array, order: Array, start: int, stop: int) -> int:
 
 @inlined
 def _select(values: Array, order: Array, low: int, high: int, middle: int) -> None:
-    """Hoare's selection: no value before the middle is greater than any from there on."""
+    """Quickselect: no value before the middle is greater than any from there on."""
     while low < high:
-        pivot, left, right = values[middle], low, high
-        while left <= right:
-            while values[left] < pivot:
-                left += 1
-            while values[right] > pivot:
-                right -= 1
-            if left <= right:
-                values[left], values[right] = values[right], values[left]
-                order[left], order[right] = order[right], order[left]
-                left, right = left + 1, right - 1
-        low, high = left if right < middle else low, right if middle < left else high
+        pivot = values[middle]
+        first_other = _partition(values, order, low, high, pivot, False)
+        if first_other > middle:
+            high = first_other - 1
+        elif first_other > low:
+            low = first_other
+        else:  # the pivot is the least, so all that equal it go to the front
+            low = _partition(values, order, low, high, pivot, True)
+            high = low if low > middle else high
+
+
+@inlined
+def _partition(
+    values: Array, order: Array, low: int, high: int, pivot: float, or_equal: bool
+) -> int:
+    """Bring the lesser values to the front, without any branch, and return their end."""
+    end = np.uint64(low)
+    for place in range(low, high + 1):
+        at = np.uint64(place)
+        value, row = values[at], order[at]
+        values[at], order[at] = values[end], order[end]
+        values[end], order[end] = value, row
+        end += np.uint64((value < pivot) | (or_equal & (value == pivot)))
+    return int(np.int64(end))

@@ -11,7 +11,7 @@ import numpy as np
 from knn_tui.core.dataset import Array
 from knn_tui.search.kernels import tiles
 from knn_tui.search.kernels.compiling import inlined, kernel, popcount, use_widest_vectors
-from knn_tui.search.kernels.heaps import replace_farthest
+from knn_tui.search.kernels.heaps import beats_farthest, replace_farthest
 from knn_tui.search.kernels.measures import (
     ABSOLUTES,
     COSINE,
@@ -46,7 +46,9 @@ class Screen:
         self._words = telling_first(rows.vectors) if sketcher is None else np.arange(0)
         self.own_sketches = sketches = self.sketches(rows)
         order = self.order_of(sketches, SAMPLES)
-        self._places = np.pad(order, (0, -len(order) % SAMPLES), constant_values=-1)
+        self._places = np.pad(order, (0, -len(order) % SAMPLES), constant_values=-1).reshape(
+            -1, SAMPLES
+        )
         self._panel = tiles.as_panel(sketches.vectors[order])
         norms = sketches.norms[self._places].reshape(len(self._panel), SAMPLES, -1)
         self._norms = np.ascontiguousarray(norms.transpose(0, 2, 1))
@@ -131,62 +133,88 @@ def _byte_sum(mine: Array, theirs: Array, measure: int) -> float:
     return float(total)
 
 
-def _real_sum(mine: Array, theirs: Array, of_squares: bool) -> float:
+def _real_sum(mine: Array, theirs: Array, of_squares: bool, zero: Any) -> float:
+    """In the precision of the `zero`."""
     use_widest_vectors()
-    total = 0.0
+    total = zero
     for at in range(len(mine)):
-        first, second = np.float64(mine[at]), np.float64(theirs[at])
+        first, second = type(zero)(mine[at]), type(zero)(theirs[at])
         total += (first - second) * (first - second) if of_squares else first * second
-    return total
+    return float(total)
 
 
 _ordered_sum = kernel(_real_sum, name="in order")
 _quick_sum = kernel(_real_sum, name="in any order", any_order=True)
 
 
+@inlined
+def _least_squares(mine: Array, theirs: Array) -> float:
+    """A sum of squares in single precision, less all that rounding can have added to it."""
+    rough, length = _quick_sum(mine, theirs, True, np.float32(0)), len(mine) + 4
+    return rough * (1 - 2e-7 * length) - 1e-37 * length if rough < np.inf else 0.0
+
+
+@inlined
+def _tighten(limits: Array, lengths: Array, reach: float, scale: Any) -> None:
+    """Set a query's limit at each stage from the squared distance that its farthest may have."""
+    factor, slack, squared_slack = scale
+    reach = (np.sqrt(max(reach * factor, 0.0)) + slack) ** 2 + squared_slack
+    for stage in range(len(limits)):
+        limits[stage] = max(np.ceil(lengths[stage] - reach), _ANY)
+
+
 @cache
 def _kernel_for(types: str) -> Any:
     """For the NumPy characters of the queries' type and of the samples'."""
     are_bits, are_bytes, are_reals = types[1] in "IL", types == "BB", types[1] in "fd"
+    are_singles = types == "ff"
+
+    @inlined
+    def key_of(exact: Any, q: int, row: int, worst: float) -> float:
+        """A real sum is made in order only if it could matter."""
+        mine, my_norms, theirs, their_norms, measure = exact
+        own, other = float(my_norms[q]), float(their_norms[row])
+        if are_bits:
+            total = _common_bits(mine[q], theirs[row])
+        elif are_bytes:
+            total = _byte_sum(mine[q], theirs[row], measure)
+        elif are_singles and measure == SQUARES:
+            total = _least_squares(mine[q], theirs[row])
+        else:
+            total = _quick_sum(mine[q], theirs[row], are_reals and measure == SQUARES, 0.0)
+        key = _key(measure, total, own, other, are_reals)
+        if are_reals and key <= worst + 1e-9 * (abs(worst) + (measure != SQUARES)):
+            total = _ordered_sum(mine[q], theirs[row], measure == SQUARES, 0.0)
+            return _key(measure, total, own, other, are_reals)
+        return key
+
+    @inlined
+    def offer(exact: Any, heaps: Any, q: int, places: Array, mask: int) -> bool:
+        """The samples of a tile whose bits are set. Returns whether the farthest came nearer."""
+        own, keys, rows = heaps
+        farthest = keys[q, 0]
+        while mask:
+            row = places[popcount((mask & -mask) - 1)]
+            mask &= mask - 1
+            if row >= 0 and row != own[q]:
+                key = key_of(exact, q, row, keys[q, 0])
+                if beats_farthest(keys, rows, q, key, row):
+                    replace_farthest(keys, rows, q, key, row)
+        return keys[q, 0] < farthest
 
     def search(samples: Any, queries: Any, exact: Any, scale: Any, heaps: Any) -> None:
         use_widest_vectors()
         (panel, ends, norms, places, blocks), (words, lengths, limits, masks) = samples, queries
-        (mine, my_norms, theirs, their_norms, measure), (own, keys, rows) = exact, heaps
-        per_block = BLOCK // SAMPLES
+        per_block, keys, measure = BLOCK // SAMPLES, heaps[1], exact[4]
         for block in blocks:
             for first in range(0, len(words), QUERIES):
                 for tile in range(block * per_block, min((block + 1) * per_block, len(panel))):
                     if not find_near(panel, tile, words, first, ends, norms, limits, masks):
                         continue
-                    for q in range(first, first + QUERIES):
-                        mask, farthest = masks[q - first], keys[min(q, len(keys) - 1), 0]
-                        while mask:
-                            row = places[tile * SAMPLES + popcount((mask & -mask) - 1)]
-                            mask &= mask - 1
-                            if row < 0 or row == own[q]:
-                                continue
-                            a, b = float(my_norms[q]), float(their_norms[row])
-                            if are_bits:
-                                total = _common_bits(mine[q], theirs[row])
-                            elif are_bytes:
-                                total = _byte_sum(mine[q], theirs[row], measure)
-                            else:
-                                total = _quick_sum(
-                                    mine[q], theirs[row], are_reals and measure == SQUARES
-                                )
-                            key, worst = _key(measure, total, a, b, are_reals), keys[q, 0]
-                            if are_reals and key <= worst + 1e-9 * (
-                                abs(worst) + (measure != SQUARES)
-                            ):
-                                total = _ordered_sum(mine[q], theirs[row], measure == SQUARES)
-                                key = _key(measure, total, a, b, are_reals)
-                            if key < worst or (key == worst and row < rows[q, 0]):
-                                replace_farthest(keys, rows, q, key, row)
-                        if q < len(keys) and keys[q, 0] < farthest:
-                            reach = squared_reach(measure, keys[q, 0]) * scale[0]
-                            reach = (np.sqrt(max(reach, 0.0)) + scale[1]) ** 2 + scale[2]
-                            for stage in range(len(ends)):
-                                limits[q, stage] = max(np.ceil(lengths[q, stage] - reach), _ANY)
+                    for q in range(first, min(first + QUERIES, len(keys))):
+                        if offer(exact, heaps, q, places[tile], masks[q - first]):
+                            _tighten(
+                                limits[q], lengths[q], squared_reach(measure, keys[q, 0]), scale
+                            )
 
     return kernel(search, name=types)

@@ -1,0 +1,124 @@
+"""A k-d tree, for rows of a few real values. It finds just what brute force does."""
+
+from typing import Any
+
+import numpy as np
+
+from knn_tui.core.dataset import Array
+from knn_tui.search.kernels.compiling import inlined, kernel, use_widest_vectors
+from knn_tui.search.kernels.heaps import beats_farthest
+from knn_tui.search.kernels.measures import settled
+from knn_tui.search.pruning.ordering import similar_together
+
+LEAF = 32  # samples
+DEEPEST = 64
+CACHED = 2**21  # bytes
+
+
+class Tree:
+    """Node 1 is the root, and the children of node n are 2n and 2n + 1. Each has a box."""
+
+    def __init__(self, vectors: Array, squared: bool) -> None:
+        """The key is the sum of the `squared` differences, or else of the absolute ones."""
+        self._squared, order = squared, similar_together(vectors, LEAF)
+        padding = -len(order) % LEAF
+        points = np.take(vectors, np.pad(order, (0, padding), "edge"), axis=0)
+        self._rows = np.pad(order, (0, padding), constant_values=-1).reshape(-1, LEAF)
+        # A leaf has its samples in columns, so that the sums are vectorised across them.
+        leaves = points.reshape(len(self._rows), LEAF, -1).transpose(0, 2, 1)
+        self._leaves = np.ascontiguousarray(leaves, np.float64)
+        self._lows = _least_below(self._leaves.min(axis=2))
+        self._highs = -_least_below(-self._leaves.max(axis=2))
+        self._first_rows = _least_below(np.minimum.reduceat(order, range(0, len(order), LEAF)))
+
+    def order_of(self, queries: Array) -> Array:
+        """For a tree that outgrows the cache, similar queries follow one another."""
+        if self._leaves.nbytes < CACHED:
+            return np.arange(len(queries))
+        return similar_together(queries, 8 * LEAF)
+
+    def search(self, queries: Array, own: Array, keys: Array, rows: Array) -> None:
+        """Fill each query's row of `keys` and `rows`, in order from the farthest."""
+        tree = self._leaves, self._rows, self._lows, self._highs, self._first_rows, self._squared
+        room = np.empty(DEEPEST, np.int64), np.empty(DEEPEST), np.empty(LEAF)
+        _search(tree, queries.astype(np.float64), room, own, keys, rows)
+
+
+def _least_below(of_leaves: Array) -> Array:
+    """For each node. One without any samples gets infinity."""
+    count = 1 << (len(of_leaves) - 1).bit_length()
+    least = np.full((2 * count, *of_leaves.shape[1:]), np.inf)
+    least[count : count + len(of_leaves)] = of_leaves
+    while count > 1:
+        np.minimum(
+            least[count : 2 * count : 2],
+            least[count + 1 : 2 * count : 2],
+            out=least[count // 2 : count],
+        )
+        count //= 2
+    return least
+
+
+@kernel
+def _search(tree: Any, queries: Array, room: Any, own: Array, keys: Array, rows: Array) -> None:
+    use_widest_vectors()
+    (leaves, places, lows, highs, first_rows, squared), (nodes, bounds, totals) = tree, room
+    for q in range(len(queries)):
+        nodes[0], bounds[0], depth = 1, 0.0, 1
+        while depth:
+            depth -= 1
+            node = nodes[depth]
+            if not beats_farthest(keys, rows, q, bounds[depth], first_rows[node]):
+                continue
+            leaf = node - len(lows) // 2
+            if leaf >= 0:
+                _keys_in_leaf(queries[q], leaves[leaf], squared, totals)
+                for at in range(LEAF):
+                    key, row = totals[at], places[leaf, at]
+                    if beats_farthest(keys, rows, q, key, row) and row >= 0 and row != own[q]:
+                        _insert(keys[q], rows[q], key, row)
+                continue
+            left = _key_to_box(queries[q], lows[2 * node], highs[2 * node], squared)
+            right = _key_to_box(queries[q], lows[2 * node + 1], highs[2 * node + 1], squared)
+            on_top = 1 if right < left else 0  # the nearer is searched first
+            nodes[depth + on_top], bounds[depth + on_top] = 2 * node + 1, right
+            nodes[depth + 1 - on_top], bounds[depth + 1 - on_top] = 2 * node, left
+            depth += 2
+
+
+@inlined
+def _insert(keys: Array, rows: Array, key: float, row: int) -> None:
+    """In place of the farthest. For a few neighbours, a sorted list is quicker than a heap."""
+    at = 1
+    while at < len(keys) and (key < keys[at] or (key == keys[at] and row < rows[at])):
+        keys[at - 1], rows[at - 1] = keys[at], rows[at]
+        at += 1
+    keys[at - 1], rows[at - 1] = key, row
+
+
+@inlined
+def _keys_in_leaf(query: Array, columns: Array, squared: bool, totals: Array) -> None:
+    for at in range(LEAF):
+        totals[at] = 0
+    for axis in range(len(query)):
+        mine = query[axis]
+        for at in range(LEAF):
+            apart = mine - columns[axis, at]
+            totals[at] += apart * apart if squared else abs(apart)
+    for at in range(LEAF):
+        totals[at] = settled(totals[at])
+
+
+@inlined
+def _key_to_box(query: Array, low: Array, high: Array, squared: bool) -> float:
+    """It is summed as a point's is, and so is never more than that of a point in the box.
+
+    For an empty box it is NaN, which beats nothing.
+    """
+    total = 0.0
+    for axis in range(len(query)):
+        below, above = low[axis] - query[axis], query[axis] - high[axis]
+        apart = below if below > above else above
+        apart = apart if apart > 0 else 0.0
+        total += apart * apart if squared else apart
+    return settled(total)
