@@ -18,6 +18,7 @@ NAMES = [
     "commands",
     "pages",
     "app",
+    "kinds",
     "scale",
 ]
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from knn_tui.api.functions import audit, classify, evaluate, explore, load
     from knn_tui.core.errors import KnnError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["KNNClassifier", "KnnError", "audit", "classify", "evaluate", "explore", "load"]
 
 _HOMES = {"KNNClassifier": "api.estimator", "KnnError": "core.errors"}

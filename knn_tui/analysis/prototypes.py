@@ -7,7 +7,7 @@ import numpy as np
 
 from knn_tui.core.dataset import NO_INDEX, Array, Dataset
 from knn_tui.core.errors import UsageError
-from knn_tui.core.progress import report, silenced
+from knn_tui.core.progress import in_parallel, report, silenced
 from knn_tui.core.settings import METRICS, Settings
 from knn_tui.search.cached_search import CachedSearch
 from knn_tui.search.index import Index
@@ -23,14 +23,16 @@ def everything(train: Dataset, settings: Settings, search: CachedSearch) -> Data
 
 def centroids(train: Dataset, settings: Settings, search: CachedSearch) -> Dataset:
     """Each class's mean, or its `centres` k-means centres."""
-    parts = []
-    for done, (label, rows) in enumerate(zip(train.classes, train.members, strict=True)):
-        report("finding centres", done, len(train.classes))
+
+    def of_class(part: slice) -> Dataset:
+        label, rows = train.classes[part.start], train.members[part.start]
         with silenced():
             means = _k_means(train.take(rows), settings.centres)
         numbers = range(1, len(means) + 1) if len(means) > 1 else [""]
-        parts.append(means.labelled([label] * len(means), [f"{label}_mean{n}" for n in numbers]))
-    return parts[0].extended(*parts[1:])
+        return means.labelled([label] * len(means), [f"{label}_mean{n}" for n in numbers])
+
+    first, *rest = in_parallel("finding centres", len(train.classes), 1, of_class)
+    return first.extended(*rest)
 
 
 def means_of(data: Dataset, groups: Sequence[Array]) -> Dataset:
@@ -110,10 +112,12 @@ def _k_means(members: Dataset, count: int) -> Dataset:
     if count == 1:
         return means_of(members, [np.arange(len(members))])
     metric = METRICS["euclidean"].load()(members, None)
-    points = metric.encode_all(members)
+    points = Index(metric, metric.encode_all(members))
     means = members.take(np.linspace(0, len(members) - 1, min(count, len(members))).astype(int))
     for _ in range(LLOYD_ROUNDS):
-        cluster = Index(metric, metric.encode(means)).search(points, 1).rows[:, 0]
+        # The few means are the queries, since sums are vectorised across the other side.
+        tiles = points.tiles(metric.encode(means))
+        cluster = np.concatenate([keys.argmin(axis=0) for _, keys in tiles])
         before = means
         means = means_of(members, [np.flatnonzero(cluster == c) for c in np.unique(cluster)])
         if np.array_equal(means.features, before.features):

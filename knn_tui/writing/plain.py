@@ -45,4 +45,6 @@ def plain_ink(picture: Image.Image) -> PlainInk | None:
     if 2 * width > height and (inked > SLAB * height * width or corners.sum() > 2):  # or a box
         return None
     marks = ndimage.label(mask[box], EIGHT_WAYS)[1]
-    return PlainInk(apart / top, mask, marks) if marks <= MOST_MARKS else None
+    # Faint ink between them is a thin stroke, which one threshold would break.
+    are_apart = marks == 1 or ndimage.label(apart[box] > FAINT * top, EIGHT_WAYS)[1] >= marks
+    return PlainInk(apart / top, mask, marks) if are_apart and marks <= MOST_MARKS else None

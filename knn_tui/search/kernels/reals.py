@@ -49,23 +49,38 @@ def sums(how: int, queries: Array, columns: Array) -> Array:
 
 
 @inlined
+def _term(how: int, mine: float, other: float) -> float:
+    if how == SQUARED:
+        return (mine - other) * (mine - other)
+    if how == ABSOLUTE:
+        return abs(mine - other)
+    if how == UNEQUAL:
+        return 1.0 if mine != other else 0.0
+    return mine * other
+
+
+@inlined
 def add_terms(
     how: int, query: Array, columns: Array, start: int, length: int, totals: Array
 ) -> None:
-    """Add what each of a query's values gives against a run of the columns."""
-    for place in range(len(columns)):
+    """Add what each of a query's values gives against a run of the columns.
+
+    They are added in order, but four at a time, so that a total is stored less often.
+    """
+    in_fours = len(columns) - len(columns) % 4
+    for place in range(0, in_fours, 4):
+        a, b, c, d = query[place], query[place + 1], query[place + 2], query[place + 3]
+        for offset in range(length):
+            j = np.uint64(start + offset)
+            total = totals[j] + _term(how, a, columns[place, j])
+            total += _term(how, b, columns[place + 1, j])
+            total += _term(how, c, columns[place + 2, j])
+            totals[j] = total + _term(how, d, columns[place + 3, j])
+    for place in range(in_fours, len(columns)):
         mine = query[place]
         for offset in range(length):
             j = np.uint64(start + offset)
-            other = columns[place, j]
-            if how == SQUARED:
-                totals[j] += (mine - other) * (mine - other)
-            elif how == ABSOLUTE:
-                totals[j] += abs(mine - other)
-            elif how == UNEQUAL:
-                totals[j] += mine != other
-            else:
-                totals[j] += mine * other
+            totals[j] += _term(how, mine, columns[place, j])
 
 
 def _kernel_for(how: int) -> Any:
