@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 from knn_tui.core.dataset import Array, Dataset, requantised
-from knn_tui.writing.masks import bounds, framed, squared_distances, stroke_width
+from knn_tui.writing.masks import bounds, framed, greatest_around, squared_distances, stroke_width
 
 CANVAS = 96  # the longer side of a digit while its strokes are worked on
 LEAN = 0.9  # strokes are drawn a little thinner than the set's, which keeps small loops open
@@ -102,7 +102,7 @@ def _evened(cropped: Array, style: GlyphStyle) -> Array:
     else:
         inside = squared_distances(~mask, int(-2 * growth) + 1)
         # Thin parts lose only a share of their own width, so that none of them breaks.
-        deepest = ndimage.maximum_filter(inside, max(3, round(have)))
+        deepest = greatest_around(inside, max(3, round(have)))
         mask = inside > np.minimum(growth**2, deepest / 4)
     mask = mask[bounds(mask)]
     # A set that stretches every digit to one width has fat ones, so this comes after the strokes.

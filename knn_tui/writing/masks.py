@@ -21,6 +21,25 @@ def framed(mask: Array, margin: int) -> Array:
     return larger
 
 
+def over_squares(extreme: np.ufunc, values: Array, side: int) -> Array:
+    """The `np.maximum` or `np.minimum` of each square, so the result is `side` - 1 smaller.
+
+    Each pass doubles the run that a value covers, which is several times as fast as SciPy's filter.
+    """
+    covered = 1
+    while covered < side:
+        step = min(covered, side - covered)
+        values = extreme(values[:-step], values[step:])
+        values = extreme(values[:, :-step], values[:, step:])
+        covered += step
+    return values
+
+
+def greatest_around(values: Array, side: int) -> Array:
+    """In a square round each pixel."""
+    return over_squares(np.maximum, np.pad(values, (side // 2, (side - 1) // 2), "edge"), side)
+
+
 def thickness(mask: Array) -> float:
     """The width of the thickest part."""
     box = bounds(mask)

@@ -8,7 +8,13 @@ from scipy import ndimage
 
 from knn_tui.core.dataset import Array, rims
 from knn_tui.writing.lines import all_marks, edges_in, touches_rim
-from knn_tui.writing.masks import EIGHT_WAYS, stroke_width, weighted_quantile
+from knn_tui.writing.masks import (
+    EIGHT_WAYS,
+    greatest_around,
+    over_squares,
+    stroke_width,
+    weighted_quantile,
+)
 from knn_tui.writing.paper import without_transparency
 
 LONGEST, SHORTEST = 1600, 68  # pages are brought within these, on their longer and shorter side
@@ -48,7 +54,7 @@ def page_ink(picture: Image.Image, inverted: bool = False) -> PageInk:
         mask, strokes = _strokes(contrast)
     # A dark desk or a cell's line may be far bolder than the pen, and must not set the level.
     if (edges := edges_in(mask)).any():
-        spread = ndimage.maximum_filter(edges, 5 + 2 * (min(mask.shape) // 150))
+        spread = greatest_around(edges, 5 + 2 * (min(mask.shape) // 150))
         inner = _strokes(np.where(spread, 0, contrast))
         mask, strokes = inner if inner[0].any() else (mask, strokes)
     return PageInk(mask, strokes, 255 * (1 - contrast), scale)
@@ -75,13 +81,13 @@ def _strokes(contrast: Array) -> tuple[Array, Array]:
         return np.zeros(contrast.shape, bool), np.zeros_like(contrast)
     contrast = (contrast - grain) / (bold - grain)
     # Ink is what is half as bold as its own stroke, so that bold strokes keep their small loops.
-    own = ndimage.maximum_filter(contrast, max(5, min(contrast.shape) // 25))
+    own = greatest_around(contrast, max(5, min(contrast.shape) // 25))
     inked = contrast > np.maximum(0.48 * own, LOW)
     if (ruled := _ruling(inked, contrast > 0.3)).any():
         # A stroke that runs along a line is darker than the line is elsewhere.
         darker = contrast > 1.12 * np.quantile(contrast[ruled], 0.8)
-        inked &= ~ruled | ndimage.maximum_filter(darker, 3)
-        contrast[ndimage.maximum_filter(ruled, 3) & ~inked] = 0
+        inked &= ~ruled | greatest_around(darker, 3)
+        contrast[greatest_around(ruled, 3) & ~inked] = 0
     patches, count = ndimage.label(inked, EIGHT_WAYS)
     seeded = np.zeros(count + 1, bool)
     seeded[patches[inked & (contrast > SEED)]] = True
@@ -115,7 +121,7 @@ def _reach(shape: tuple[int, ...]) -> int:
 
 def _pen_width(mask: Array, contrast: Array) -> float:
     """Of the usual stroke, or 0. Long, bold strokes count most."""
-    filled = ndimage.minimum_filter(ndimage.maximum_filter(mask, 7), 7)  # a pencil's grain
+    filled = ~greatest_around(~greatest_around(mask, 7), 7)  # a pencil's grain
     marks = all_marks(filled)
     if not marks:
         return 0
@@ -131,7 +137,8 @@ def _pen_width(mask: Array, contrast: Array) -> float:
 def _contrast(shade: Array, reach: int) -> Array:
     """How much darker each pixel is than the paper around it, as a share of that paper."""
     # Beyond the rim each tone goes on, so a desk that only just shows is as broad as any paper.
-    paper = ndimage.grey_closing(np.pad(shade, reach, "edge"), reach)[reach:-reach, reach:-reach]
+    lightest = over_squares(np.maximum, np.pad(shade, reach - 1, "edge"), reach)
+    paper = over_squares(np.minimum, lightest, reach)
     rim = rims(shade[None])
     if np.mean(np.abs(rim - (usual := np.median(rim))) < 1) > 0.85:
         paper = np.maximum(paper, usual)  # as drawn on a screen, where a blot of any size is ink

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from knn_tui.core.dataset import Array
-from knn_tui.search.kernels.compiling import inlined, kernel, use_widest_vectors
+from knn_tui.search.kernels.compiling import inlined, kernel, popcount, use_widest_vectors
 from knn_tui.search.kernels.heaps import beats_farthest
 from knn_tui.search.kernels.measures import settled
 from knn_tui.search.pruning.ordering import similar_together
@@ -72,8 +72,10 @@ def _search(tree: Any, queries: Array, room: Any, own: Array, keys: Array, rows:
                 continue
             leaf = node - len(lows) // 2
             if leaf >= 0:
-                _keys_in_leaf(queries[q], leaves[leaf], squared, totals)
-                for at in range(LEAF):
+                near = _near_in_leaf(queries[q], leaves[leaf], squared, keys[q, 0], totals)
+                while near:
+                    at = popcount((near & -near) - 1)
+                    near &= near - 1
                     key, row = totals[at], places[leaf, at]
                     if beats_farthest(keys, rows, q, key, row) and row >= 0 and row != own[q]:
                         _insert(keys[q], rows[q], key, row)
@@ -97,7 +99,8 @@ def _insert(keys: Array, rows: Array, key: float, row: int) -> None:
 
 
 @inlined
-def _keys_in_leaf(query: Array, columns: Array, squared: bool, totals: Array) -> None:
+def _near_in_leaf(query: Array, columns: Array, squared: bool, limit: float, totals: Array) -> int:
+    """Fill in each sample's key. Returns a bit for each one whose key is within the limit."""
     for at in range(LEAF):
         totals[at] = 0
     for axis in range(len(query)):
@@ -105,8 +108,11 @@ def _keys_in_leaf(query: Array, columns: Array, squared: bool, totals: Array) ->
         for at in range(LEAF):
             apart = mine - columns[axis, at]
             totals[at] += apart * apart if squared else abs(apart)
+    near = 0
     for at in range(LEAF):
         totals[at] = settled(totals[at])
+        near |= np.int64(totals[at] <= limit) << at
+    return near
 
 
 @inlined
