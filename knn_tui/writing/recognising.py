@@ -11,7 +11,7 @@ SIDE = 128  # pixels that are enough to tell
 PLAIN = 0.58  # the share that is paper: 0.7 to 0.9 for digits, and 0.2 to 0.55 for most photos
 THIN = 0.26  # a stroke's width for the size of its glyph: up to 0.2 for digits, 0.33 for clothes
 COARSE = 20  # in pictures with fewer pixels to a side, every stroke is thick
-SLACK = 0.1  # of a picture's side
+SLACK = np.array([0.012, 0.012, 0.08])  # of a picture's side, for each measure of a framing
 
 
 def are_writing(pictures: Sequence[Array]) -> bool:
@@ -85,6 +85,7 @@ def _framings(train: Dataset) -> tuple[Array, Array]:
 
 
 def _framing(ink: Array) -> Array:
-    """Where the ink's centre is, and how long its longer side, as shares of the picture."""
+    """Where the ink's centre of mass is, and how long its longer side, as shares of the picture."""
     places = np.argwhere(ink >= ink.max() / 4) / ink.shape
-    return np.append(places.mean(axis=0), np.ptp(places, axis=0).max())
+    centre = np.average(places, axis=0, weights=ink[ink >= ink.max() / 4] + 1e-9)
+    return np.append(centre, np.ptp(places, axis=0).max())
