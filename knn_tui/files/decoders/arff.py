@@ -42,7 +42,11 @@ def read(file: File) -> Table:
         raise DataError(f"{file}: holds no rows")
     check_size(str(file), len(numbers), len(attributes))
     types = ["double" if each.type == "numeric" else "string" for each in attributes]
-    gaps = {"null_values": ["?"], "strings_can_be_null": True, "quoted_strings_can_be_null": False}
+    gaps: dict[str, Any] = {
+        "null_values": ["?"],
+        "strings_can_be_null": True,
+        "quoted_strings_can_be_null": False,
+    }
     try:
         parsed = arrow_columns(content, ",", types, **gaps)
         arrays = [_declared(*pair) for pair in zip(attributes, parsed, strict=True)]

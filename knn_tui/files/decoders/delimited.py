@@ -129,7 +129,7 @@ def _parsed_as_it_is(file: File, dialect: Dialect) -> list[Any]:
         return []
     if b'"' in (content := file.read(MAX_BYTES)):
         return []
-    options = {"null_values": [], "decimal_point": dialect.decimal_mark}
+    options: dict[str, Any] = {"null_values": [], "decimal_point": dialect.decimal_mark}
     for inner in ("uint8", "double"):
         with suppress(ValueError):
             types = _column_types(width, inner)
@@ -142,7 +142,7 @@ def _parsed_as_it_is(file: File, dialect: Dialect) -> list[Any]:
 def _parsed(file: File, content: memoryview, dialect: Dialect) -> Any:
     """The inner columns of a wide table get the narrowest type that holds them all."""
     width = len(dialect.headings)
-    options = {"null_values": [], "decimal_point": dialect.decimal_mark}
+    options: dict[str, Any] = {"null_values": [], "decimal_point": dialect.decimal_mark}
     for inner in ("uint8", "double", "string"):
         with suppress(ValueError):
             return arrow_columns(content, dialect.separator, _column_types(width, inner), **options)

@@ -111,7 +111,7 @@ def _near_in_leaf(query: Array, columns: Array, squared: bool, limit: float, tot
     near = 0
     for at in range(LEAF):
         totals[at] = settled(totals[at])
-        near |= np.int64(totals[at] <= limit) << at
+        near |= int(totals[at] <= limit) << at
     return near
 
 
