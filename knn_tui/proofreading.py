@@ -94,12 +94,17 @@ class Proofreader:
         writer = csv.writer(stream := io.StringIO(), lineterminator="\n")
         writer.writerow(["name", "line", "text", "confidence", "checked"])
         for proof in map(self.__getitem__, range(len(self))):
-            name, confidence = as_cell(proof.reading.name), round(proof.reading.confidence, 4)
-            for number, line in enumerate(proof.lines, 1):
-                text, is_checked = line_text(line), all(piece.is_checked for piece in line)
-                sure = 1 if is_checked else confidence
-                writer.writerow([name, number, as_cell(text), sure, "yes" if is_checked else "no"])
+            name = as_cell(proof.reading.name)
+            for number, line in enumerate(proof.written_lines, 1):
+                is_checked = all(piece.is_checked for piece in line)
+                sure = (1, "yes") if is_checked else (round(proof.reading.confidence, 4), "no")
+                writer.writerow([name, number, as_cell(line_text(line)), *sure])
         write_file(stream.getvalue().encode(), target)
+
+    def save_plain_text(self, target: Path) -> None:
+        """With a blank line between pictures, unless they are cells."""
+        texts = (f"{self[at].text}\n" for at in range(len(self)))
+        write_file(("" if self.are_cells else "\n").join(texts).encode(), target)
 
     @property
     def _base(self) -> ReadSet:

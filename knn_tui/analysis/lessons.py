@@ -53,11 +53,11 @@ def learnt(base: ReadSet, test: Dataset, proofs: list[Proof], alone: bool) -> Re
             data = base.data.extended(replace(data, indexes=data.indexes + first))
     if len(data.classes) < 2:
         raise UsageError("check at least two different characters first")
-    data, reason = replace(data, origin=base.data.origin), "you checked them"
+    data, reason = replace(data, origin=base.data.origin), "they were learnt in Page"
     layout = SetLayout(
         source if alone else f"{base.layouts[0].place} and {source}",
         Decision(source, reason),
-        Decision("as checked", reason),
+        Decision("your own", reason),
         Decision(f"pictures of {data.size}", reason),
     )
     keys = Keys(len(data), names=data.names)

@@ -37,8 +37,13 @@ class Proof(NamedTuple):
         return [piece for line in self.lines for piece in line]
 
     @property
+    def written_lines(self) -> list[list[Piece]]:
+        """Without those that were said to be no writing, unless that is all of them."""
+        return list(filter(line_text, self.lines)) or self.lines[:1]
+
+    @property
     def text(self) -> str:
-        return "\n".join(map(line_text, self.lines))
+        return "\n".join(map(line_text, self.written_lines))
 
     @property
     def is_checked(self) -> bool:

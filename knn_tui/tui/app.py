@@ -434,6 +434,7 @@ class KnnApp(App[BaseException | None]):
             self.source,
             list(self.pins),
         )
+        self.tell("writing the report…", "accent")
         self.jobs.get("save", time.monotonic(), work)
 
     def _saved(self, job: Job) -> None:

@@ -26,12 +26,12 @@ class Ink:
 
 def find_ink(picture: Image.Image) -> Ink:
     """`picture` is L, RGB or RGBA."""
-    if plain := plain_ink(picture):
-        cleaned = without_specks(plain.mask) if plain.marks > 1 else plain.mask
-        original = np.asarray(picture.convert("L")) / np.float32(255)
-        return Ink(original, plain.contrast, plain.mask, _smoothed(cleaned, plain.contrast))
+    if quick := _plainly(picture):
+        return quick
     given = without_transparency(picture)
     picture = with_standard_margin(given)
+    if quick := _plainly(picture):  # so that a tight crop gives just the same
+        return quick
     ink = _find(picture)
     if not ink.cleaned.any():  # what was taken for a sheet may be a glyph with a filled loop
         picture, ink = given, _find(given)
@@ -52,13 +52,22 @@ def find_ink(picture: Image.Image) -> Ink:
     return replace(ink, original=original)
 
 
+def _plainly(picture: Image.Image) -> Ink | None:
+    if not (plain := plain_ink(picture)):
+        return None
+    cleaned = without_specks(plain.mask) if plain.marks > 1 else plain.mask
+    original = np.asarray(picture.convert("L")) / np.float32(255)
+    return Ink(original, plain.contrast, plain.mask, _smoothed(cleaned, plain.contrast))
+
+
 def _smoothed(mask: Array, contrast: Array) -> Array:
     """A small glyph's greys tell where its outline runs between the pixels."""
     box = bounds(mask)
     if box is None or (zoom := CANVAS / max(mask[box].shape)) <= 1:
         return mask
-    around = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in box)
-    own = np.where(mask[around] | (contrast[around] <= INK), contrast[around], 0)
+    own = np.zeros(np.add(mask.shape, 2), np.float32)
+    np.copyto(own[1:-1, 1:-1], contrast, where=mask | (contrast <= INK))
+    own = own[tuple(slice(side.start, side.stop + 2) for side in box)]
     return resized(own, np.multiply(own.shape, zoom)) > INK
 
 

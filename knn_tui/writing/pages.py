@@ -72,6 +72,6 @@ def _spaces(line: tuple[Mark, ...]) -> list[str]:
         return []
     wide = np.clip(2.5 * np.quantile(gaps, 0.25), 0.65, 1.1)
     pitches = np.diff([glyph.left + glyph.right for glyph in line])
-    if pitches.max() < 1.3 * pitches.min():  # evenly spaced, so all gaps are spaces or none is
+    if pitches.max() < 1.45 * pitches.min():  # evenly spaced, so all gaps are spaces or none is
         gaps[:] = np.median(gaps)
     return [" " if gap > wide else "" for gap in gaps]

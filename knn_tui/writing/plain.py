@@ -12,7 +12,7 @@ from scipy import ndimage
 from knn_tui.core.dataset import Array, rims
 from knn_tui.writing.masks import EIGHT_WAYS, bounds
 
-LARGEST = 256  # pixels, on the longer side
+LARGEST, LARGEST_INK = 320, 220  # pixels, on the longer side
 BOLD = 80  # levels between the paper and the ink
 INK, FAINT = 0.48, 0.2  # of that contrast: where a stroke ends, and what blank paper stays under
 SLAB = 0.6  # ink that fills more of its box may be a sheet on a desk
@@ -39,7 +39,7 @@ def plain_ink(picture: Image.Image) -> PlainInk | None:
     box = bounds(mask)
     assert box
     inked, (height, width) = np.count_nonzero(mask), mask[box].shape
-    if np.count_nonzero(apart > FAINT * top) > 2 * inked:
+    if max(height, width) > LARGEST_INK or np.count_nonzero(apart > FAINT * top) > 2 * inked:
         return None
     corners = mask[box][[0, 0, -1, -1], [0, -1, 0, -1]]
     if 2 * width > height and (inked > SLAB * height * width or corners.sum() > 2):  # or a box

@@ -120,7 +120,8 @@ class Page(HTMLParser):
         self.text += data
 
 
-def test_a_report_stands_alone_and_its_command_repeats_it(knn, tmp_path):
+def test_a_report_stands_alone_and_its_command_repeats_it(knn, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = ["<script>x</script>", "$a_{$", "_b|*c*", "日本"]
     train, test = digits("train", 9).take(slice(36)), digits("test", 9).take(slice(36))
     labels = np.array(names)[train.codes]
@@ -165,7 +166,7 @@ async def test_the_plane_follows_the_keys(tmp_path, monkeypatch):
     async with running(app_on("points")) as driver:
         assert "of 3 votes" in driver.text and "of 5 votes" in await driver.press("+", "+")
         await driver.press("-", "-", "-", "-", "a")
-        assert "C at 0" in await driver.answer("C")
+        assert re.search(r"C +0 +1 ", await driver.answer("C"))
         assert "exclude point_1" in await driver.press("x")
         assert "round the cursor" in await driver.press("enter")
         assert "saved knn-tui-report-1.html" in await driver.press("X")
@@ -183,7 +184,8 @@ async def test_random_keys_on_tables(name, tmp_path, monkeypatch):
         assert "scale" in await driver.press("escape", "escape", "1", "left")
 
 
-def test_a_reports_command_keeps_a_setting_of_zero(knn, tmp_path):
+def test_a_reports_command_keeps_a_setting_of_zero(knn, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     data, report = saved("iris", tmp_path), tmp_path / "r.html"
     assert knn("report", data, report, "--max-distance", 0).code == 0
     command = re.search(r"knn-tui (evaluate .*)", Page(report.read_text("utf-8")).text)[1]

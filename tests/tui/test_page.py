@@ -50,7 +50,11 @@ async def test_typing_corrects_and_moves_on_and_is_kept(tmp_path):
     async with running(on(page)) as driver:
         await driver.pick("W", "texts")
         assert "saved texts.csv" in await driver.press("enter")
+        await driver.press("g", "down", "L", "backspace", "enter", "escape")
+        await driver.pick("W", "plain text")
+        await driver.press("enter")
     rows = list(csv.DictReader((tmp_path / "texts.csv").read_text().splitlines()))
+    assert (tmp_path / "texts.txt").read_text() == "-4.07\n93\n"
     assert [(row["text"], row["checked"]) for row in rows] == [
         ("-4.07", "yes"),
         ("'=1+1", "yes"),

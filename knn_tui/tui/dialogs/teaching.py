@@ -15,6 +15,7 @@ from knn_tui.tui.session import Session
 
 _CHOICES = {
     "texts": "every picture's text, with your corrections, as CSV",
+    "plain text": "just the texts, line for line",
     "training set": "just the characters that you have checked",
     "larger set": "those, together with the training set in use",
 }
@@ -43,6 +44,8 @@ def saver(session: Session, proofs: Proofreader) -> Picker:
     def chosen(what: str) -> None:
         if what == "texts":
             ask(".csv", "texts", proofs.save_texts, "")
+        elif what == "plain text":
+            ask(".txt", "texts", proofs.save_plain_text, "")
         else:
             write = partial(proofs.save_training_set, alone=what == "training set")
             ask(".npz", "my-writing", write, "; open it as a training set with o, or --train {}")

@@ -32,8 +32,6 @@ WELCOME = (
     "Or press Space to lower the pen, and move it with the arrows."
 )
 STARTING = "This is a new alphabet: draw a glyph, and press a to add it with its label."
-NO_PICTURES = "These samples are rows of features, so there is nothing to draw."
-NO_FEATURES = "Only your model can work out a drawing's features. Leave out --features to draw."
 
 
 class DrawView(View):
@@ -88,15 +86,10 @@ class DrawView(View):
     def parts(self) -> ComposeResult:
         yield from (self._headline, self._evidence)
 
-    @property
-    def can_draw(self) -> bool:
-        return self.session.bench.train.searches_pixels
-
     def start_from(self, sample: Sample) -> None:
-        if self.can_draw:
-            self._remember()
-            self.sketch = Sketch.of(self.session.data_of(sample), sample.set_name)
-            self.fit = self.down = False
+        self._remember()
+        self.sketch = Sketch.of(self.session.data_of(sample), sample.set_name)
+        self.fit = self.down = False
 
     def drawn(self, cut: bool) -> Callable[[], Dataset]:
         """What is on the canvas, to be worked out later: `cut` into glyphs, or whole."""
@@ -117,7 +110,7 @@ class DrawView(View):
     def verdict(self) -> Job | None:
         bench, settings = self.session.bench, self.session.settings
         sketch, fit, glyphs = self.sketch, self.fit, self.drawn(cut=True)
-        if not (self.can_draw and self.session.can_classify and sketch.ink.any()):
+        if not (self.session.can_classify and sketch.ink.any()):
             return None
         return self.job(
             "verdict",
@@ -132,8 +125,6 @@ class DrawView(View):
 
     def sync(self) -> str | None:
         session, bench = self.session, self.session.bench
-        if not self.can_draw:
-            return NO_FEATURES if bench.train.has_pictures else NO_PICTURES
         base, job = self.sketch.base, self.verdict()
         self._canvas.subject = Drawing(self.sketch.ink, session.look, self.pen, self.down)
         self._canvas.border_title = content(
@@ -260,7 +251,7 @@ class DrawView(View):
 
     def _ask_label(self, title: str, save: Callable[[Dataset, list[str]], object]) -> None:
         """A number is saved glyph by glyph, unless its label is that of one class."""
-        if not (self.can_draw and self.sketch.ink.any()):
+        if not self.sketch.ink.any():
             self.session.tell("draw something first", "warn")
             return
         glyphs, known = self.drawn(cut=True)(), set(self.session.bench.train.classes)

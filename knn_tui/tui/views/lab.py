@@ -339,8 +339,6 @@ class LabView(View):
 
 def _sample_subject(samples: Dataset, classify: lab.Classifier, train: Dataset) -> Subject:
     """A test file that is a photo of a scene, rather than of writing, keeps its own size."""
-    if train.embedded:
-        raise UsageError("Only your model can work out the --features of an altered picture")
     if len(samples) == 1 and samples.files[0] and not samples.on_a_page(0):
         photo, classifier = picture_subject(samples.files[0], train, classify)
         if classifier is None:

@@ -166,7 +166,11 @@ class PageView(View):
             lines = sum(all(piece.is_checked for piece in line) for line in proof.lines)
             done = f"{lines} of {counted(len(proof.lines), 'line')} checked"
         where = say(f"picture {place + 1:,} of {len(proofs):,}", "strong")
-        advice = [] if self.mode else say("  Right? Enter. Wrong? L types the line", "dim")
+        advice = say("  Right? Enter. Wrong? L types the line", "dim")
+        if self.mode == "line":
+            advice = say("  Backspace, Enter if it is no writing", "dim")
+        elif self.mode or proof.is_checked:
+            advice = []
         return spread(where + advice, say(done, "strong"), self.screen.size.width - 2)
 
     def _hint_line(self) -> Line:

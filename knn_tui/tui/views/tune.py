@@ -226,6 +226,9 @@ class TuneView(View):
             self.session.change(**vars(replace(sweep.settings, k=self.k)))
         else:
             self.session.change(metric=self.row()[0], scale=self.scale, k=self.k)
+        self.session.tell(
+            f"now using {self.session.settings.metric} with k {self.session.settings.k}"
+        )
 
     def action_chart(self) -> None:
         self.chart = cycled(CHARTS, self.chart)
