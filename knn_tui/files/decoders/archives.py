@@ -23,6 +23,8 @@ def in_zip(archive: File) -> list[File]:
         on_disk = path.is_file() and archive.name == archive.plain_name
         try:
             opened = zipfile.ZipFile(path if on_disk else io.BytesIO(archive.read(MAX_BYTES)))
+        except UnicodeDecodeError:
+            raise zipfile.BadZipFile("its names are marked as UTF-8, but are not") from None
         except ValueError as error:
             raise zipfile.BadZipFile(error) from None
     entries = [entry for entry in opened.infolist() if not entry.filename.endswith(("/", "\\"))]
