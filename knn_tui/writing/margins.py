@@ -14,6 +14,7 @@ ALIKE = 24  # colours that differ by less than this in every channel
 NOISE = 4  # what saving as JPEG may add to plain paper
 PLAIN = 0.1  # the share of pixels that have exactly the colour of plain paper
 SIDE = 240  # pixels, on the longer side of what is examined
+CORNER = 1.25  # strokes as wide as the gaps between them are this much thicker at a bend
 SLENDER = 2.5  # a patch of one colour that is this much taller than wide is a stroke
 
 
@@ -129,7 +130,7 @@ def _paper_of(picture: Image.Image) -> Colour | None:
     # In a tight crop the ink touches all four sides, which cuts the paper into pieces.
     for colour in colours:
         rest = ~_is_like(pixels, colour)
-        if _spans(rest) and not _spans(~rest) and thickness(rest) < 0.9 * thickness(~rest):
+        if _spans(rest) and not _spans(~rest) and thickness(rest) < CORNER * thickness(~rest):
             return colour
     # Otherwise the paper is what the rim shows most of, and above all its corners.
     corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]]

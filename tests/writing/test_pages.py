@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 from sample_pages import IMAGES, digit, texts, written
+from scipy import ndimage
 from scipy.interpolate import make_interp_spline
 from skimage import data as photos
 
 from knn_tui.core.settings import Source
 from knn_tui.reading.loading import load
 from knn_tui.workbench import Workbench
+from knn_tui.writing.ink import find_ink
 
 
 @pytest.mark.parametrize(
@@ -140,3 +142,5 @@ def test_a_bold_glyph_cropped_to_its_ink_is_not_rejected(knn, tmp_path, zoom):
     five[2:4, 2:] = five[6:8, :4] = 0
     Image.fromarray(255 - 255 * five.repeat(zoom, 0).repeat(zoom, 1)).save(tmp_path / "a.png")
     assert texts(knn, tmp_path / "a.png") == ["5"]
+    ink = find_ink(Image.open(tmp_path / "a.png")).cleaned
+    assert ndimage.label(ink)[1] == 1  # the strokes, not the two gaps between them

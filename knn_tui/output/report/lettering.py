@@ -52,7 +52,7 @@ def _families() -> list[str]:
 @cache
 def _characters_of(family: str) -> set[int]:
     try:
-        path = font_manager.findfont(font_manager.FontProperties([family]))
+        path = font_manager.findfont(font_manager.FontProperties(family=[family]))
         return set(font_manager.get_font(path).get_charmap())
     except OSError, RuntimeError:  # the font has been removed, or is damaged
         return set()
