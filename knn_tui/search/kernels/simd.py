@@ -62,6 +62,27 @@ class Emitter:
         )
         return self.lanes(alone, [0] * count)
 
+    def add_to(self, variable: Any, more: Any) -> None:
+        self.builder.store(self.builder.add(self.builder.load(variable), more), variable)
+
+    def widened_bytes(self, address: Any) -> Any:
+        """As many as fill a register at 16 bits each."""
+        narrow = self.load(address, I8, 2 * REGISTER)
+        return self.builder.zext(narrow, ir.VectorType(I16, 2 * REGISTER))
+
+    def pair_products(self, first: Any, second: Any) -> Any:
+        """Of 16-bit values, summed two by two, which processors have one instruction for."""
+        builder, wide = self.builder, ir.VectorType(I32, 2 * REGISTER)
+        each = builder.mul(builder.sext(first, wide), builder.sext(second, wide))
+        return builder.add(*(self.lanes(each, range(odd, 2 * REGISTER, 2)) for odd in range(2)))
+
+    def byte_sums(self, words: Any) -> Any:
+        """The sum of the four bytes in each word."""
+        builder, kind = self.builder, ir.VectorType(I16, 2 * REGISTER)
+        halves = builder.bitcast(words, kind)
+        pairs = builder.add(builder.and_(halves, kind(255)), builder.lshr(halves, kind(8)))
+        return self.pair_products(pairs, kind(1))
+
     def call(self, operation: str, *vectors: Any) -> Any:
         """One of LLVM's own, lane by lane."""
         kind = vectors[0].type

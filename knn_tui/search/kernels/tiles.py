@@ -5,6 +5,7 @@ samples tile by tile, and in each tile word by word, so that one load serves man
 """
 
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import numba
@@ -18,6 +19,7 @@ from knn_tui.search.kernels.compiling import aligned, kernel, use_widest_vectors
 from knn_tui.search.kernels.simd import I8, I16, I32, I64, REGISTER, Emitter
 
 QUERIES, SAMPLES = 4, 2 * REGISTER  # in a tile: eight registers of sums
+WORDS_PER_COUNT = 31  # so that a count of common bits fits a byte
 
 
 def as_bits(flat: Array) -> Array:
@@ -69,12 +71,34 @@ class _Tile:
     def __init__(self, emit: Emitter, kind: Any) -> None:
         self.emit, self.kind = emit, kind
         self.panel, self.tile, self.words, self.first = emit.arguments[:4]
-        self.sums = [[emit.variable(I32, REGISTER, 0) for _ in range(2)] for _ in range(QUERIES)]
+        self.sums = self._zeros()
 
     def query(self, number: int) -> Any:
         return self.emit.builder.add(self.first, I64(number))
 
     def add_words(self, start: Any, stop: Any) -> None:
+        if self.kind == numba.uint32:
+            self._add_bits(start, stop)
+        else:
+            self._accumulate(start, stop, self.sums, self.emit.pair_products)
+
+    def _add_bits(self, start: Any, stop: Any) -> None:
+        """Bits are counted byte by byte, which is what most processors do quickest."""
+        emit, builder, run = self.emit, self.emit.builder, I64(WORDS_PER_COUNT)
+
+        def common_bits(words: Any, samples: Any) -> Any:
+            both = builder.and_(words, samples)
+            counts = emit.call("ctpop", builder.bitcast(both, ir.VectorType(I8, 4 * REGISTER)))
+            return builder.bitcast(counts, both.type)
+
+        with cgutils.for_range_slice(builder, start, stop, run) as (first, _):
+            counts, last = self._zeros(), builder.add(first, run)
+            last = builder.select(builder.icmp_signed("<", last, stop), last, stop)
+            self._accumulate(first, last, counts, common_bits)
+            for count, total in zip(chain(*counts), chain(*self.sums), strict=True):
+                emit.add_to(total, emit.byte_sums(builder.load(count)))
+
+    def _accumulate(self, start: Any, stop: Any, into: list[list[Any]], product: Any) -> None:
         emit, builder = self.emit, self.emit.builder
         theirs = emit.address(self.panel, self.tile)
         mine = [emit.address(self.words, self.query(number)) for number in range(QUERIES)]
@@ -82,28 +106,21 @@ class _Tile:
         with cgutils.for_range(builder, stop, start) as loop:
             at = emit.past(theirs, builder.mul(loop.index, I64(2 * size)))
             halves = [self._samples(emit.past(at, half * size)) for half in range(2)]
-            for address, sums in zip(mine, self.sums, strict=True):
+            for address, sums in zip(mine, into, strict=True):
                 word = emit.load(emit.past(address, builder.mul(loop.index, I64(4))), I32)
                 for samples, total in zip(halves, sums, strict=True):
-                    product = self._product(emit.repeated(word, REGISTER), samples)
-                    builder.store(builder.add(builder.load(total), product), total)
+                    words = builder.bitcast(emit.repeated(word, REGISTER), samples.type)
+                    emit.add_to(total, product(words, samples))
+
+    def _zeros(self) -> list[list[Any]]:
+        return [[self.emit.variable(I32, REGISTER, 0) for _ in range(2)] for _ in range(QUERIES)]
 
     def _samples(self, address: Any) -> Any:
         if self.kind == numba.uint32:
             return self.emit.load(address, I32, REGISTER)
         if self.kind == numba.int16:
             return self.emit.load(address, I16, 2 * REGISTER)
-        narrow = self.emit.load(address, I8, 2 * REGISTER)
-        return self.emit.builder.zext(narrow, ir.VectorType(I16, 2 * REGISTER))
-
-    def _product(self, words: Any, samples: Any) -> Any:
-        """For pairs, this is the pattern that processors have one instruction for."""
-        emit, builder, wide = self.emit, self.emit.builder, ir.VectorType(I32, 2 * REGISTER)
-        if self.kind == numba.uint32:
-            return emit.call("ctpop", builder.and_(words, samples))
-        pairs = builder.bitcast(words, samples.type)
-        each = builder.mul(builder.sext(pairs, wide), builder.sext(samples, wide))
-        return builder.add(*(emit.lanes(each, range(odd, 2 * REGISTER, 2)) for odd in range(2)))
+        return self.emit.widened_bytes(address)
 
 
 @intrinsic
@@ -196,3 +213,21 @@ def find_near(
         return builder.load(passed)
 
     return numba.boolean(panel, tile, words, first, ends, norms, limits, out), generate
+
+
+@intrinsic
+def whole_registers_product(_typing: Any, mine: Any, theirs: Any) -> Any:
+    """Of two rows of bytes, up to the last multiple of SAMPLES. LLVM's own uses half a register."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        emit = Emitter(context, builder, signature, arguments)
+        length = builder.extract_value(emit.arguments[0].shape, 0)
+        total = emit.variable(I32, REGISTER, 0)
+        with cgutils.for_range(builder, builder.udiv(length, I64(SAMPLES))) as loop:
+            at = builder.mul(loop.index, I64(SAMPLES))
+            both = (emit.widened_bytes(emit.past(emit.address(row), at)) for row in emit.arguments)
+            emit.add_to(total, emit.pair_products(*both))
+        sums = builder.load(total)
+        return reduce(builder.add, (builder.extract_element(sums, I32(n)) for n in range(REGISTER)))
+
+    return numba.int32(mine, theirs), generate

@@ -22,11 +22,12 @@ from knn_tui.search.kernels.measures import (
     squared_reach,
     tanimoto,
 )
-from knn_tui.search.kernels.tiles import QUERIES, SAMPLES, find_near
+from knn_tui.search.kernels.tiles import QUERIES, SAMPLES, find_near, whole_registers_product
 from knn_tui.search.metrics.metric import Metric, Rows
 from knn_tui.search.pruning.ordering import similar_together
 from knn_tui.search.pruning.sketches import (
     FITTED,
+    HEAD,
     Sketcher,
     Sketches,
     for_queries,
@@ -54,6 +55,8 @@ class Screen:
         self._norms = np.ascontiguousarray(norms.transpose(0, 2, 1))
         starts = np.arange(0, len(order), BLOCK)
         sums = np.add.reduceat(sketches.leading[order], starts, dtype=np.float32)
+        heads = sketches.heads[order]
+        self._boxes = np.stack([end.reduceat(heads, starts) for end in (np.minimum, np.maximum)], 1)
         self._centres = sums / np.diff(starts, append=len(order))[:, None].astype(np.float32)
 
     @classmethod
@@ -93,8 +96,8 @@ class Screen:
         limits[: len(queries)] = _ANY
         mine, theirs = self._metric.multipliers(queries), self._rows
         _kernel_for(mine.dtype.char + theirs.vectors.dtype.char)(
-            (self._panel, sketches.ends, self._norms, self._places, blocks),
-            (words, sketches.norms, limits, np.empty(QUERIES, np.int64)),
+            (self._panel, sketches.ends, self._norms, self._places, self._boxes, blocks),
+            (words, sketches.heads, sketches.norms, limits, np.empty(QUERIES, np.int64)),
             (mine, queries.norms, theirs.vectors, theirs.norms, bound.measure),
             scale,
             (own, keys, rows),
@@ -102,13 +105,12 @@ class Screen:
 
 
 @inlined
-def _key(measure: int, total: float, own: float, other: float, are_reals: bool) -> float:
+def _key(measure: int, total: float, own: float, other: float) -> float:
+    """From the product of two samples, or from the sum of their absolute differences."""
     if measure == COSINE:
         return cosine(total, own, other)
     if measure == TANIMOTO:
         return tanimoto(total, own, other)
-    if are_reals:
-        return settled(total)
     return total if measure == ABSOLUTES else own + other - 2 * total
 
 
@@ -128,7 +130,8 @@ def _byte_sum(mine: Array, theirs: Array, measure: int) -> float:
         for at in range(len(mine)):
             total = np.int32(total + abs(np.int32(np.int32(mine[at]) - np.int32(theirs[at]))))
     else:
-        for at in range(len(mine)):
+        total = whole_registers_product(mine, theirs)
+        for at in range(len(mine) - len(mine) % SAMPLES, len(mine)):
             total = np.int32(total + np.int32(mine[at]) * np.int32(theirs[at]))
     return float(total)
 
@@ -148,10 +151,19 @@ _quick_sum = kernel(_real_sum, name="in any order", any_order=True)
 
 
 @inlined
-def _least_squares(mine: Array, theirs: Array) -> float:
-    """A sum of squares in single precision, less all that rounding can have added to it."""
-    rough, length = _quick_sum(mine, theirs, True, np.float32(0)), len(mine) + 4
-    return rough * (1 - 2e-7 * length) - 1e-37 * length if rough < np.inf else 0.0
+def _squares(mine: Array, theirs: Array, worst: float, are_singles: bool) -> float:
+    """Just the key that brute force gives, or else anything over `worst`."""
+    length = len(mine) + 4
+    if are_singles:  # twice as quick, and most pairs get no further
+        rough = _quick_sum(mine, theirs, True, np.float32(0))
+        if worst < rough * (1 - 2e-7 * length) - 1e-37 * length < np.inf:
+            return np.inf
+    # The order of a sum hardly ever shows in the bits that a key keeps.
+    total, error = _quick_sum(mine, theirs, True, 0.0), 3e-16 * length
+    key = settled(total * (1 - error))
+    if key > worst or key == settled(total * (1 + error)):
+        return key
+    return settled(_ordered_sum(mine, theirs, True, 0.0))
 
 
 @inlined
@@ -161,6 +173,19 @@ def _tighten(limits: Array, lengths: Array, reach: float, scale: Any) -> None:
     reach = (np.sqrt(max(reach * factor, 0.0)) + slack) ** 2 + squared_slack
     for stage in range(len(limits)):
         limits[stage] = max(np.ceil(lengths[stage] - reach), _ANY)
+
+
+@inlined
+def _may_reach(box: Array, heads: Array, lengths: Array, limits: Array, first: int) -> bool:
+    """Whether a sketch in the box could pass the first stage for any query of a tile."""
+    for q in range(first, min(first + QUERIES, len(heads))):
+        total = 0
+        for at in range(HEAD):
+            apart = max(box[0, at] - heads[q, at], heads[q, at] - box[1, at], 0)
+            total += apart * apart
+        if total <= lengths[q, 0] - limits[q, 0]:
+            return True
+    return False
 
 
 @cache
@@ -175,17 +200,14 @@ def _kernel_for(types: str) -> Any:
         mine, my_norms, theirs, their_norms, measure = exact
         own, other = float(my_norms[q]), float(their_norms[row])
         if are_bits:
-            total = _common_bits(mine[q], theirs[row])
-        elif are_bytes:
-            total = _byte_sum(mine[q], theirs[row], measure)
-        elif are_singles and measure == SQUARES:
-            total = _least_squares(mine[q], theirs[row])
-        else:
-            total = _quick_sum(mine[q], theirs[row], are_reals and measure == SQUARES, 0.0)
-        key = _key(measure, total, own, other, are_reals)
-        if are_reals and key <= worst + 1e-9 * (abs(worst) + (measure != SQUARES)):
-            total = _ordered_sum(mine[q], theirs[row], measure == SQUARES, 0.0)
-            return _key(measure, total, own, other, are_reals)
+            return _key(measure, _common_bits(mine[q], theirs[row]), own, other)
+        if are_bytes:
+            return _key(measure, _byte_sum(mine[q], theirs[row], measure), own, other)
+        if are_reals and measure == SQUARES:
+            return _squares(mine[q], theirs[row], worst, are_singles)
+        key = _key(measure, _quick_sum(mine[q], theirs[row], False, 0.0), own, other)
+        if are_reals and key <= worst + 1e-9 * (abs(worst) + 1):
+            return _key(measure, _ordered_sum(mine[q], theirs[row], False, 0.0), own, other)
         return key
 
     @inlined
@@ -204,10 +226,13 @@ def _kernel_for(types: str) -> Any:
 
     def search(samples: Any, queries: Any, exact: Any, scale: Any, heaps: Any) -> None:
         use_widest_vectors()
-        (panel, ends, norms, places, blocks), (words, lengths, limits, masks) = samples, queries
+        panel, ends, norms, places, boxes, blocks = samples
+        words, heads, lengths, limits, masks = queries
         per_block, keys, measure = BLOCK // SAMPLES, heaps[1], exact[4]
         for block in blocks:
             for first in range(0, len(words), QUERIES):
+                if not (are_bits or _may_reach(boxes[block], heads, lengths, limits, first)):
+                    continue
                 for tile in range(block * per_block, min((block + 1) * per_block, len(panel))):
                     if not find_near(panel, tile, words, first, ends, norms, limits, masks):
                         continue

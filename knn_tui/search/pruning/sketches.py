@@ -17,9 +17,11 @@ from knn_tui.search.kernels.compiling import kernel, use_widest_vectors
 
 STAGES = (8, 16, 32, 48, 64, 96, 128)  # words up to the end of each
 LENGTH = 16_000  # of the longest sketch, so that squared distances fit 31 bits
-LEADING = 14
+HEAD, LEADING = 2 * STAGES[0], 14  # the values of the first stage, and its components
 FITTED, PROBES = 1280, 256  # points
 WORTHWHILE, ENOUGH = 0.08, 0.015  # shares of the pairs that the bound lets through
+LONG_ROW = 1024  # bytes; a longer one takes longer to compare, so fewer should get that far
+BIT_STAGES = (0.35, 0.6, 1)  # shares of the words
 
 
 class Sketches(NamedTuple):
@@ -34,6 +36,10 @@ class Sketches(NamedTuple):
         if head.dtype == np.int16:
             return head
         return np.bitwise_count(np.ascontiguousarray(head).view(np.uint16)).astype(np.int16)
+
+    @property
+    def heads(self) -> Array:
+        return np.ascontiguousarray(self.vectors[:, :HEAD])
 
     def take(self, rows: Array) -> Sketches:
         return Sketches(self.vectors[rows], self.norms[rows], self.ends)
@@ -62,7 +68,8 @@ class Sketcher:
         passing = _shares_passing(probes, axes)
         if passing[-1] > WORTHWHILE:
             return None
-        stages = next((n for n, share in enumerate(passing, 1) if share <= ENOUGH), len(passing))
+        enough = ENOUGH / max(points[0].nbytes / LONG_ROW, 1)
+        stages = next((n for n, share in enumerate(passing, 1) if share <= enough), len(passing))
         centre = centre.astype(precision)
         return cls(
             centre, np.ascontiguousarray(axes[:, : _components(stages)]), LENGTH / longest, stages
@@ -100,7 +107,7 @@ def telling_first(words: Array) -> Array:
 def of_bits(words: Array, order: Array) -> Sketches:
     """Bits need no shortening: each stage just takes in more of their words."""
     vectors = np.take(words, order, axis=1)
-    ends = np.unique(np.ceil(np.array([0.35, 0.6, 1]) * len(order)).astype(int))
+    ends = np.unique(np.ceil(np.array(BIT_STAGES) * len(order)).astype(int))
     counts = np.bitwise_count(vectors)
     return Sketches(
         vectors,
