@@ -27,7 +27,6 @@ from knn_tui.search.metrics.metric import Metric, Rows
 from knn_tui.search.pruning.ordering import similar_together
 from knn_tui.search.pruning.sketches import (
     FITTED,
-    HEAD,
     Sketcher,
     Sketches,
     for_queries,
@@ -54,7 +53,7 @@ class Screen:
         norms = sketches.norms[self._places].reshape(len(self._panel), SAMPLES, -1)
         self._norms = np.ascontiguousarray(norms.transpose(0, 2, 1))
         starts = np.arange(0, len(order), BLOCK)
-        sums = np.add.reduceat(sketches.leading[order], starts, dtype=np.float32)
+        sums = np.add.reduceat(sketches.heads[order], starts, dtype=np.float32)
         heads = sketches.heads[order]
         self._boxes = np.stack([end.reduceat(heads, starts) for end in (np.minimum, np.maximum)], 1)
         self._centres = sums / np.diff(starts, append=len(order))[:, None].astype(np.float32)
@@ -76,7 +75,7 @@ class Screen:
         return self._sketcher(len(rows), lambda part: self._metric.points(rows[part]))
 
     def order_of(self, sketches: Sketches, leaf: int = QUERIES) -> Array:
-        return similar_together(sketches.leading, leaf)
+        return similar_together(sketches.heads, leaf)
 
     def search(
         self, queries: Rows, sketches: Sketches, own: Array, keys: Array, rows: Array
@@ -84,7 +83,7 @@ class Screen:
         """Fill the heaps of some similar queries. The nearest blocks come first, and set limits."""
         bound, sketcher = self._metric.bound, self._sketcher
         assert bound
-        centre = sketches.leading.mean(axis=0, dtype=np.float32)
+        centre = sketches.heads.mean(axis=0, dtype=np.float32)
         blocks = np.argsort(np.square(self._centres - centre).sum(axis=1))
         vectors, scale = sketches.vectors, (1.0, 0.0, 0.5)
         if sketcher:
@@ -179,10 +178,10 @@ def _tighten(limits: Array, lengths: Array, reach: float, scale: Any) -> None:
 def _may_reach(box: Array, heads: Array, lengths: Array, limits: Array, first: int) -> bool:
     """Whether a sketch in the box could pass the first stage for any query of a tile."""
     for q in range(first, min(first + QUERIES, len(heads))):
-        total = 0
-        for at in range(HEAD):
-            apart = max(box[0, at] - heads[q, at], heads[q, at] - box[1, at], 0)
-            total += apart * apart
+        total = np.int32(0)
+        for at in range(heads.shape[1]):
+            apart = np.int32(heads[q, at] - min(max(heads[q, at], box[0, at]), box[1, at]))
+            total = np.int32(total + apart * apart)
         if total <= lengths[q, 0] - limits[q, 0]:
             return True
     return False

@@ -17,11 +17,11 @@ from knn_tui.search.kernels.compiling import kernel, use_widest_vectors
 
 STAGES = (8, 16, 32, 48, 64, 96, 128)  # words up to the end of each
 LENGTH = 16_000  # of the longest sketch, so that squared distances fit 31 bits
-HEAD, LEADING = 2 * STAGES[0], 14  # the values of the first stage, and its components
+HEAD = 2 * STAGES[0]  # the values of the first stage
 FITTED, PROBES = 1280, 256  # points
 WORTHWHILE, ENOUGH = 0.08, 0.015  # shares of the pairs that the bound lets through
 LONG_ROW = 1024  # bytes; a longer one takes longer to compare, so fewer should get that far
-BIT_STAGES = (0.35, 0.6, 1)  # shares of the words
+BIT_STAGES = (0.3, 0.5, 0.7, 1)  # shares of the words
 
 
 class Sketches(NamedTuple):
@@ -30,16 +30,15 @@ class Sketches(NamedTuple):
     ends: Array  # the words up to the end of each stage
 
     @property
-    def leading(self) -> Array:
-        """A few numbers by which similar ones can be put together."""
-        head = self.vectors[:, :LEADING]
+    def heads(self) -> Array:
+        """A few numbers by which similar ones are put together.
+
+        They are the first stage or, of bits, the count in each half of the first words.
+        """
+        head = np.ascontiguousarray(self.vectors[:, :HEAD])
         if head.dtype == np.int16:
             return head
-        return np.bitwise_count(np.ascontiguousarray(head).view(np.uint16)).astype(np.int16)
-
-    @property
-    def heads(self) -> Array:
-        return np.ascontiguousarray(self.vectors[:, :HEAD])
+        return np.bitwise_count(head.view(np.uint16)).astype(np.int16)
 
     def take(self, rows: Array) -> Sketches:
         return Sketches(self.vectors[rows], self.norms[rows], self.ends)
