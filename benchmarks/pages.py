@@ -22,7 +22,7 @@ from knn_tui.analysis.readings import readings
 from knn_tui.core.cache import Cache
 from knn_tui.core.progress import thread_count
 from knn_tui.core.settings import Settings, Source
-from knn_tui.reading import pages, picture_files
+from knn_tui.reading import pages
 from knn_tui.workbench import Workbench
 from knn_tui.writing import judging
 from knn_tui.writing.spelling import is_read
@@ -39,7 +39,7 @@ print(json.dumps({name: "".join(texts or ()) for name, texts in found.items()}))
 
 
 def ours(source: Source) -> dict[str, str]:
-    pages._cut_before, picture_files._normalised_before = Cache(1), Cache(1)
+    pages._cut_before, pages._normalised_before = Cache(1), Cache(1)
     judging._judges = Cache(1)
     result = Workbench.open(replace(source, no_edits=True)).evaluate(Settings())
     return {each.name: each.text for each in readings(result)}

@@ -22,6 +22,9 @@ class Cache:
     def get[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         return self.renew(key, lambda known: compute() if known is None else known)
 
+    def put(self, key: Hashable, value: object) -> None:
+        self.renew(key, lambda _: value)
+
     def renew[T](self, key: Hashable, compute: Callable[[Any], T]) -> T:
         """Replace the value, given the one that is known or None. The least used are forgotten."""
         with self._turn(key):

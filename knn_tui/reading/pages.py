@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from knn_tui.core.cache import Cache
 from knn_tui.core.dataset import Array, Dataset, objects
+from knn_tui.core.progress import in_parallel
+from knn_tui.core.workers import InWorkers
 from knn_tui.files.decoders import pictures
 from knn_tui.files.sources import File
 from knn_tui.reading.joins import Keys
@@ -21,13 +22,14 @@ from knn_tui.writing.conforming import conformed
 from knn_tui.writing.fitting import GlyphStyle
 from knn_tui.writing.judging import fitted, judge_for
 from knn_tui.writing.layouts import Whole
+from knn_tui.writing.normalising import Normaliser
 from knn_tui.writing.page_ink import LONGEST
 from knn_tui.writing.page_reading import (
     Decoder,
-    are_plainly_glyphs,
     page_in,
     page_of_marks,
     pages_in,
+    plain_glyphs,
     written_pages,
 )
 from knn_tui.writing.pages import Page, Place
@@ -35,7 +37,7 @@ from knn_tui.writing.readers import digit_reader
 
 ICON = 48  # pixels: a picture that is no larger, and not wide, has room for just one glyph
 
-_cut_before = Cache(100_000)
+_cut_before, _normalised_before = Cache(100_000), Cache(100_000)
 
 
 class Glyphs(NamedTuple):
@@ -47,15 +49,16 @@ class Glyphs(NamedTuple):
 def with_pages_cut(read: ReadSet, texts: list[Transcript | None], train: Dataset | None) -> ReadSet:
     """With a sample for each glyph of a picture that has several, labelled by any text."""
     whole, layout, labels = read.data, read.layouts[0], read.labels
-    data, sources, notes = _glyphs(whole, texts, train)
-    if _are_serial_numbers(texts, data, sources):
+    pages = _pages(whole, texts, train)
+    if _are_serial_numbers(texts, pages):
         is_named = [bool(text and text.source == BY_NAME) for text in texts]
         texts = [None if named else text for named, text in zip(is_named, texts, strict=True)]
         whole, labels = replace(whole, labels=np.full(len(whole), None)), None
-        data, sources, notes = _glyphs(whole, texts, train)
+        pages = _pages(whole, texts, train)
         layout = replace(
             layout, labels=Decision("none", "few names fit their pictures", "--labels")
         )
+    data, sources, notes = _glyphs(whole, texts, pages, train)
     cut = set(sources[[data.on_a_page(row) for row in range(len(data))]].tolist())
     if cut:
         glyphs = len(data) - len(whole) + len(cut)
@@ -88,30 +91,36 @@ def with_pages_cut(read: ReadSet, texts: list[Transcript | None], train: Dataset
     )
 
 
-def _are_serial_numbers(texts: Sequence[Transcript | None], data: Dataset, sources: Array) -> bool:
+def _are_serial_numbers(texts: Sequence[Transcript | None], pages: dict[int, Page]) -> bool:
     """Whether most pictures are named by numbers, and most of those have other counts of glyphs."""
-    counts = np.bincount(sources, minlength=len(texts))
+    counts = {row: len(page.glyphs) for row, page in pages.items()}
     fits = [
-        len(text.content) == counts[at]
-        for at, text in enumerate(texts)
+        len(text.content) == (counts.get(row) or 1)
+        for row, text in enumerate(texts)
         if text and text.source == BY_NAME
     ]
-    are_pages = any(data.places)
-    return are_pages and len(fits) > max(4, len(texts) / 2) and 2 * sum(fits) < len(fits)
+    return bool(pages) and len(fits) > max(4, len(texts) / 2) and 2 * sum(fits) < len(fits)
 
 
-def _glyphs(data: Dataset, texts: Sequence[Transcript | None], train: Dataset | None) -> Glyphs:
-    """Cut those of the whole pictures in `data` that hold several glyphs.
+def _pages(
+    data: Dataset, texts: Sequence[Transcript | None], train: Dataset | None
+) -> dict[int, Page]:
+    """By their rows, those of the whole pictures in `data` that are not just one glyph.
 
     Without a training set, as for that set itself, only a picture with a text is cut.
     """
     rows = [row for row, file in enumerate(data.files) if file and (train or texts[row])]
-
     if train:
         found = pages_of(list(data.files[rows]), train)
     else:
         found = [_training_page(data.files[row], texts[row]) for row in rows]
-    pages = {row: page for row, page in zip(rows, found, strict=True) if page}
+    return {row: page for row, page in zip(rows, found, strict=True) if page}
+
+
+def _glyphs(
+    data: Dataset, texts: Sequence[Transcript | None], pages: dict[int, Page], train: Dataset | None
+) -> Glyphs:
+    """The samples of `data`, with each page's glyphs in its place."""
     parts, labels, notes = [], data.labels.copy(), {}
     for row, (name, text) in enumerate(zip(data.names, texts, strict=True)):
         if row in pages:
@@ -147,8 +156,10 @@ def pages_of(files: list[File], train: Dataset) -> list[Page | None]:
     judge = judge_for(train)
     new = [file for file in files if _has_room(file) and (file.digest, judge) not in _cut_before]
     small = [file for file in new if max(file.size) <= plain.LARGEST]
-    is_one = are_plainly_glyphs(list(map(decoder_for, small)), judge)
-    found: dict[File, Page | Whole] = dict.fromkeys(compress(small, is_one), Whole.ONE_GLYPH)
+    found: dict[File, Page | Whole] = {}
+    for at, pixels in plain_glyphs(list(map(decoder_for, small)), judge).items():
+        found[small[at]] = Whole.ONE_GLYPH
+        _normalised_before.put((small[at].digest, GlyphStyle.of(train)), pixels)
     rest = [file for file in new if file not in found]
     found |= zip(rest, pages_in(list(map(decoder_for, rest)), train), strict=True)
 
@@ -163,6 +174,31 @@ def pages_of(files: list[File], train: Dataset) -> list[Page | None]:
         return page if isinstance(page, Page) else Page(())
 
     return list(map(page_of, files))
+
+
+def normalised(files: list[File], like: Dataset | None, will_be_cut: bool) -> Dataset:
+    """A picture of several glyphs only holds their place, so its own pixels are left blank."""
+    normaliser = Normaliser(like)
+    pages = pages_of(files, like) if like and will_be_cut else [None] * len(files)
+    cut = {file for file, page in zip(files, pages, strict=True) if page and page.glyphs}
+
+    def one(file: File) -> Array:
+        """Remembered, so that when one file of a set changes, only that one costs time."""
+        if file in cut:
+            return np.zeros(normaliser.style.shape, np.uint8)
+        opened = None if file.digest else pictures.opened(file)
+        return _normalised_before.get(
+            (file.digest, normaliser.style),
+            lambda: pixels_of(pictures.decode(file, pictures.DETAIL, opened)),
+        )
+
+    def work(part: slice) -> list[Array]:
+        return [one(file) for file in files[part]]
+
+    with InWorkers(normaliser.pixels, len(files) - len(cut)) as pixels_of:
+        parts = in_parallel("normalising", len(files), 4 + len(files) // 200, work)
+    data = Dataset.of_pictures(np.concatenate(parts), normaliser.style.full)
+    return replace(data, files=objects(files))
 
 
 def _training_page(file: File, text: Transcript | None) -> Page | None:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_tui.core.cache import Cache
 from knn_tui.core.dataset import Array, Dataset, objects, requantised, rims, some_rows
 from knn_tui.core.progress import in_parallel, report
 from knn_tui.files.decoders import pictures
@@ -28,7 +27,6 @@ PREPARED_SIDE = 64  # larger writing is never taken for a ready-made data set
 SHRUNK = (32, 32)  # what photos are resized to, if they are large or of mixed sizes
 CLASSIC_INK = 170  # the tutorial's rule: a pixel with R + G + B up to this is ink
 LOOKED_AT = 25  # training pictures that decide whether the set is writing
-_normalised_before = Cache(5000)
 
 
 class Prepared(NamedTuple):
@@ -60,6 +58,11 @@ class _Bitmap:
     is_inverted: bool
     opened: Any = None
 
+    @property
+    def is_small(self) -> bool:
+        """Whether it could be writing that has been prepared already."""
+        return bool(self.full) or max(self.size) <= PREPARED_SIDE
+
     @cached_property
     def values(self) -> Array:
         """(height, width, 1 or 3)"""
@@ -80,15 +83,17 @@ def prepare(files: list[File], like: Dataset | None, request: Request) -> Prepar
     if source.raw:
         return _raw(files, like, request.storage)
 
-    bitmaps = [_bitmap(file, at, len(files)) for at, file in enumerate(files)]
     if source.writing:
-        is_writing, groups = True, []
+        is_writing, bitmaps, groups = True, _bitmaps(files), []
     elif like:
-        is_writing = request.storage.was_normalised or holds_writing(like)
+        is_writing, bitmaps = request.storage.was_normalised or holds_writing(like), _bitmaps(files)
         groups = _like_training(bitmaps, like, is_writing, request.storage)
     else:
         some = [files[row] for row in some_rows(len(files), LOOKED_AT)]
         is_writing = are_writing([pictures.thumbnail(file, SIDE) for file in some])
+        # Scans will all be normalised, and need not be opened before that as well.
+        are_scans = is_writing and not any(each and each.is_small for each in _bitmaps(some))
+        bitmaps = [] if are_scans and not source.sampled else _bitmaps(files)
         groups = _ready_made(bitmaps, is_writing)
     parts, ink = [], None
     for rows in groups:
@@ -123,6 +128,10 @@ def previews(files: list[File]) -> Dataset:
     """Small copies of pictures that are otherwise left undecoded."""
     data = _shrunk(files, None)
     return data if data.coloured else each_with_high_ink(data, None)[0]
+
+
+def _bitmaps(files: list[File]) -> list[_Bitmap | None]:
+    return [_bitmap(file, at, len(files)) for at, file in enumerate(files)]
 
 
 def _bitmap(file: File, done: int, total: int) -> _Bitmap | None:
@@ -215,29 +224,9 @@ def on_coarsest_scale(data: Dataset) -> Dataset:
 
 
 def _normalised(files: list[File], like: Dataset | None, will_be_cut: bool) -> Dataset:
-    """A picture of several glyphs only holds their place, so its own pixels are left blank."""
-    from knn_tui.reading.pages import pages_of  # imports SciPy
-    from knn_tui.writing.normalising import Normaliser
+    from knn_tui.reading.pages import normalised  # imports SciPy
 
-    normalise = Normaliser(like)
-    pages = pages_of(files, like) if like and will_be_cut else [None] * len(files)
-    cut = {file for file, page in zip(files, pages, strict=True) if page and page.glyphs}
-
-    def one(file: File) -> Array:
-        """Remembered, so that when one file of a set changes, only that one costs time."""
-        if file in cut:
-            return np.zeros(normalise.style.shape, np.uint8)
-        opened = pictures.opened(file)
-        return _normalised_before.get(
-            (file.digest, normalise.style),
-            lambda: normalise(pictures.decode(file, pictures.DETAIL, opened))[1].pixels,
-        )
-
-    def work(part: slice) -> list[Array]:
-        return [one(file) for file in files[part]]
-
-    fitted = np.concatenate(in_parallel("normalising", len(files), 4 + len(files) // 200, work))
-    return replace(Dataset.of_pictures(fitted, normalise.style.full), files=objects(files))
+    return normalised(files, like, will_be_cut)
 
 
 def _some_normalised(files: list[File], like: Dataset | None) -> Dataset:

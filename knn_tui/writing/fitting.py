@@ -96,7 +96,7 @@ def _evened(cropped: Array, style: GlyphStyle) -> Array:
     have = stroke_width(mask)
     # Growing the strokes grows the digit too, and the width is a share of the grown digit.
     growth = (style.stroke * CANVAS - have) / (1 - style.stroke) / 2
-    mask = framed(mask, int(np.clip(growth, 0, CANVAS // 6)) + 1)
+    mask = framed(mask, min(max(int(growth), 0), CANVAS // 6) + 1)
     if growth > 0:
         mask = squared_distances(mask, int(growth) + 1) <= growth**2
     else:

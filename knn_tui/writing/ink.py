@@ -12,7 +12,7 @@ from knn_tui.writing.margins import with_standard_margin
 from knn_tui.writing.masks import EIGHT_WAYS, bounds, thickness
 from knn_tui.writing.page_ink import glyph_ink
 from knn_tui.writing.paper import LARGEST, to_working_size, within_outline, without_transparency
-from knn_tui.writing.plain import INK, plain_ink
+from knn_tui.writing.plain import INK, PlainInk, plain_ink
 from knn_tui.writing.specks import without_specks
 
 
@@ -26,12 +26,12 @@ class Ink:
 
 def find_ink(picture: Image.Image) -> Ink:
     """`picture` is L, RGB or RGBA."""
-    if quick := _plainly(picture):
-        return quick
+    if plain := plain_ink(picture):
+        return ink_of_plain(plain)
     given = without_transparency(picture)
     picture = with_standard_margin(given)
-    if quick := _plainly(picture):  # so that a tight crop gives just the same
-        return quick
+    if plain := plain_ink(picture):  # so that a tight crop gives just the same
+        return ink_of_plain(plain)
     ink = _find(picture)
     if not ink.cleaned.any():  # what was taken for a sheet may be a glyph with a filled loop
         picture, ink = given, _find(given)
@@ -52,12 +52,9 @@ def find_ink(picture: Image.Image) -> Ink:
     return replace(ink, original=original)
 
 
-def _plainly(picture: Image.Image) -> Ink | None:
-    if not (plain := plain_ink(picture)):
-        return None
+def ink_of_plain(plain: PlainInk) -> Ink:
     cleaned = without_specks(plain.mask) if plain.marks > 1 else plain.mask
-    original = np.asarray(picture.convert("L")) / np.float32(255)
-    return Ink(original, plain.contrast, plain.mask, _smoothed(cleaned, plain.contrast))
+    return Ink(plain.grey / 255, plain.contrast, plain.mask, _smoothed(cleaned, plain.contrast))
 
 
 def _smoothed(mask: Array, contrast: Array) -> Array:

@@ -101,3 +101,16 @@ def _runs(marks: list[Mark], contrast: Array, in_words: bool) -> list[list[Run]]
 def _turned(mask: Array, degrees: float) -> Array:
     picture = Image.fromarray(mask.astype(np.float32))
     return np.asarray(picture.rotate(degrees, Image.Resampling.BILINEAR, expand=True))
+
+
+def layout_of_writing(picture: Image.Image, in_words: bool) -> Layout:
+    """Of a picture that is known to be writing."""
+    ink = page_ink(picture)
+    return written_layout(ink, marks_in(ink.mask), in_words=in_words)
+
+
+def inked_strips(picture: Image.Image) -> list[tuple[int, Strip]]:
+    """For each line, the area of its ink and its strip."""
+    ink = page_ink(picture)
+    lines = in_lines(marks_in(ink.mask))
+    return [(sum(mark.area for mark in line), strip_of(line, ink.contrast)) for line in lines]

@@ -94,9 +94,14 @@ def _sampled(picture: Image.Image) -> Array:
     return np.asarray(picture.resize((width, height), Image.Resampling.NEAREST))
 
 
+def _apart(colours: Array, colour: Colour) -> Array:
+    """In the channel that differs most."""
+    red, green, blue = (np.abs(colours[..., at] - np.int16(colour[at])) for at in range(3))
+    return np.maximum(np.maximum(red, green), blue)
+
+
 def _is_like(colours: Array, colour: Colour) -> Array:
-    red, green, blue = (np.abs(colours[..., at] - np.int16(colour[at])) < ALIKE for at in range(3))
-    return red & green & blue
+    return _apart(colours, colour) < ALIKE
 
 
 def _share_like(picture: Image.Image, colour: Colour) -> float:
@@ -125,7 +130,7 @@ def _paper_of(picture: Image.Image) -> Colour | None:
     pixels, colours = _sampled(picture), _commonest(picture)
     if _is_stroke(picture):
         return (255,) * 3 if sum(colours[0]) < 384 else (0,) * 3
-    if (pixels == colours[0]).all(axis=2).mean() < PLAIN or _is_like(pixels, colours[0]).all():
+    if np.mean(_apart(pixels, colours[0]) == 0) < PLAIN or _is_like(pixels, colours[0]).all():
         return None
     # In a tight crop the ink touches all four sides, which cuts the paper into pieces.
     for colour in colours:
@@ -147,11 +152,10 @@ def _spans(mask: Array) -> bool:
 
 def _is_writing_on(picture: Image.Image, paper: Colour) -> bool:
     """Whether all that is not paper is strokes, rather than a desk, a shadow or a ruling."""
-    pixels = _sampled(picture)
-    marks = ~_is_like(pixels, paper)
-    if not marks.any() or (pixels == paper).all(axis=2).mean() < PLAIN:
+    contrast = _apart(_sampled(picture), paper)
+    marks = contrast >= ALIKE
+    if not marks.any() or np.mean(contrast == 0) < PLAIN:
         return False
-    contrast = np.abs(pixels - np.array(paper)).max(axis=2).astype(np.float32)
     if min(picture.size) > SIDE / 4 and is_ruled(contrast):
         return False
     size, widest = max(marks.shape), thickness(marks)

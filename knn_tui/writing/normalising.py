@@ -7,7 +7,8 @@ from PIL import Image
 
 from knn_tui.core.dataset import Array, Dataset
 from knn_tui.writing.fitting import Fitted, GlyphStyle, fit
-from knn_tui.writing.ink import Ink, find_ink
+from knn_tui.writing.ink import Ink, find_ink, ink_of_plain
+from knn_tui.writing.plain import plain_ink
 
 
 class Normaliser:
@@ -17,6 +18,16 @@ class Normaliser:
     def __call__(self, picture: Image.Image) -> tuple[Ink, Fitted]:
         ink = find_ink(picture)
         return ink, fit(ink.cleaned, self.style)
+
+    def pixels(self, picture: Image.Image) -> Array:
+        return self(picture)[1].pixels
+
+    def pixels_if_lone(self, picture: Image.Image) -> Array | None:
+        """The same, but only for a picture that plainly has one mark and nothing else."""
+        plain = plain_ink(picture)
+        if not plain or plain.marks > 1:
+            return None
+        return fit(ink_of_plain(plain).cleaned, self.style).pixels
 
     def stages(self, picture: Image.Image) -> dict[str, Array]:
         """Each named stage, from 0 to 1."""
@@ -38,5 +49,5 @@ class Normaliser:
 
     def samples(self, greys: Dataset) -> Dataset:
         """Normalise grey pictures that are already in memory."""
-        pixels = np.array([self(Image.fromarray(grey))[1].pixels for grey in greys.ink])
+        pixels = np.array([self.pixels(Image.fromarray(grey)) for grey in greys.ink])
         return replace(greys, pictures=pixels, full=self.style.full)

@@ -98,20 +98,19 @@ def _dark_on_light(picture: Image.Image, size: tuple[int, ...]) -> Array:
     """The brightness or, if the ink stands out much more in it, one colour; inverted if need be."""
     step = max(1, min(max(picture.size) // 400, min(picture.size) // 20))
     small = picture.reduce(step)
-    channels = np.atleast_3d(np.asarray(small.convert("L"), np.float32))
-    if small.mode == "RGB":
-        channels = np.dstack([channels, np.asarray(small)])
-    reach = _reach(channels.shape[:2])
-    apart = channels - ndimage.uniform_filter(channels, (reach, reach, 1))
+    colours = small.split() if small.mode == "RGB" else ()
+    channels = np.array([small.convert("L"), *colours], np.float32)
+    reach = _reach(channels.shape[1:])
+    apart = channels - ndimage.uniform_filter(channels, (1, reach, reach))
     cubes = apart * apart * apart
-    strengths = np.abs(cubes).mean(axis=(0, 1))
+    strengths = np.abs(cubes).mean(axis=(1, 2))
     best = int(np.argmax([1.4**3 * strengths[0], *strengths[1:]]))
     grey = picture.getchannel(best - 1) if best else picture.convert("L")
     shade = np.asarray(
         grey.resize((size[0], size[1]), Image.Resampling.BICUBIC, reducing_gap=2), np.float32
     )
     # Ink covers less than paper does, so it lies farther from their mean.
-    return 255 - shade if cubes[..., best].mean() > 0 else shade
+    return 255 - shade if cubes[best].mean() > 0 else shade
 
 
 def _reach(shape: tuple[int, ...]) -> int:

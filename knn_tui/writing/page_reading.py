@@ -1,7 +1,8 @@
 """Cut pictures into glyphs, by reading them. Many are read at once, since that is far quicker."""
 
 from collections.abc import Callable, Sequence
-from itertools import count, pairwise
+from functools import partial
+from itertools import compress, count, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -10,16 +11,27 @@ from PIL import Image
 
 from knn_tui.core.dataset import Array, Dataset, some_rows
 from knn_tui.core.progress import in_parallel
+from knn_tui.core.workers import InWorkers
+from knn_tui.writing.conforming import conformed
 from knn_tui.writing.judging import Judge, judge_for
-from knn_tui.writing.layouts import FEW, ROUGH, Layout, Run, Whole, layout_of, written_layout
+from knn_tui.writing.layouts import (
+    FEW,
+    ROUGH,
+    Layout,
+    Run,
+    Whole,
+    inked_strips,
+    layout_of,
+    layout_of_writing,
+)
 from knn_tui.writing.lines import Mark, in_lines, marks_in, with_stacks_joined
+from knn_tui.writing.normalising import Normaliser
 from knn_tui.writing.page_ink import page_ink
 from knn_tui.writing.pages import Guess, Page
-from knn_tui.writing.plain import plain_ink
 from knn_tui.writing.reader import Reader, Word
 from knn_tui.writing.readers import reader_for
 from knn_tui.writing.strips import Strip
-from knn_tui.writing.words import glyphs_in, strip_of
+from knn_tui.writing.words import glyphs_in
 
 PLAINLY = 0.75  # a lone mark that is no farther than this is one glyph, without being read
 FAMILIAR = 0.88  # marks that are no farther than this together may well be one glyph
@@ -49,7 +61,7 @@ class _Glyph(NamedTuple):
 def pages_in(decoders: Sequence[Decoder], train: Dataset) -> list[Page | Whole]:
     """For a training set of single glyphs, which also judges what is writing at all."""
     judge = judge_for(train)
-    layouts = _each(decoders, lambda picture: layout_of(picture, judge.most_tangled))
+    layouts = _each(decoders, partial(layout_of, most_tangled=judge.most_tangled))
     found = [each for each in layouts if isinstance(each, Layout)]
     cuts = iter(_read(found, reader_for(train), signs_are_glyphs=False) if found else [])
     return [
@@ -61,17 +73,16 @@ def page_in(picture: Image.Image, train: Dataset) -> Page | Whole:
     return pages_in([lambda: picture], train)[0]
 
 
-def are_plainly_glyphs(decoders: Sequence[Decoder], judge: Judge) -> Array:
-    """Whether each picture has just one mark, which is much like a training sample."""
-
-    def lone_mark(picture: Image.Image) -> Array | None:
-        plain = plain_ink(picture)
-        return plain.mask if plain and plain.marks == 1 else None
-
-    masks = _each(decoders, lone_mark)
-    is_one = np.array([mask is not None for mask in masks], bool)
-    is_one[is_one] = judge([mask for mask in masks if mask is not None]) < PLAINLY
-    return is_one
+def plain_glyphs(decoders: Sequence[Decoder], judge: Judge) -> dict[int, Array]:
+    """By their places, the bitmaps of pictures with just one mark that is much like a sample."""
+    normaliser = Normaliser(judge.train)
+    found = enumerate(_each(decoders, normaliser.pixels_if_lone))
+    lone = {at: pixels for at, pixels in found if pixels is not None}
+    if not lone:
+        return {}
+    samples = Dataset.of_pictures(np.array(list(lone.values())), normaliser.style.full)
+    distances = judge.relative_distance(conformed(samples, judge.train))
+    return dict(compress(lone.items(), distances < PLAINLY))
 
 
 def written_pages(decoders: Sequence[Decoder], reader: Reader, is_taught: bool) -> list[Cut]:
@@ -79,27 +90,18 @@ def written_pages(decoders: Sequence[Decoder], reader: Reader, is_taught: bool) 
 
     A reader that was taught from texts takes whole lines, as it did then, and its signs are glyphs.
     """
-
-    def layout(picture: Image.Image) -> Layout:
-        ink = page_ink(picture)
-        return written_layout(ink, marks_in(ink.mask), in_words=not is_taught)
-
-    return _read(_each(decoders, layout), reader, signs_are_glyphs=is_taught)
+    layouts = _each(decoders, partial(layout_of_writing, in_words=not is_taught))
+    return _read(layouts, reader, signs_are_glyphs=is_taught)
 
 
 def lines_in(decoders: Sequence[Decoder], counts: Sequence[int]) -> list[list[Strip]]:
     """A strip for each line of each picture. Lines beyond its count are the least inked ones."""
 
-    def strips(picture: Image.Image) -> list[tuple[int, Strip]]:
-        ink = page_ink(picture)
-        lines = in_lines(marks_in(ink.mask))
-        return [(sum(mark.area for mark in line), strip_of(line, ink.contrast)) for line in lines]
-
     def most_inked(lines: list[tuple[int, Strip]], count: int) -> list[Strip]:
         kept = np.argsort([-area for area, _ in lines])[:count]
         return [lines[at][1] for at in sorted(kept)]
 
-    return list(map(most_inked, _each(decoders, strips), counts, strict=True))
+    return list(map(most_inked, _each(decoders, inked_strips), counts, strict=True))
 
 
 def page_of_marks(picture: Image.Image) -> Page:
@@ -113,12 +115,11 @@ def page_of_marks(picture: Image.Image) -> Page:
 
 def _each[T](decoders: Sequence[Decoder], work: Callable[[Image.Image], T]) -> list[T]:
     def some(part: slice) -> list[T]:
-        return [work(decode()) for decode in decoders[part]]
+        return [in_workers(decode()) for decode in decoders[part]]
 
-    size = 1 + len(decoders) // 100
-    return [
-        each for part in in_parallel("finding the ink", len(decoders), size, some) for each in part
-    ]
+    with InWorkers(work, len(decoders)) as in_workers:
+        parts = in_parallel("finding the ink", len(decoders), 1 + len(decoders) // 100, some)
+    return [each for part in parts for each in part]
 
 
 def _read(layouts: list[Layout], reader: Reader, signs_are_glyphs: bool) -> list[Cut]:

@@ -21,6 +21,7 @@ MOST_MARKS = 3
 
 
 class PlainInk(NamedTuple):
+    grey: Array  # from 0 to 255
     contrast: Array  # from 0 to 1
     mask: Array
     marks: int
@@ -30,7 +31,7 @@ def plain_ink(picture: Image.Image) -> PlainInk | None:
     """None unless the rim is nearly blank, and all that stands out is a few bold strokes."""
     if picture.mode == "RGBA" or max(picture.size) > LARGEST:
         return None
-    grey = np.asarray(picture.convert("L"), np.float32)
+    grey = np.asarray(picture.convert("L")).astype(np.float32)
     rim = np.sort(rims(grey[None])[0])
     apart, touched = np.abs(grey - rim[len(rim) // 2]), int(TOUCHED * len(rim))
     if (top := float(apart.max())) < BOLD or rim[-1 - touched] - rim[touched] > FAINT * top:
@@ -47,4 +48,4 @@ def plain_ink(picture: Image.Image) -> PlainInk | None:
     marks = ndimage.label(mask[box], EIGHT_WAYS)[1]
     # Faint ink between them is a thin stroke, which one threshold would break.
     are_apart = marks == 1 or ndimage.label(apart[box] > FAINT * top, EIGHT_WAYS)[1] >= marks
-    return PlainInk(apart / top, mask, marks) if are_apart and marks <= MOST_MARKS else None
+    return PlainInk(grey, apart / top, mask, marks) if are_apart and marks <= MOST_MARKS else None

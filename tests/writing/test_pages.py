@@ -8,6 +8,7 @@ from scipy import ndimage
 from scipy.interpolate import make_interp_spline
 from skimage import data as photos
 
+from knn_tui.core.cache import Cache
 from knn_tui.core.settings import Source
 from knn_tui.reading.loading import load
 from knn_tui.workbench import Workbench
@@ -144,3 +145,13 @@ def test_a_bold_glyph_cropped_to_its_ink_is_not_rejected(knn, tmp_path, zoom):
     assert texts(knn, tmp_path / "a.png") == ["5"]
     ink = find_ink(Image.open(tmp_path / "a.png")).cleaned
     assert ndimage.label(ink)[1] == 1  # the strokes, not the two gaps between them
+
+
+def test_pictures_are_read_alike_in_helper_processes(knn, monkeypatch):
+    alone = knn("classify", IMAGES, "--format", "json").out
+    for name in ("_cut_before", "_normalised_before"):
+        monkeypatch.setattr(f"knn_tui.reading.pages.{name}", Cache(1000))
+    monkeypatch.setenv("KNN_TUI_THREADS", "2")
+    for name in ("LEAST_CALLS", "FIRST_CALLS"):
+        monkeypatch.setattr(f"knn_tui.core.workers.{name}", 0)
+    assert knn("classify", IMAGES, "--format", "json").out == alone != ""
