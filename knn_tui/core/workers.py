@@ -72,7 +72,7 @@ def _started() -> subprocess.Popen[bytes]:
 
 
 def _serve() -> None:
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while True:  # until the pipe closes, which raises EOFError
         function, argument = pickle.load(sys.stdin.buffer)
         pickle.dump(function(argument), sys.stdout.buffer)
         sys.stdout.buffer.flush()

@@ -75,6 +75,29 @@ def test_real_values(metric, habit, seed, length, kind):
     assert_as_brute_force(metric, data.take(slice(401)), data.take(slice(401, None)), 1 + seed % 12)
 
 
+@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@settings(max_examples=3)
+@given(st.integers(0, 999), st.sampled_from([15, 16, 70]), st.sampled_from(["f4", "f8"]))
+def test_a_rough_pass_over_real_values_loses_no_neighbour(metric, habit, seed, length, kind):
+    chance = np.random.default_rng(seed)
+    values = HABITS[habit](chance.normal(size=(3400, length)), chance).astype(kind)
+    train, test = Dataset.of_features(values[:3333]), Dataset.of_features(values[3333:])
+    search = CachedSearch(train)
+    found, whole = search.ask(metric, train, test, 3, own=False), search.index(metric, train)
+    keys = np.array([whole.keys_from(test.take([row])) for row in range(len(test))])
+    np.testing.assert_array_equal(found.rows[:, :3], np.argsort(keys, kind="stable")[:, :3])
+
+
+@pytest.mark.parametrize("length", [32, 33, 991, 992, 993, 2100])
+@pytest.mark.parametrize(("metric", "top"), [("hamming", 1), ("manhattan", 255)])
+def test_sums_at_the_edges_of_a_register_and_of_a_count(metric, top, length):
+    x = np.random.default_rng(0).integers(top + 1, size=(41, length), dtype=np.uint8)
+    x[:3], x[3] = top, 0  # the greatest products and differences
+    distances, _ = knn_tui.KNNClassifier(41, metric=metric).fit(x, x[:, 0]).kneighbors(x[:7])
+    np.testing.assert_array_equal(distances, np.sort(cdist(x[:7], x, "cityblock")))
+
+
 def test_noise_is_not_screened():
     noise = np.random.default_rng(0).normal(size=(sketches.FITTED, 700))
     assert sketches.Sketcher.fitted(noise) is None

@@ -3,15 +3,10 @@
 That is a fifth of a digit. The kernels are vectorised across training samples.
 """
 
-from typing import Any
-
 import numpy as np
 
 from knn_tui.core.dataset import Array
 from knn_tui.search.kernels.compiling import aligned, kernel, use_widest_vectors
-
-# What two values add to the sum.
-PRODUCT, LESSER = range(2)
 
 
 def in_columns(vectors: Array) -> Array:
@@ -19,44 +14,30 @@ def in_columns(vectors: Array) -> Array:
     return aligned(vectors.T.shape, vectors.dtype, vectors.T)
 
 
-def sums(how: int, queries: Array, columns: Array) -> Array:
-    """Each row of `queries`, whose blanks are skipped, against each of `in_columns`."""
-    out = aligned((len(queries), columns.shape[1]), np.result_type(columns, np.int32))
+def products(queries: Array, columns: Array) -> Array:
+    """Each row of `queries`, whose blanks are skipped, with each of `in_columns`."""
+    out = aligned((len(queries), columns.shape[1]), columns.dtype, 0)
     room = len(columns) + 4
-    _KERNELS[how](queries, columns, np.empty(room, np.uint32), np.empty(room, queries.dtype), out)
+    _multiply(queries, columns, np.empty(room, np.uint32), np.empty(room, queries.dtype), out)
     return out
 
 
-def _kernel_for(how: int) -> Any:
-    def add_up(queries: Array, columns: Array, places: Array, inks: Array, out: Array) -> None:
-        def term(ink: Any, other: Any) -> Any:
-            return ink * other if how == PRODUCT else min(ink, other)
-
-        use_widest_vectors()
-        for q in range(len(queries)):
-            totals, used = out[q], 0
-            for place in range(len(columns)):
-                places[used], inks[used] = place, queries[q, place]
-                used += queries[q, place] != 0
-            for spare in range(4):
-                places[used + spare] = inks[used + spare] = 0
+@kernel
+def _multiply(queries: Array, columns: Array, places: Array, inks: Array, out: Array) -> None:
+    use_widest_vectors()
+    for q in range(len(queries)):
+        totals, used = out[q], 0
+        for place in range(len(columns)):
+            places[used], inks[used] = place, queries[q, place]
+            used += queries[q, place] != 0
+        for spare in range(4):
+            places[used + spare] = inks[used + spare] = 0
+        for at in range(0, used, 4):
+            a, b, c, d = places[at], places[at + 1], places[at + 2], places[at + 3]
+            qa, qb, qc, qd = inks[at], inks[at + 1], inks[at + 2], inks[at + 3]
             for j in range(len(totals)):
-                totals[j] = 0
-            for at in range(0, used, 4):
-                a, b, c, d = places[at], places[at + 1], places[at + 2], places[at + 3]
-                qa, qb, qc, qd = inks[at], inks[at + 1], inks[at + 2], inks[at + 3]
-                for j in range(len(totals)):
-                    totals[j] += (
-                        term(qa, columns[a, j])
-                        + term(qb, columns[b, j])
-                        + term(qc, columns[c, j])
-                        + term(qd, columns[d, j])
-                    )
-
-    return kernel(add_up, name=str(how))
-
-
-_KERNELS = [_kernel_for(how) for how in (PRODUCT, LESSER)]
+                first = qa * columns[a, j] + qb * columns[b, j]
+                totals[j] += first + qc * columns[c, j] + qd * columns[d, j]
 
 
 def equal_inks(queries: Array, columns: Array) -> Array:

@@ -16,6 +16,7 @@ from knn_tui.search.metrics.metric import Rows
 
 # What two values add to the sum.
 SQUARED, ABSOLUTE, UNEQUAL, PRODUCT = range(4)
+SHORTEST_SCREENED = 16  # values; shorter rows are as quickly summed as ruled out
 _RUN = 64  # training samples whose columns stay in the cache while every query meets them
 
 
@@ -106,28 +107,39 @@ def near_squares(queries: Rows, block: Rows, columns: Array, best: Array) -> Arr
     k, length = best.shape[1], len(columns)
     limits, precision = best[:, 0].copy(), np.finfo(columns.dtype)
     largest = max(queries.norms.max(), block.norms.max())
-    if length < 16 or k >= len(block) // 4 or not largest < float(precision.max) / 4:
+    if length < SHORTEST_SCREENED or k >= len(block) // 4 or not largest < float(precision.max) / 4:
         return sums(SQUARED, queries.vectors, columns)
-    rough = (queries.vectors.astype(columns.dtype) @ columns).astype(np.float64)
+    rough = queries.vectors.astype(columns.dtype) @ columns
     # In any order of addition, a product is off by less than this share of the two norms.
     slack, floor = 2 * (length + 4) * float(precision.eps) + 2**-33, length * float(precision.tiny)
     if np.isinf(limits).any():  # nothing is known yet, so this block sets the first limits
         most = (queries.norms[:, None] + block.norms) * (1 + slack) + floor - 2 * rough
         limits = np.minimum(limits, np.partition(most, k, axis=1)[:, k])  # one may be the query
-    mine = queries.vectors.astype(np.float64)
-    least = queries.norms * (1 - slack) - floor - limits, block.norms * (1 - slack)
-    _settle(mine, block.vectors, *least, rough)
-    return rough
+    mine, theirs = queries.norms * (1 - slack) - floor - limits, block.norms * (1 - slack)
+    are_near = np.empty(rough.shape, bool)
+    _compare(mine, theirs, rough, are_near)
+    return some_sums(SQUARED, queries.vectors, block.vectors, are_near)
 
 
 @kernel
-def _settle(queries: Array, block: Array, first: Array, second: Array, products: Array) -> None:
-    for q in range(len(queries)):
-        for j in range(len(block)):
-            total = np.inf
-            if first[q] + second[j] <= 2 * products[q, j]:
-                total = 0.0
-                for place in range(block.shape[1]):
-                    apart = queries[q, place] - np.float64(block[j, place])
-                    total += apart * apart
-            products[q, j] = settled(total) if total < np.inf else total
+def _compare(first: Array, second: Array, products: Array, out: Array) -> None:
+    use_widest_vectors()
+    for q in range(len(first)):
+        for j in range(len(second)):
+            out[q, j] = first[q] + second[j] <= 2.0 * products[q, j]
+
+
+def some_sums(how: int, queries: Array, block: Array, are_wanted: Array) -> Array:
+    """Like `sums`, but with a sample in each row, and infinity for pairs that are not wanted."""
+    out = aligned(are_wanted.shape, np.float64, np.inf)
+    _add_up_pairs(how, queries.astype(np.float64), block, np.flatnonzero(are_wanted), out)
+    return out
+
+
+@kernel
+def _add_up_pairs(how: int, queries: Array, block: Array, pairs: Array, out: Array) -> None:
+    for pair in pairs:
+        q, j, total = pair // len(block), pair % len(block), 0.0
+        for place in range(block.shape[1]):
+            total += _term(how, queries[q, place], np.float64(block[j, place]))
+        out[q, j] = settled(total)

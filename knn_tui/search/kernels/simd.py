@@ -65,6 +65,15 @@ class Emitter:
     def add_to(self, variable: Any, more: Any) -> None:
         self.builder.store(self.builder.add(self.builder.load(variable), more), variable)
 
+    def total(self, vector: Any) -> Any:
+        """The sum of its lanes."""
+        kind = vector.type
+        signature = ir.FunctionType(kind.element, [kind])
+        name = f"llvm.vector.reduce.add.v{kind.count}{kind.element}"
+        return self.builder.call(
+            cgutils.get_or_insert_function(self.builder.module, signature, name), [vector]
+        )
+
     def widened_bytes(self, address: Any) -> Any:
         """As many as fill a register at 16 bits each."""
         narrow = self.load(address, I8, 2 * REGISTER)

@@ -227,7 +227,6 @@ def whole_registers_product(_typing: Any, mine: Any, theirs: Any) -> Any:
             at = builder.mul(loop.index, I64(SAMPLES))
             both = (emit.widened_bytes(emit.past(emit.address(row), at)) for row in emit.arguments)
             emit.add_to(total, emit.pair_products(*both))
-        sums = builder.load(total)
-        return reduce(builder.add, (builder.extract_element(sums, I32(n)) for n in range(REGISTER)))
+        return emit.total(builder.load(total))
 
     return numba.int32(mine, theirs), generate

@@ -55,7 +55,7 @@ class _OnPixels(Metric):
         return Rows.of(overlaps.in_columns(self.multipliers(rows)), rows.norms)
 
     def keys(self, queries: Rows, block: Rows, packed: Array) -> Array:
-        products = overlaps.sums(overlaps.PRODUCT, packed, queries.vectors).T.copy()
+        products = overlaps.products(packed, queries.vectors).T.copy()
         square_distances(products, queries.norms, block.norms)
         return products
 

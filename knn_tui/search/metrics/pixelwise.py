@@ -1,28 +1,77 @@
-"""Metrics that must look at each pair of values. On 0/1 data both count differing bits.
-
-On bytes, Manhattan is size(a) + size(b) − 2·shared(a, b), like the squared Euclidean distance.
-"""
+"""Metrics that must look at each pair of values. On 0/1 data both count differing bits."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, Dataset, requantised
-from knn_tui.search.kernels import overlaps, reals, tiles
+from knn_tui.core.dataset import Array, Dataset, requantised, some_rows
+from knn_tui.search.kernels import absolutes, overlaps, reals, tiles
 from knn_tui.search.kernels.measures import ABSOLUTES
 from knn_tui.search.metrics.metric import Bound, Rows
 from knn_tui.search.metrics.products import Bits, Euclidean, Form, Mixed, Reals, figure
 
+STARK = 0.7  # of the greatest level: a usual difference, from which squares bound the sum well
+
 
 class Levels(Form):
-    """Size is the sum of the pixels, and two pixels share the lesser of their values."""
+    """Bytes, whose absolute differences are summed."""
 
     def encode(self, samples: Dataset) -> Rows:
-        return Rows.of(samples.features, samples.features.sum(axis=1, dtype=np.int32))
+        return Rows.of(samples.features, np.zeros(len(samples), np.int32))
 
-    def products(self, vectors: Array, packed: Array) -> Array:
-        return overlaps.sums(overlaps.LESSER, vectors, packed)
+    def pack(self, block: Rows) -> Any:
+        return absolutes.padded(block.vectors)
+
+    def differences(self, queries: Rows, block: Rows, packed: Array) -> Array:
+        return absolutes.sums(queries.vectors, packed, len(block))
+
+
+class _Rounded(NamedTuple):
+    """A block of real values, and the same in whole steps from each column's lowest."""
+
+    columns: Array
+    lowest: Array
+    step: float
+    levels: Array
+
+
+class Amounts(Reals):
+    """Real values, whose absolute differences are summed. Copies in bytes rule most pairs out."""
+
+    def __init__(self) -> None:
+        super().__init__(reals.ABSOLUTE)
+
+    def pack(self, block: Rows) -> Any:
+        lowest = block.vectors.min(axis=0).astype(np.float64)
+        step = float((block.vectors.max(axis=0) - lowest).max()) / 255 or 1
+        levels = absolutes.padded(_in_steps(block.vectors, lowest, step))
+        return _Rounded(super().pack(block), lowest, step, levels)
+
+    def differences(self, queries: Rows, block: Rows, packed: Any) -> Array:
+        return super().differences(queries, block, packed.columns)
+
+    def near_differences(self, queries: Rows, block: Rows, packed: Any, best: Array) -> Array:
+        length, limits = len(packed.columns), best[:, :1]
+        if length >= reals.SHORTEST_SCREENED and np.isfinite(limits).all():
+            mine = _in_steps(queries.vectors, packed.lowest, packed.step)
+            # Rounding moves two values at most one step apart.
+            most = np.minimum(limits / packed.step * 1.000001 + length + 1, 2**30).astype(np.int32)
+            are_near = absolutes.sums(mine, packed.levels, len(block)) <= most
+            if 16 * np.count_nonzero(are_near) < are_near.size:
+                return reals.some_sums(reals.ABSOLUTE, queries.vectors, block.vectors, are_near)
+        return self.differences(queries, block, packed)
+
+
+def _in_steps(vectors: Array, lowest: Array, step: float) -> Array:
+    with np.errstate(over="ignore"):
+        return np.rint((vectors - lowest) / step).clip(0, 255).astype(np.uint8)
+
+
+def _differ_starkly(train: Dataset, levels: int) -> bool:
+    """Whether pixels that differ at all mostly do so by much, as ink and paper do."""
+    apart = np.abs(np.diff(train.features[some_rows(len(train), 100)].astype(int), axis=0))
+    return bool(np.square(apart).sum() > STARK * levels * apart.sum())
 
 
 class Matches(Form):
@@ -51,16 +100,16 @@ class Manhattan(Euclidean):
 
     def __init__(self, train: Dataset, levels: int | None) -> None:
         super().__init__(train, levels)
-        if not isinstance(self.form, Bits):  # no difference is over the greatest level
-            self.bound = (
-                Bound(ABSOLUTES, float(levels or 0)) if isinstance(self.form, Levels) else None
-            )
+        if levels and isinstance(self.form, Levels) and _differ_starkly(train, levels):
+            self.bound = Bound(ABSOLUTES, levels)  # as no difference is over the greatest level
+        elif not isinstance(self.form, Bits):
+            self.bound = None
 
     def for_bytes(self) -> Form:
         return Levels()
 
     def for_reals(self) -> Form:
-        return Reals(reals.ABSOLUTE)
+        return Amounts()
 
     def for_categories(self) -> Form:
         return Mixed(self.is_category, squared=False)

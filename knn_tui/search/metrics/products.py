@@ -28,8 +28,8 @@ class Form(ABC):
     def pack(self, block: Rows) -> Any:
         return overlaps.in_columns(block.vectors)
 
-    @abstractmethod
-    def products(self, vectors: Array, packed: Any) -> Array: ...
+    def products(self, vectors: Array, packed: Any) -> Array:
+        raise NotImplementedError("this form only has differences")
 
     def differences(self, queries: Rows, block: Rows, packed: Any) -> Array:
         """The sum of the squared differences, or whatever takes its place in this form."""
