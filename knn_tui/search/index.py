@@ -81,8 +81,8 @@ class Index:
         order = tree.order_of(vectors)
 
         def work(part: slice) -> None:
-            which = order[part]
-            keys, rows = _heaps(len(which), found.count)
+            which = part if order is None else order[part]
+            keys, rows = _heaps(part.stop - part.start, found.count)
             tree.search(vectors[which], own[which], keys, rows)
             found[which] = Neighbours(
                 rows[:, ::-1], self.metric.distances(keys)[:, ::-1], keys[:, 0]

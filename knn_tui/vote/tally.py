@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from knn_tui.core.dataset import Array
-from knn_tui.core.progress import chunks
+from knn_tui.core.progress import in_parallel
 
 CLOSE = 1e-12  # totals within this share of each other are tied, whatever their rounding
 
@@ -25,13 +25,16 @@ def tally(codes: Array, weights: Array, ties: str, every_k: bool = False) -> Tal
     """`codes` and `weights` hold the class and the weight of each voter, nearest first."""
     shape, classes = (len(codes), codes.shape[1] if every_k else 1), codes.max(initial=0) + 1
     result = Tally(np.empty(shape, np.int32), np.empty(shape), np.empty(shape, bool))
-    for part in chunks(len(codes), min(2**22 // classes + 1, 8192)):
+
+    def work(part: slice) -> None:
         steps = _running(codes[part].T.copy(), weights[part].T.copy(), classes, ties == "label")
         for k, (leader, top, runner_up, cast) in enumerate(
             islice(steps, codes.shape[1] - shape[1], None)
         ):
             result.winners[part, k], result.shares[part, k] = leader, top / cast
             result.tied[part, k] = top - runner_up <= CLOSE * cast
+
+    in_parallel("", len(codes), min(2**22 // classes + 1, 16384), work)
     return result
 
 

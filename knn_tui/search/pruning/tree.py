@@ -31,10 +31,10 @@ class Tree:
         self._highs = -_least_below(-self._leaves.max(axis=2))
         self._first_rows = _least_below(np.minimum.reduceat(order, range(0, len(order), LEAF)))
 
-    def order_of(self, queries: Array) -> Array:
+    def order_of(self, queries: Array) -> Array | None:
         """For a tree that outgrows the cache, similar queries follow one another."""
         if self._leaves.nbytes < CACHED:
-            return np.arange(len(queries))
+            return None
         return similar_together(queries, 8 * LEAF)
 
     def search(self, queries: Array, own: Array, keys: Array, rows: Array) -> None:
@@ -80,8 +80,7 @@ def _search(tree: Any, queries: Array, room: Any, own: Array, keys: Array, rows:
                     if beats_farthest(keys, rows, q, key, row) and row >= 0 and row != own[q]:
                         _insert(keys[q], rows[q], key, row)
                 continue
-            left = _key_to_box(queries[q], lows[2 * node], highs[2 * node], squared)
-            right = _key_to_box(queries[q], lows[2 * node + 1], highs[2 * node + 1], squared)
+            left, right = _keys_to_children(queries[q], lows, highs, node, squared)
             on_top = 1 if right < left else 0  # the nearer is searched first
             nodes[depth + on_top], bounds[depth + on_top] = 2 * node + 1, right
             nodes[depth + 1 - on_top], bounds[depth + 1 - on_top] = 2 * node, left
@@ -116,15 +115,23 @@ def _near_in_leaf(query: Array, columns: Array, squared: bool, limit: float, tot
 
 
 @inlined
-def _key_to_box(query: Array, low: Array, high: Array, squared: bool) -> float:
-    """It is summed as a point's is, and so is never more than that of a point in the box.
+def _keys_to_children(
+    query: Array, lows: Array, highs: Array, node: int, squared: bool
+) -> tuple[float, float]:
+    """Each is summed as a point's is, and so is never more than that of a point in the box.
 
     For an empty box it is NaN, which beats nothing.
     """
-    total = 0.0
+    left = right = 0.0
+    first, second = np.uint64(2 * node), np.uint64(2 * node + 1)
     for axis in range(len(query)):
-        below, above = low[axis] - query[axis], query[axis] - high[axis]
-        apart = below if below > above else above
-        apart = apart if apart > 0 else 0.0
-        total += apart * apart if squared else apart
-    return settled(total)
+        left += _outside(query[axis], lows[first, axis], highs[first, axis], squared)
+        right += _outside(query[axis], lows[second, axis], highs[second, axis], squared)
+    return settled(left), settled(right)
+
+
+@inlined
+def _outside(value: float, low: float, high: float, squared: bool) -> float:
+    nearest = value if value < high else high
+    apart = abs(value - (nearest if nearest > low else low))
+    return apart * apart if squared else apart
