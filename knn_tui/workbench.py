@@ -408,11 +408,16 @@ class Workbench:
     def metric_of(self, result: Evaluation) -> Metric:
         return self.search.metric(result.settings.metric, result.train.levels != self.train.levels)
 
-    def under_every_metric(
-        self, settings: Settings, sample: Dataset, set_name: str | None, bound: int
+    def under_each(
+        self,
+        metrics: list[str],
+        settings: Settings,
+        sample: Dataset,
+        set_name: str | None,
+        bound: int,
     ) -> Iterator[list[Evaluation]]:
         """For each metric in turn, one sample's verdicts at k = 1 to `bound`."""
-        for metric in self.metrics:
+        for metric in metrics:
             asked = replace(settings, metric=metric, prototypes="all")
             largest = min(bound, self._largest_k(metric, set_name == "train"))
             found = self.classify(replace(asked, k=largest), sample, set_name).found

@@ -103,7 +103,7 @@ def neighbour_captions(result: Evaluation, row: int, rank: int, width: int) -> t
     label = train.labels[at]
     said = (
         f"label {label}"
-        if len(place + label) + 8 <= width
+        if len(place + label) + 8 < width
         else abridged(label, width - len(place) - 3)
     )
     title = say(f"{place}: ", "" if votes else "dim") + say(said, "strong" if votes else "dim")

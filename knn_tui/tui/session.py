@@ -74,7 +74,7 @@ class Session:
         applies = {
             "errors": has_classes and bool(bench.test.classes),
             "classes": has_classes,
-            "draw": bench.train.searches_pixels,
+            "draw": bench.train.searches_pixels and bench.train.has_paper,
             "lab": bench.train.searches_pixels,
             "page": bench.has_pages,
         }

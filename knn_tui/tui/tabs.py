@@ -18,7 +18,7 @@ VIEWS = {
 NEEDS = {
     "errors": "test samples that are labelled with classes",
     "classes": "labels that are classes, not amounts",
-    "draw": "samples that are compared as pictures",
+    "draw": "pictures of things on a plain ground, such as writing",
     "lab": "samples that are compared as pictures",
     "page": "a picture of a number or a page: o opens one as a test set",
 }

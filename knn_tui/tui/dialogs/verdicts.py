@@ -37,7 +37,7 @@ class EveryVerdict(Dialog):
         self._job = session.jobs.get(
             "every verdict",
             self,
-            lambda: bench.under_every_metric(settings, sample, set_name, self._bound),
+            lambda: bench.under_each(session.metrics, settings, sample, set_name, self._bound),
         )
         self._table, self._shown = VerdictTable(fixed_columns=1, cell_padding=0), 0
 
@@ -53,7 +53,7 @@ class EveryVerdict(Dialog):
             )
 
     def on_mount(self) -> None:
-        settings, metrics = self._session.settings, self._session.bench.metrics
+        settings, metrics = self._session.settings, self._session.metrics
         ks = range(1, self._bound + 1)
         self._table.add_columns("k".rjust(11), *(f"{k:>4}" for k in ks))
         self._table.add_rows([metric, *["   …"] * len(ks)] for metric in metrics)
@@ -82,7 +82,7 @@ class EveryVerdict(Dialog):
         row, k = event.coordinate
         if self.is_active:
             self.dismiss()
-            metric = self._session.bench.metrics[row]
+            metric = self._session.metrics[row]
             self._session.change(metric=metric, k=k or self._session.settings.k, prototypes="all")
 
 

@@ -21,7 +21,7 @@ from knn_tui.tui.session import Session
 from knn_tui.tui.styling import content
 from knn_tui.tui.views.captions import captions
 from knn_tui.tui.views.view import DISPUTES_KEY, View, clamped
-from knn_tui.tui.widgets.gallery import Gallery, Pages
+from knn_tui.tui.widgets.gallery import Gallery, Pages, values_listed
 from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.matrix import Cells, Matrix
 from knn_tui.tui.widgets.painted import Figure
@@ -126,7 +126,6 @@ class ErrorsView(View):
             partial(tables.confusion_cell, confusion),
             fact_heads=fact_heads,
             facts=partial(tables.confusion_facts, confusion),
-            widest_head=10 if len(confusion.classes) <= 3 else 7,
         )
         self._matrix.show(cells, self.cursor(result))
         self.set_class(len(confusion.classes) <= 4, "-few")
@@ -166,7 +165,11 @@ class ErrorsView(View):
         self._gallery.border_title = content(
             say(title) + say(", then the other errors" if own < len(rows) else "", "dim")
         )
-        self._gallery.show(Pages(len(rows), figure, lines, min(len(rows), 12), 12))
+        self._gallery.show(
+            Pages(
+                len(rows), figure, lines, min(len(rows), 12), 12, values=values_listed(result.test)
+            )
+        )
 
     def _changes(self, result: Evaluation, width: int) -> Line:
         earlier = self.session.earlier

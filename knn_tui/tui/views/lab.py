@@ -343,6 +343,9 @@ def _sample_subject(samples: Dataset, classify: lab.Classifier, train: Dataset) 
         photo, classifier = picture_subject(samples.files[0], train, classify)
         if classifier is None:
             return photo, None
+    if samples.coloured:  # the filters work on greys, which are not what the training set holds
+        greys = samples.needed_pictures().mean(axis=3)
+        return replace(samples, pictures=greys, measurements=None), None
     return samples, classify
 
 

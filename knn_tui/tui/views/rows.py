@@ -26,7 +26,8 @@ def row_lines(
     first = cursor - cursor % count
     places = range(first, min(first + count, len(listing)))
     names = listing[cursor].data.column_names[:MOST_COLUMNS]
-    rows = [headings("", "label", *(abridged(name, 9) for name in names))]
+    each = max((width - 8) // len(names) + 2, 9)  # short names leave room for long ones
+    rows = [headings("", "label", *(abridged(name, each) for name in names))]
     for at in places:
         data, row = listing[at].data, listing[at].row
         mark = say(*mark_of(result, row)) if result and result.test is data else []

@@ -9,8 +9,8 @@ from textual.containers import Container
 from textual.reactive import var
 from textual_plot import HiResMode, NumericAxisFormatter, PlotWidget
 
-from knn_tui.output.text import ROLES, say
-from knn_tui.tui.styling import set_captions
+from knn_tui.output.text import say
+from knn_tui.tui.styling import STYLES, set_captions
 
 MOST_MARKS = 20  # on one line
 
@@ -52,6 +52,8 @@ class Chart(Container):
     def on_mount(self) -> None:
         self._axes.margin_top, self._axes.margin_bottom, self._axes.margin_left = 0, 1, 6
 
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_later(self.on_resize))
+
     def on_resize(self) -> None:
         self.watch_subject(self.subject)
 
@@ -70,17 +72,20 @@ class Chart(Container):
         axes.set_x_formatter(_Named(ticks))
         axes.set_xticks([x for x, _ in ticks])
         first, last = plot.ticks[0][0], plot.ticks[-1][0]
-        margin = max(last - first, 1) / 50  # a mark on the frame itself would be hidden
+        # A mark on the frame itself would be hidden, and a long name there would be cut off.
+        margin = max(last - first, 1) * max(1 / 50, (widest - 3) / 2 / max(self.size.width - 8, 20))
         axes.set_xlimits(first - margin, last + margin)
         values = [y for each in plot.series for _, y in each.points] or [0]
         levels = round_ticks(min(values), max(values), min(max((self.size.height - 2) // 2, 2), 6))
         axes.set_yticks(levels)
-        axes.set_ylimits(levels[0] - (levels[-1] - levels[0]) / 200, levels[-1])
+        spare = (levels[-1] - levels[0]) / 200
+        axes.set_ylimits(levels[0] - spare, levels[-1] + spare)
 
     def _draw(self, series: Series, is_ascii: bool) -> None:
         if not series.points:
             return
-        (across, up), style = np.transpose(series.points), ROLES[series.role]
+        across, up = np.transpose(series.points)
+        style = str(self.app.stylesheet.parse_style(STYLES[series.role]).rich_style)
         if is_ascii:
             steps = np.linspace(across.min(), across.max(), 2 * self.size.width)
             self._axes.scatter(steps, np.interp(steps, across, up), ".", style)

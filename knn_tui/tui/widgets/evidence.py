@@ -15,7 +15,7 @@ from knn_tui.output.pictures import Image, Look
 from knn_tui.output.text import Block, Line, highlighted, ordinal, say, width_of
 from knn_tui.search.metrics.metric import Metric
 from knn_tui.tui.styling import set_captions
-from knn_tui.tui.widgets.gallery import Gallery, Pages
+from knn_tui.tui.widgets.gallery import Gallery, Pages, values_listed
 from knn_tui.tui.widgets.lines import Lines
 from knn_tui.tui.widgets.painted import Figure
 
@@ -88,7 +88,8 @@ class Neighbours(Gallery):
         nearest = f"the {voters} nearest neighbours" if voters > 1 else "the nearest neighbour"
         voting = f"{nearest} {'vote' if voters > 1 else 'decides'}"
         set_captions(self, say(f"difference from {nearest}" if case.differences else voting))
-        self.show(Pages(result.found.count, figure, 3, max(voters, 3), 14, case.chosen, footing))
+        pages = Pages(result.found.count, figure, 3, max(voters, 3), 14, case.chosen, footing)
+        self.show(replace(pages, values=values_listed(case.source)))
 
 
 class Why(Lines):

@@ -8,11 +8,13 @@ from textual import events
 from textual.containers import Grid
 from textual.message import Message
 
+from knn_tui.core.dataset import Dataset
 from knn_tui.output.text import Line, say
 from knn_tui.tui.styling import set_captions
 from knn_tui.tui.widgets.painted import Figure, Picture
 
 _WIDTHS = (64, 48, 32, 28, 24, 20, 16, 14, 12, 10, 8, 6)  # of a picture; it is half as tall
+_WIDEST_VALUES = 28  # a short list of values gains nothing from more
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,12 @@ class Pages:
     narrowest: int = 12  # and no narrower than this, if even one fits
     cursor: int | None = None  # is kept on the page
     footing: Callable[[range], Line] | None = None
+    values: int = 0  # for a table's samples, the lines that each takes, whatever its width
+
+
+def values_listed(data: Dataset) -> int:
+    """What `Pages.values` is for these samples."""
+    return 0 if data.has_pictures else len(data.column_names)
 
 
 class Gallery(Grid):
@@ -76,9 +84,12 @@ class Gallery(Grid):
 
     def _arrange(self, pages: Pages, width: int, height: int) -> None:
         def grid(columns: int) -> tuple[int, int]:
-            return width // columns, height // (columns // 2 + pages.captions)
+            rows = min(columns // 2, pages.values + 1) if pages.values else columns // 2
+            return width // columns, height // (rows + pages.captions)
 
-        possible = [columns for columns in _WIDTHS if all(grid(columns))] or [_WIDTHS[-1]]
+        is_short_list = 0 < pages.values <= _WIDEST_VALUES // 2
+        widths = [each for each in _WIDTHS if each <= _WIDEST_VALUES or not is_short_list]
+        possible = [columns for columns in widths if all(grid(columns))] or [_WIDTHS[-1]]
         allowed = [columns for columns in possible if columns >= pages.narrowest] or possible[:1]
         enough = (c for c in allowed if grid(c)[0] * grid(c)[1] >= pages.at_least)
         columns = next(enough, allowed[-1])

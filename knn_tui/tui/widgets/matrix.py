@@ -23,7 +23,6 @@ class Cells:
     corner: str = ""
     fact_heads: Sequence[str] = ()  # more columns, which the cursor does not enter
     facts: Callable[[int], list[Line]] = lambda _: []
-    widest_head: int = 7
 
 
 class Matrix(DataTable[Any], can_focus=False):
@@ -63,7 +62,8 @@ class Matrix(DataTable[Any], can_focus=False):
         )
 
     def _fill(self, cells: Cells, rows: range, columns: range) -> None:
-        names = [abridged(cells.columns[x], cells.widest_head) for x in columns]
+        each = self.size.width // (1 + len(columns) + len(cells.fact_heads))
+        names = [abridged(cells.columns[x], min(max(each + 1, 7), 20)) for x in columns]
         lines = [[say(head, "strong") for head in (cells.corner, *names)]]
         lines[0] += [say(head, "dim") for head in cells.fact_heads]
         for y in rows:
