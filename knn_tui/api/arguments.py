@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from knn_tui.api.arrays import is_path, is_torch_dataset, named, pairs_in, samples_of, values_of
 from knn_tui.core.errors import DataError, UsageError
 from knn_tui.core.settings import InMemory, Settings, Source, parse_priors, with_implied
@@ -25,7 +27,13 @@ class Samples(NamedTuple):
 
 def source_of(train: Samples, test: Samples, options: dict[str, Any]) -> Source:
     """`train.x` may be a path that holds both sets, or None for the bundled digits."""
-    options = {name: value for name, value in options.items() if value is not None}
+    options = _given(options)
+    if "baseline" in options and "predictions" not in options:
+        raise UsageError("baseline is the older of two models, so it needs predictions as well")
+    if hasattr(options.get("test"), "shape") and test.x is None:
+        test = Samples(options.pop("test"))
+    if isinstance(train.y, int) and train.y in getattr(train.x, "columns", ()):
+        train = train._replace(y=str(train.y))
     if unknown := options.keys() - _SOURCE - _SETTINGS:
         raise UsageError(f"there is no option {min(unknown)}")
     given = {name: _option(name, value) for name, value in options.items() if name in _SOURCE}
@@ -45,15 +53,22 @@ def source_of(train: Samples, test: Samples, options: dict[str, Any]) -> Source:
 
 def chosen_settings(options: dict[str, Any]) -> dict[str, Any]:
     """Those of the options that are the classifier's."""
-    given = {
-        name: value for name, value in options.items() if name in _SETTINGS and value is not None
-    }
+    given = {name: value for name, value in _given(options).items() if name in _SETTINGS}
     priors = given.get("priors")
     if isinstance(priors, str):
         given["priors"] = parse_priors(priors)
     elif priors:
         given["priors"] = tuple((str(label), share) for label, share in dict(priors).items())
     return with_implied(given)
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """Without those that are None, and with NumPy's numbers as Python's."""
+    return {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in options.items()
+        if value is not None
+    }
 
 
 def in_memory(set_name: str, samples: Samples) -> InMemory:
@@ -73,12 +88,16 @@ def in_memory(set_name: str, samples: Samples) -> InMemory:
 
 
 def _aligned(y: Any, x: Any) -> Any:
-    """pandas labels go by their index, if that has the samples' keys and does not just count."""
+    """pandas labels go by their index, if that has just the samples' keys."""
     if not (hasattr(x, "iloc") and hasattr(y, "iloc")) or not y.index.is_unique:
         return y
-    count = list(range(len(y)))
-    if list(y.index) == count or list(x.index) == count or set(x.index) != set(y.index):
+    if x.index.equals(y.index) or set(x.index) != set(y.index):
         return y
+    if list(range(len(y))) in (list(x.index), list(y.index)):  # which may have been made anew
+        raise DataError(
+            "the labels' index is in another order than the samples'; "
+            "pass y.loc[x.index] to match them by it, or y.to_numpy() to match them in order"
+        )
     return y.loc[x.index]
 
 

@@ -57,12 +57,20 @@ def samples_of(name: str, given: Any) -> Array | Table:
     """A frame or a Hugging Face Dataset keeps its columns; paths and Pillow images are pictures."""
     if (table := _frame(name, given)) is not None:
         return table
+    if isinstance(given, Mapping):
+        raise DataError(f"{name} is a mapping; pass its samples and its labels, or a data frame")
     if getattr(given, "ndim", 1) == 1 and not hasattr(given, "detach"):
         items = list(given)
         if items and (is_path(items[0]) or is_image(items[0])):
             return _pictures(name, items)
+        if items and getattr(items[0], "ndim", 0) > 1 and len({each.shape for each in items}) > 1:
+            from PIL import Image
+
+            return _pictures(name, [Image.fromarray(as_array(each)) for each in items])
         given = list(map(as_array, items)) if items and hasattr(items[0], "detach") else given
     values = as_array(given)
+    if values.dtype.kind == "U":  # NumPy would turn the numbers beside text into text
+        values = np.array(given, object)
     if values.dtype.kind in "OUS" and values.ndim == 2:
         columns = [column_of(column.tolist()) for column in values.T]
         return Table(name, columns)
@@ -73,6 +81,8 @@ def samples_of(name: str, given: Any) -> Array | Table:
 
 def values_of(name: str, given: Any) -> Table:
     """Labels, or a model's outputs: one value or one row for each sample."""
+    if hasattr(given, "iloc") and given.shape[1:] > (1,) and (given.dtypes == "bool").all():
+        given = given.astype(int)  # one-hot, as from get_dummies
     if (table := _frame(name, given)) is not None:
         return table
     if hasattr(given, "cat") and hasattr(given, "iloc"):  # a pandas categorical declares an order
@@ -113,6 +123,9 @@ def column_of(values: list[Any], heading: str = "") -> Column:
 
 def _frame(name: str, given: Any) -> Table | None:
     """From pandas, polars, Arrow or Hugging Face; None for anything else."""
+    given = (
+        given.collect() if hasattr(given, "collect_schema") and hasattr(given, "collect") else given
+    )
     if not (hasattr(given, "columns") or hasattr(given, "column_names")):
         return None
 
@@ -132,6 +145,10 @@ def _pandas_frame(name: str, frame: Any) -> Table:
     from knn_tui.files.decoders.typed import table_from_arrow
 
     def as_arrow(series: Any) -> Any:
+        if hasattr(series, "cat") and series.cat.categories.dtype.name == "interval":
+            series = series.cat.rename_categories(str)
+        elif series.dtype.name.startswith("period"):
+            series = series.dt.to_timestamp()
         try:
             return pa.array(series, from_pandas=True)
         except pa.ArrowException, TypeError:
@@ -149,6 +166,17 @@ def _pandas_frame(name: str, frame: Any) -> Table:
 
 def is_image(value: object) -> bool:
     return hasattr(value, "getbands")
+
+
+def as_image_if_photo(value: Any) -> Any:
+    """Bytes of (height, width, 3 or 4) are one colour picture, not many that are 3 pixels wide."""
+    is_bytes = isinstance(value, np.ndarray) and value.dtype == np.uint8
+    if not (is_bytes and value.shape[2:] in ((3,), (4,)) and value.shape[1] >= 8):
+        return value
+
+    from PIL import Image
+
+    return Image.fromarray(value)
 
 
 def _png(image: Any) -> bytes:

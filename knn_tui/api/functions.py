@@ -10,7 +10,7 @@ import numpy as np
 
 from knn_tui.api.app_process import run_app
 from knn_tui.api.arguments import Samples, chosen_settings, in_memory, source_of
-from knn_tui.api.arrays import as_array, is_image, is_path, named, text_of
+from knn_tui.api.arrays import as_array, as_image_if_photo, is_image, is_path, named, text_of
 from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.errors import UsageError
 from knn_tui.core.settings import AUTO, InMemory, Settings, Source
@@ -96,6 +96,7 @@ def classify(samples: Any, train: Any = None, **options: Any) -> dict[str, Any]:
     """
     given = Samples(*train) if isinstance(train, tuple) else Samples(train)
     source = source_of(given, Samples(None), options)
+    samples = as_image_if_photo(samples)
     items = [samples] if is_path(samples) or is_image(samples) else samples
     if isinstance(items, list | tuple) and items and all(map(is_path, items)):
         test: tuple[str | InMemory, ...] = tuple(dict.fromkeys(map(os.fspath, items)))

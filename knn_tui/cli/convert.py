@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +17,13 @@ from knn_tui.core.dataset import Array, Dataset
 from knn_tui.core.errors import UsageError
 from knn_tui.core.settings import Settings
 from knn_tui.edits.editor import Editor
+from knn_tui.files.cells import is_number
 from knn_tui.files.formats import Holds, format_of
 from knn_tui.files.sources import is_file
 from knn_tui.files.writers import write_sets
 from knn_tui.reading.loading import load
 from knn_tui.reading.record import Loaded, ReadSet
-from knn_tui.reading.schema import Role
+from knn_tui.reading.schema import Role, listed_columns
 from knn_tui.writing.conforming import as_bits
 
 if TYPE_CHECKING:
@@ -75,6 +77,10 @@ def run(options: Namespace) -> None:
         and not is_file(source.labels)
     ):
         note(f"read it with --labels {source.labels}, like the original")
+    if form == "csv" and (declared := _only_declared(loaded.sets["train"])):
+        note(f"CSV declares no types, so read it with --categories {shlex.quote(declared)}")
+    if shrunk := next((data for data in sets.values() if any(data.originals)), None):
+        note(f"the photos are written at {shrunk.size}, as they are compared")
     note(f"wrote {' and '.join(f'{len(data):,}' for data in sets.values())} samples to {target}")
 
 
@@ -124,6 +130,19 @@ def _keeps_columns(read: ReadSet, form: str) -> bool:
         return False
     has_more = read.data.categories or Role.IGNORED in read.schema.roles
     return bool(has_more or (read.schema.table.has_header and form != "npz"))
+
+
+def _only_declared(read: ReadSet) -> str:
+    """The categories that would be read as numbers from text, or ignored as mostly gaps."""
+    if read.schema is None:
+        return ""
+    columns = (read.schema.table[at] for at in read.schema.columns(Role.CATEGORY))
+    return listed_columns(
+        column.heading
+        for column in columns
+        if column.written is None and column.heading
+        if column.gaps.mean() > 0.5 or all(map(is_number, set(column.texts) - {None}))
+    )
 
 
 def _cleaned(read: ReadSet, edited: Dataset) -> Cleaned:

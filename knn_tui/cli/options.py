@@ -29,7 +29,7 @@ from knn_tui.lab.settings import PARAMETERS, STAGES, LabSettings, shown
 COMMANDS = {
     "describe": ("how the data was understood, and why", "digits.csv"),
     "evaluate": ("classify the test set and count the errors", "book --metric euclidean -k 3"),
-    "classify": ("label pictures or grids", "images/7.png --show"),
+    "classify": ("label pictures, grids or rows", "images/7.png --show"),
     "sweep": ("the error for every k and metric", "--max-k 9"),
     "classes": ("how spread out and how far apart the classes are", "--metric euclidean"),
     "audit": ("wrong labels, duplicates, leaks and outliers", "--format json"),
@@ -147,7 +147,7 @@ def _add_data(parser: ArgumentParser, command: str | None) -> None:
     group = parser.add_argument_group("data")
     add = group.add_argument
     if command == "classify":
-        add("test", nargs="+", metavar="FILE", help="pictures or grids, or folders of them")
+        add("test", nargs="+", metavar="FILE", help="pictures, grids or tables, or folders of them")
         parser.set_defaults(named_files=True)
     else:
         add(

@@ -9,6 +9,7 @@ _GAP = re.compile(r"|nan|NaN|NA|<NA>|\?|#?N/A|n/a|NULL|null|#[A-Z/0]+!")
 # Among numbers these are gaps too. Among words, `None` or `-` may well be a category.
 _NUMERIC_GAP = re.compile(r"n/?a|nan|null|none|--?|\.", re.I)
 _UNITS = re.compile(r"^([-+]?)[$€£¥₹] ?|\s?[$€£¥₹%]$")
+_IN_BRACKETS = re.compile(r"\(([^()]+)\)")  # as accountants write a negative amount
 _THOUSANDS = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'\s]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'\s]\d{3})+(,\d*)?"),
@@ -47,7 +48,9 @@ def is_number(cell: object) -> bool:
 
 
 def formatted_number_in(cell: str, decimal_mark: str) -> float:
-    """Like `number_in`, but as a spreadsheet may show it: `$1,200.50`, `1.200,5` or `12 %`."""
+    """Like `number_in`, but as a spreadsheet may show it: `$1,200.50`, `($5.00)` or `12 %`."""
+    if (owed := _IN_BRACKETS.fullmatch(cell)) and not owed[1].isdecimal():
+        return -formatted_number_in(owed[1], decimal_mark)
     text = _UNITS.sub(r"\1", normalize("NFKC", cell).replace("−", "-"))
     if grouped := _THOUSANDS[decimal_mark].fullmatch(text):
         text = text.replace(grouped[1][0], "")

@@ -130,6 +130,8 @@ class Table:
     sample_shape: tuple[int, ...] = ()  # of that list, if it is nested
     is_sparse: bool = False  # columns of zeros at either end may not have been written
     arrow: Any = None  # the Arrow table that it came from, if its types were declared
+    has_range_index: bool = False  # pandas stores an index 0, 1, 2… in Parquet as a remark only
+    separator: str = ""  # between its cells, if it is text; `;` goes with decimal commas
     notes: tuple[str, ...] = ()  # on what the decoder passed over
 
     @classmethod
@@ -226,6 +228,11 @@ class Table:
             lines=None if self.lines is None else self.lines[rows],
             matrix=None if self.matrix is None else self.matrix[rows],
             arrow=None if self.arrow is None else self.arrow.take(rows),
+        )
+
+    def with_columns(self, changed: dict[int, Column]) -> Table:
+        return replace(
+            self, columns=[changed.get(at, each) for at, each in enumerate(self.columns)]
         )
 
     def headed(self, headings: Sequence[str]) -> Table:

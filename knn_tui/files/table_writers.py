@@ -18,6 +18,8 @@ from knn_tui.files.naming import as_cell, typed
 from knn_tui.files.sources import OUR_MARK, blamed_on
 from knn_tui.files.table import Column, Kind, Table
 
+BOOLEANS = [{"True", "False"}, {"TRUE", "FALSE"}, {"true", "false"}]
+
 
 class Cleaned(NamedTuple):
     """A table, and the samples that are left of it once the edits are applied."""
@@ -96,10 +98,9 @@ def _cells_of(cleaned: Cleaned, as_text: bool) -> dict[str, list[Any]]:
         heading = column.heading or ("" if table.has_header else f"column{at + 1}")
         if at in label_columns:
             if as_text and len(label_columns) == 1:  # a label that is unchanged keeps its spelling
-                was = [*column.texts[data.indexes[is_own]], *[None] * len(data)]
-                cells = [
-                    cells[row] if new and new == was[row] else new for row, new in enumerate(labels)
-                ]
+                was = column.texts[data.indexes[is_own]]
+                own = zip(cells, was, labels, strict=False)
+                cells = [cell if old == new else new for cell, old, new in own] + labels[len(was) :]
             else:
                 cells = labels if as_text else typed(labels)
             heading = column.heading if len(label_columns) == 1 and column.heading else "label"
@@ -117,7 +118,10 @@ def _cells(column: Column, as_text: bool) -> list[Any]:
     if column.kind is Kind.INDEX:
         return typed(column.values.tolist())
     if column.kind is not Kind.NUMBER:
-        return column.values.tolist()
+        texts = column.values.tolist()
+        if column.written is not None and {*texts} - {None} in BOOLEANS:
+            return [text and text.lower() == "true" for text in texts]
+        return texts
     if as_text or column.stray is not None or _has_codes(column):
         return column.texts.tolist()
     kind = int if column.is_whole and column.written is not None else lambda value: value
@@ -147,7 +151,9 @@ def _safe(cell: Any, form: str) -> Any:
 
 def _write_csv(columns: dict[str, list[Any]], source: Table, path: Path) -> None:
     with path.open("x", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream, lineterminator="\n")
+        writer = csv.writer(
+            stream, delimiter=";" if source.separator == ";" else ",", lineterminator="\n"
+        )
         for row in (columns, *zip(*columns.values(), strict=True)):
             writer.writerow([_safe(cell, "csv") for cell in row])
 

@@ -35,7 +35,11 @@ def write_sets(
     """
     for data in sets.values():
         if form in ("txt", "png") and (data.pictures is None or (data.coloured and form == "txt")):
-            other = "write an .npz" if data.pictures is None else "pass --to png, or write an .npz"
+            other = (
+                "write a .csv, .parquet or .npz file"
+                if data.pictures is None
+                else "pass --to png, or write an .npz"
+            )
             raise UsageError(f"{form} files cannot hold samples of {data.form}; {other}")
     with blamed_on(target), drafted(target) as draft:
         if form == "npz":

@@ -89,7 +89,7 @@ def _whole(result: Evaluation) -> str:
 def vote_summary(result: Evaluation, row: int) -> str:
     """Like `2 of 3 votes for 7, 1 for 9`."""
     if result.is_measured:
-        return f"the mean of {', '.join(label for label, _ in result.ballots(row))}"
+        return f"the mean of {', '.join(f'{float(label):.6g}' for label, _ in result.ballots(row))}"
     return ", ".join(
         f"{amount}{'' if at else f' {_whole(result)}'} for {label}"
         for at, (label, _, amount) in enumerate(_shares(result, row))

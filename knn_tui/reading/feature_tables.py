@@ -19,7 +19,7 @@ from knn_tui.reading.label_columns import (
 from knn_tui.reading.labels import Labels, holds_classes
 from knn_tui.reading.record import Request
 from knn_tui.reading.row_labels import TableRows, labels_beside, own_or_beside
-from knn_tui.reading.schema import Role, Schema, matched_schema
+from knn_tui.reading.schema import Role, Schema, matched_schema, plain_heading
 
 
 class FeatureRows(NamedTuple):
@@ -33,7 +33,7 @@ def training_rows(rows: TableRows) -> FeatureRows:
     schema, labels = _with_labels(rows)
     schema, notes = schema.just_the_vector(), list[str]()
     if labels:
-        schema, notes = without_other_labels(schema, labels)
+        schema, notes = without_other_labels(_with_key_as_id(schema, labels.key), labels)
     if not schema.features:
         raise DataError(f"{schema.table.where}: has no columns of numbers or categories to compare")
     data = _measured(schema, schema.features)
@@ -80,6 +80,14 @@ def _with_labels(rows: TableRows) -> tuple[Schema, Labels | None]:
     if own is None:
         return schema, None
     return schema.assigned(own.columns, Role.LABEL, own.reason), own.labels(table)
+
+
+def _with_key_as_id(schema: Schema, heading: str) -> Schema:
+    """A column by which the labels were matched to the rows is no feature."""
+    headings = list(map(plain_heading, schema.table.headings))
+    keys = [c for c in schema.features if heading and headings[c] == plain_heading(heading)]
+    role = Role.ID if schema.id is None else Role.IGNORED
+    return schema.assigned(set(keys) - schema.asked, role, "the labels are matched by it")
 
 
 def _are_classes(label: LabelColumns, table: Table) -> bool:
@@ -140,14 +148,18 @@ def _measured(schema: Schema, features: list[int]) -> Dataset:
 
 
 def _numbers(table: Table, columns: list[int]) -> Array:
-    """In a test table, a column that is empty throughout has no type."""
-    empty = {c for c in columns if table[c].kind is not Kind.NUMBER and table[c].gaps.all()}
-    if empty:
-        gaps = Column.of(np.full(len(table), np.nan))
-        table = replace(
-            table, columns=[gaps if c in empty else table[c] for c in range(table.width)]
-        )
-    return table.numbers(columns, gaps=True)
+    typed = {c: _as_numbers(table[c]) for c in columns if table[c].kind is not Kind.NUMBER}
+    return table.with_columns(typed).numbers(columns, gaps=True)
+
+
+def _as_numbers(column: Column) -> Column:
+    """In a test table, a column that is empty throughout has no type. A frame's may be text."""
+    if column.gaps.all():
+        return Column.of(np.full(len(column.values), np.nan), column.heading)
+
+    from knn_tui.files.decoders.untyped import as_if_untyped  # imports Arrow
+
+    return as_if_untyped(column)
 
 
 def _categories(texts: Array) -> tuple[str | None, ...]:

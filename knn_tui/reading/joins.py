@@ -6,7 +6,7 @@ where there is no key to compare, and keys that do not match are an error.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,6 +52,8 @@ class Join(NamedTuple):
     columns: list[int]  # those that do more than say which sample a row is for
     by: str  # how the rows were matched, in words
     is_keyed: bool = True
+    key: str = ""  # the heading of the column that they were matched by
+    may_be_in_order: bool = False  # its index only counts, and so may have been made anew
 
     def rows_for(self, samples: Array, keys: Keys) -> Array:
         """The rows of some samples, each of which must have just one."""
@@ -65,6 +67,9 @@ class Join(NamedTuple):
 def join(table: Table, keys: Keys, order: str | None, what: str = "rows") -> Join:
     """`order` is that of --order. `what` the table's rows are goes into messages."""
     table = _with_header(table, keys.count)
+    if table.has_range_index and _shuffled_index(keys, len(table)):
+        index = Column("", Kind.INDEX, objects(map(str, range(len(table)))))
+        table = replace(table, columns=[*table.columns, index])
     if found := join_by_key(table, keys):
         return found
     declared = key_columns(table)
@@ -98,13 +103,15 @@ def join_by_key(table: Table, keys: Keys) -> Join | None:
     tried = [c for c in range(table.width) if c in declared or _might_be_key(table, c, shared)]
     tried.sort(key=lambda c: (table.headings[c].casefold() not in shared, not table.headings[c]))
     for column in tried:
-        if _is_default_index(table[column]):
+        heading, counts = table.headings[column], _is_default_index(table[column])
+        own = _shuffled_index(keys, len(table)) if counts else shared.get(heading.casefold())
+        if counts and own is None:
             continue
-        own = shared.get(table.headings[column].casefold())
         for rows in _lookups(table[column].texts, own, keys):
             if 2 * np.count_nonzero(rows >= 0) > min(len(table), keys.count):
                 rest = [c for c in range(table.width) if c != column and c not in declared]
-                return Join(table, rows, rest, f"the column {table.headings[column] or column + 1}")
+                by = "their index" if counts else f"the column {heading or column + 1}"
+                return Join(table, rows, rest, by, key=heading, may_be_in_order=counts)
     return None
 
 
@@ -145,6 +152,16 @@ def _is_default_index(column: Column) -> bool:
         return False
     is_index = column.kind is Kind.INDEX or column.written is not None
     return is_index and column.texts.tolist() == list(map(str, range(len(column.texts))))
+
+
+def _shuffled_index(keys: Keys, rows: int) -> Column | None:
+    """The samples' own index, if it was shuffled or picked from one that counts up to `rows`."""
+    declared = (column for column in keys.columns if column.kind is Kind.INDEX)
+    index = next(declared, next(iter(keys.columns), None))
+    if index is None or not _ROW_NUMBERS.fullmatch(index.heading) or _is_default_index(index):
+        return None
+    is_index = index.kind is Kind.INDEX or index.texts is keys.ids
+    return index if is_index and set(index.texts) <= set(map(str, range(rows))) else None
 
 
 def _lookups(texts: Array, shared: Column | None, keys: Keys) -> Iterator[Array]:
@@ -226,7 +243,9 @@ def _positions(where: str, keys: Keys, order: str | None) -> Array:
     natural = np.arange(keys.count)
     if not len(keys.files) or keys.were_listed or order == "natural":
         return natural
-    plain = np.argsort(np.argsort(objects(keys.names), kind="stable"))
+    # Folder by folder, as torchvision does: `Banana/…` comes before `Banana Red/…`.
+    paths = objects(name.split("/") for name in keys.names)
+    plain = np.argsort(np.argsort(paths, kind="stable"))
     if order is None and not np.array_equal(plain, natural):
         raise ask_for_order(f"{where}: its rows name no files, and the files can be in two orders")
     return plain

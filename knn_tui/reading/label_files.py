@@ -134,7 +134,8 @@ def labels_in(joined: Join, keys: Keys, request: Request) -> list[Labels]:
     table, name = joined.table, Path(joined.table.where).name
     wanted = np.flatnonzero(joined.rows != NO_ROW) if len(keys.files) else np.arange(keys.count)
     joined.rows_for(wanted, keys)
-    found = [each.at(joined.rows) for each in _label_columns(joined, request.source.labels)]
+    offered = _label_columns(joined, request.source.labels)
+    found = [each.at(joined.rows)._replace(key=joined.key) for each in offered]
     if table.width == 1:
         return [each._replace(option=name, place=name) for each in found]
     found = [each._replace(place=f"{each.place} of {name}") for each in found]

@@ -25,6 +25,7 @@ class Labels(NamedTuple):
     had_rivals: bool = False  # whether a convention or the samples chose among several places
     classes: tuple[str, ...] = ()  # in their order, if the format declares one
     cells: Array | None = None  # as they are written, if they were parsed: `3.10` and not `3.1`
+    key: str = ""  # the heading of the column by which they were matched to the samples
 
     @property
     def as_written(self) -> Array:

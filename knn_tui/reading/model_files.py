@@ -79,6 +79,11 @@ def _outputs(
     tables, outputs, notes = _tables_in(place, source.encoding), {}, []
     if "" in tables:
         tables = {"test" if loaded.test else "train": tables[""]}
+    if isinstance(place, InMemory) and "test" in tables and not loaded.test:
+        raise DataError(
+            f"{place}: a pair is for the training and the test set, and there is no test set; "
+            "to compare two models, give the older one's as baseline"
+        )
     for name in loaded.sets:
         if name in tables:
             outputs[name], how = output_in(tables[name], loaded, name, source.order)

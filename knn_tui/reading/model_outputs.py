@@ -12,6 +12,7 @@ from knn_tui.files.naming import label_rank
 from knn_tui.files.table import Kind, Table
 from knn_tui.reading.joins import ask_for_order, join
 from knn_tui.reading.record import Loaded, ModelOutput
+from knn_tui.vote.rules import is_measured
 
 _VERDICT = re.compile(
     r"(.*[ _.])?(pred(s|icted|ictions?)?|y_?hat|y_?pred|top_?1)([ _.](class|label|digit))?", re.I
@@ -28,18 +29,29 @@ def output_in(
     """Read a model's verdicts from a table. Returns them with a note on how it was understood."""
     read, classes = loaded.sets[set_name], _Classes(loaded, order)
     assert read.keys
+    if is_measured(loaded.sets["train"].data):
+        raise DataError(
+            f"{table.where}: the labels are amounts; only a classifier's predictions are read"
+        )
     joined, data = join(table, read.keys, order), read.data
     table, rows = joined.table, joined.rows_for(data.indexes, read.keys)
     columns = _without_truth(table, joined.columns, rows, data, classes)
     how = f"rows are matched by {joined.by}"
     if found := _probabilities(table, columns, classes):
-        names, shares = found[0], found[1][rows]
-        output = ModelOutput(data.indexes, names, shares.argmax(axis=1), shares.max(axis=1), shares)
+        names, winners, shares = found[0], found[1].argmax(axis=1), found[1][rows]
+        output = ModelOutput(data.indexes, names, winners[rows], shares.max(axis=1), shares)
         how += f", and columns are for {abbreviated(names, 12)}"
     else:
         names, winners, confidence = _verdicts(table, columns, classes)
         output = ModelOutput(data.indexes, names, winners[rows], confidence[rows], None)
     right = np.mean(objects(names)[output.winners] == data.labels)
+    if joined.may_be_in_order and len(table) == read.keys.count:
+        in_order = np.mean(objects(names)[winners[data.indexes]] == data.labels)
+        if in_order > right + 1 / np.sqrt(len(data)):
+            raise DataError(
+                f"{table.where}: it is right on {right:.0%} by its index, but on {in_order:.0%} in "
+                "the samples' order; give it the samples' own index, or none"
+            )
     if len(data.classes) > 1 and (data.codes >= 0).all() and right < 1.3 / len(data.classes):
         how += "; it is right no more often than by chance, so check that"
     return output, how

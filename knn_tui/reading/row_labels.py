@@ -9,7 +9,7 @@ from knn_tui.core.dataset import Dataset
 from knn_tui.core.errors import DataError
 from knn_tui.files.naming import names_predictions, words_in
 from knn_tui.files.sources import File
-from knn_tui.files.table import Table
+from knn_tui.files.table import Kind, Table
 from knn_tui.reading.joins import Join, Keys, join
 from knn_tui.reading.label_columns import LabelColumns, possible
 from knn_tui.reading.label_files import (
@@ -42,7 +42,8 @@ def declared_apart(stored: StoredRows, keys: Keys, request: Request) -> Labels |
     if not request.wants_labels:
         return None
     if (given := stored.given_labels) is not None:
-        in_order = Join(given, np.arange(keys.count), list(range(given.width)), "their order")
+        columns = [at for at in range(given.width) if given[at].kind is not Kind.INDEX]
+        in_order = Join(given, np.arange(keys.count), columns, "their order")
         found = only(stored.where, labels_in(in_order, keys, request))
         return found and found.because("they were given")
     for file in stored.label_files:

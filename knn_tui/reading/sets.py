@@ -96,7 +96,8 @@ def find_sets(path: Path, encoding: str) -> dict[str, SetFiles]:
         files = [inner for file in files for inner, _ in members.get(file, [(file, None)])]
     used |= {file for found in sets.values() for file, _ in found.files}
     _refuse_undecoded(path, used)
-    if unused := _unused(files, used):
+    read = [file for found in sets.values() for file, _ in found.files]
+    if unused := _unused([file for file in files if file not in used], read):
         note = f"{path}: not read: {abbreviated(unused)}"
         sets = {name: replace(each, notes=(*each.notes, note)) for name, each in sets.items()}
     return sets
@@ -355,9 +356,9 @@ def _recoded(file: File, encoding: str) -> str:
     return name.encode(file.encoding, "surrogateescape").decode(encoding, "replace")
 
 
-def _unused(files: list[File], used: set[File]) -> list[str]:
+def _unused(files: list[File], read: list[File]) -> list[str]:
     """A folder of which nothing is read is named in place of its files."""
-    entered = {each[:n] for each in {file.folders for file in used} for n in range(len(each) + 1)}
+    entered = {each[:n] for each in {file.folders for file in read} for n in range(len(each) + 1)}
 
     def name(file: File) -> str:
         skipped = (n for n in range(1, len(file.folders) + 1) if file.folders[:n] not in entered)
@@ -366,4 +367,4 @@ def _unused(files: list[File], used: set[File]) -> list[str]:
         folder = file.folders[level - 1]
         return folder if Path(file.root, *file.folders[:level]).is_file() else f"{folder}/"
 
-    return sorted({name(file) for file in files if file not in used})
+    return sorted({name(file) for file in files})

@@ -180,8 +180,8 @@ def _the_samples(found: SetFiles, candidates: list[_Candidate], labels: list[Fil
         listed = abbreviated([each.file.stem for each in candidates], 4)
         if all(isinstance(each.content, Table) for each in candidates):
             raise DataError(
-                f"{found.place}: holds several sheets ({listed}); name the one to read data, "
-                "or two of them train and test"
+                f"{found.place}: holds several sheets ({listed}); rename the one to read "
+                "as data, or two of them as train and test"
             )
         raise DataError(
             f"{found.place}: holds several arrays of samples ({listed}); "

@@ -33,11 +33,19 @@ def _recoded(data: Dataset, train: Dataset) -> Dataset:
     if not data.categories or data.categories == train.categories:
         return data
     values, categories = np.array(data.measurements), {}
-    for column, own in data.categories.items():
-        categories[column] = tuple(dict.fromkeys([*train.categories[column], *own]))
+    for column, written in data.categories.items():
+        known = train.categories[column]
+        spellings = {_plainly(name): name for name in known} | {name: name for name in known}
+        own = [spellings.get(name) or spellings.get(_plainly(name), name) for name in written]
+        categories[column] = tuple(dict.fromkeys([*known, *own]))
         code = {name: at for at, name in enumerate(categories[column])}
         values[:, column] = np.array([code[name] for name in own])[values[:, column].astype(int)]
     return replace(data, measurements=values, categories=categories)
+
+
+def _plainly(category: str | None) -> str | None:
+    """Programs write the same value as `True`, `TRUE` or `1`."""
+    return category and {"1": "true", "0": "false"}.get(category, category.casefold())
 
 
 def as_bits(data: Dataset) -> Dataset:

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mixed_tables import COLOURS, TOWNS, patients, pipeline
+from PIL import Image
 from sample_data import read, written
 
 import knn_tui
@@ -136,7 +137,8 @@ def test_a_survey_is_no_picture(tmp_path):
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])
 def test_a_workbook_with_titles_and_a_sheet_for_each_set(tmp_path, suffix):
     train, test = patients(60, 1, 0.1), patients(20, 2, 0.1)
-    with pd.ExcelWriter(path := tmp_path / f"a.{suffix}") as book:
+    path = tmp_path / f"a.{suffix}"
+    with pd.ExcelWriter(path, {"xlsx": "openpyxl", "ods": "odf"}[suffix]) as book:
         for name, frame in (("Test", test), ("Training", train)):
             title = pd.DataFrame([["Patients of 2020"], ["Do not pass on"]])
             rows = pd.concat([title, pd.DataFrame([[None] * 6, frame.columns, *frame.to_numpy()])])
@@ -188,7 +190,7 @@ def test_amounts_with_points_between_their_thousands(knn, tmp_path):
     path = written(tmp_path / "a.csv", "".join(["rooms;target\n", *rows]))
     assert read(path).labels[:2].tolist() == ["1250000", "600000"]
     assert knn("convert", path, tmp_path / "b.csv").code == 0
-    assert (tmp_path / "b.csv").read_text() == path.read_text().replace(";", ",")
+    assert (tmp_path / "b.csv").read_text() == path.read_text()
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "npz"])
@@ -203,3 +205,114 @@ def test_a_competitions_pair_of_tables_keeps_its_label_and_id(knn, tmp_path, suf
     for path in (folder, target):
         first = knn_tui.evaluate(path)["results"][0]
         assert first["id"] == "61" and first["predicted"] in ("ill", "well")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("shuffled", ["X", "y"])
+def test_an_index_matches_labels_whichever_file_is_shuffled(tmp_path, suffix, shuffled):
+    frame = patients(80)
+    parts = {"X": frame.drop(columns="outcome"), "y": frame[["outcome"]]}
+    parts[shuffled] = parts[shuffled].sample(frac=1, random_state=0)
+    for name, part in parts.items():
+        getattr(part, f"to_{suffix}")(tmp_path / f"{name}.{suffix}")
+    results = knn_tui.evaluate(tmp_path / f"X.{suffix}", labels=tmp_path / f"y.{suffix}")["results"]
+    assert [each["label"] for each in results] == frame.outcome[parts["X"].index].tolist()
+
+
+def test_an_index_that_may_have_been_made_anew_is_never_a_silent_error():
+    frame = patients(80)
+    mixed = frame.sample(frac=1, random_state=0)
+    assert knn_tui.evaluate(mixed, "outcome", predictions=frame.outcome)["errors"] == 0
+    in_order = mixed.outcome.reset_index(drop=True)
+    with pytest.raises(knn_tui.KnnError, match="100% in the samples' order"):
+        knn_tui.evaluate(mixed, "outcome", predictions=in_order)
+    with pytest.raises(knn_tui.KnnError, match="index is in another order"):
+        knn_tui.evaluate(mixed.drop(columns="outcome"), in_order)
+
+
+def test_the_column_that_matches_the_labels_is_not_searched(tmp_path):
+    frame = patients(80)
+    keyed = frame.assign(plant=np.arange(80) * 37 % 80 * 5 + 1000)
+    labels = saved(keyed[["plant", "outcome"]][::-1], tmp_path / "b.csv")
+    path = saved(keyed.drop(columns="outcome"), tmp_path / "a.csv")
+    assert np.array_equal(neighbours(path, labels=labels), neighbours(frame, "outcome"))
+
+
+def test_predictions_that_were_saved_as_a_series(tmp_path):
+    frame = patients(40)
+    frame.outcome.rename("predicted").to_csv(path := tmp_path / "p.csv")
+    assert knn_tui.evaluate(frame, "outcome", predictions=path)["errors"] == 0
+
+
+def test_a_frame_that_was_read_with_a_gap_or_a_word_among_its_numbers(tmp_path):
+    frame = patients(60).astype({"age": object})
+    frame.loc[4, "age"] = "?"
+    path = saved(frame, tmp_path / "a.csv")
+    assert np.array_equal(neighbours(pd.read_csv(path), "outcome"), neighbours(path))
+    with pytest.raises(knn_tui.KnnError, match=r"row 5, .* holds 'unknown', not a number"):
+        knn_tui.evaluate(pd.read_csv(path).replace("?", "unknown"), "outcome")
+
+
+def test_rows_as_lists_keep_their_numbers():
+    frame = patients(60)
+    rows = frame.drop(columns="outcome").to_numpy().tolist()
+    assert np.array_equal(neighbours(rows, frame.outcome.tolist()), neighbours(frame, "outcome"))
+
+
+@pytest.mark.parametrize("spellings", [("TRUE", "FALSE"), (1, 0)])
+def test_booleans_that_another_program_spells_otherwise(tmp_path, spellings):
+    train, test = saved(patients(60, 1), tmp_path / "a.csv"), patients(20, 2)
+    other = saved(test.assign(smokes=np.where(test.smokes, *spellings)), tmp_path / "c.csv")
+    expected = neighbours(train, test=saved(test, tmp_path / "b.csv"))
+    assert np.array_equal(neighbours(train, test=other), expected)
+
+
+def test_wavelengths_as_headings(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).random((30, 3)), columns=[450, 550, 650])
+    data = read(saved(frame.assign(variety=[*"ab"] * 15), tmp_path / "a.csv"))
+    assert (len(data), data.classes, data.columns) == (30, ["a", "b"], ("450", "550", "650"))
+
+
+def test_what_people_put_under_a_workbooks_table(tmp_path):
+    frame = patients(40).assign(outcome=["3.1", "3.10"] * 20)
+    below = [["Average", None, 50_000, None, None, None], [None] * 6, ["Source: us", *[None] * 5]]
+    whole = pd.concat([frame, pd.DataFrame(below, columns=frame.columns)])
+    whole.to_excel(tmp_path / "a.xlsx", index=False)
+    assert read(tmp_path / "a.xlsx").classes == ["3.1", "3.10"]
+    np.testing.assert_allclose(neighbours(tmp_path / "a.xlsx"), neighbours(frame, "outcome"))
+
+
+def test_convert_keeps_the_dialect_and_the_cells_that_were_not_edited(knn, tmp_path):
+    text = "debt;size;label\n" + "".join(
+        f"({n},50);{n},5;{('NA', 'EU', 'AS')[n % 3]}\n" for n in range(1, 31)
+    )
+    path = tmp_path / "a.csv"
+    path.write_text(text)
+    assert read(path).features[0].tolist() == [-1.5, 1.5]
+    assert knn("convert", path, tmp_path / "b.csv").code == 0
+    assert (tmp_path / "b.csv").read_text() == text
+
+
+def test_other_things_that_python_callers_pass():
+    train, test = patients(60, 1), patients(20, 2)
+    expected = neighbours(train, "outcome", test, k=5)
+    assert np.array_equal(neighbours(train, "outcome", test=test, k=np.int64(5)), expected)
+    assert np.array_equal(neighbours(pl.from_pandas(train).lazy(), "outcome", test, k=5), expected)
+    banded = train.assign(age=pd.cut(train.age, 3))
+    as_text = banded.astype({"age": str})
+    assert np.array_equal(neighbours(banded, "outcome"), neighbours(as_text, "outcome"))
+    for models in ({"baseline": train.outcome}, {"predictions": [train.outcome] * 2}):
+        with pytest.raises(knn_tui.KnnError, match="two models"):
+            knn_tui.evaluate(train, "outcome", **models)
+
+
+def test_photos_as_arrays_and_in_torchvisions_order(tmp_path):
+    random, classes = np.random.default_rng(0), ["Banana", "Banana Red", "Pear"]
+    photos = [random.integers(0, 80, (40 + n, 50, 3), np.uint8) + 80 * (n // 4) for n in range(12)]
+    for at, photo in enumerate(photos):
+        (folder := tmp_path / classes[at // 4]).mkdir(exist_ok=True)
+        Image.fromarray(photo).save(folder / f"img{at % 4}.png")
+    perfect = np.eye(3).repeat(4, axis=0)
+    assert knn_tui.evaluate(tmp_path, predictions=perfect, order="sorted")["errors"] == 0
+    results = knn_tui.classify(photos[5], train=(photos, np.repeat(classes, 4)))["results"]
+    assert [each["predicted"] for each in results] == ["Banana Red"]

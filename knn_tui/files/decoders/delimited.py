@@ -65,7 +65,7 @@ def read(file: File) -> Table:
     columns = [each for part in parts for each in part]
     while len(columns) > 1 and is_unused(columns[-1]):
         columns.pop()
-    return _with_vector_unpacked(Table(str(file), columns, lines))
+    return _with_vector_unpacked(Table(str(file), columns, lines, separator=dialect.separator))
 
 
 def is_unused(column: Column) -> bool:

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from knn_tui.core.errors import DataError
-from knn_tui.files.cells import is_gap, looks_numeric
+from knn_tui.files.cells import is_gap, is_number, looks_numeric, number_in
 from knn_tui.files.naming import is_heading
 
 FIRST_ROWS = 50  # that are looked at
+ENOUGH_ROWS = 10  # to show what the values of a column are like
 
 Row = list[str]
 
@@ -35,15 +37,18 @@ def header_of(where: str, rows: list[Row]) -> Header:
         raise DataError(f"{where}: holds no rows of data")
     while start > top + 1 and _is_damaged(rows[start - 1], rows[start - 2], numeric):
         start -= 1
-    if start == top < len(rows) - 1 and _numbers_the_columns(rows[top], rows[top + 1]):
+    if start == top < len(rows) - 1 and (
+        _numbers_the_columns(rows[top], rows[top + 1]) or _is_an_axis(rows[top], body[1:], numeric)
+    ):
         start += 1
     return Header(_fitted(rows[start - 1] if start > top else [], body), start)
 
 
 def _is_title(row: Row, filled: int) -> bool:
-    """A title or a comment fills a cell or two. So does `,0`, which pandas puts above a series."""
+    """A title or a comment fills a cell or two. So does `,name`, above a series with its index."""
     cells = [cell for cell in row if cell]
-    return 2 * len(cells) <= min(filled, 6) and not looks_numeric(cells[0])
+    heads_a_series = len(row) == filled == 2 and not row[0]
+    return 2 * len(cells) <= min(filled, 6) and not (looks_numeric(cells[0]) or heads_a_series)
 
 
 def _numeric_columns(body: list[Row]) -> list[int]:
@@ -93,6 +98,28 @@ def _numbers_the_columns(row: Row, below: Row) -> bool:
     cells = set(row)
     stems = [cell.removesuffix(".10") for cell in row if cell.endswith(".10")]
     return len(cells) == len(row) and any({stem, f"{stem}.1"} <= cells for stem in stems)
+
+
+def _is_an_axis(row: Row, below: list[Row], numeric: list[int]) -> bool:
+    """Years or wavelengths as headings: they rise or fall, and lie outside their columns' values.
+
+    A word beside them heads a column too, and so is not among its values.
+    """
+    if len(numeric) < 3 or len(below) < ENOUGH_ROWS or len(row) != len(below[0]):
+        return False
+    heads = [number_in(row[column]) for column in numeric if looks_numeric(row[column])]
+    is_ordered = all(a < b for a, b in pairwise(heads)) or all(a > b for a, b in pairwise(heads))
+
+    def stands_apart(column: int) -> bool:
+        cells = [other[column] for other in below]
+        if not looks_numeric(row[column]):
+            return row[column] not in cells
+        values = [number_in(cell) for cell in cells if is_number(cell)] or [0]
+        return not min(values) <= number_in(row[column]) <= max(values)
+
+    words = [column for column, cell in enumerate(row) if cell and not looks_numeric(cell)]
+    has_classes = any(2 * len({other[c] for other in below}) <= len(below) for c in words)
+    return is_ordered and has_classes and all(map(stands_apart, {*numeric, *words}))
 
 
 def _fitted(headings: Row, body: list[Row]) -> Row:

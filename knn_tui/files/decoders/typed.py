@@ -3,6 +3,7 @@
 import io
 import json
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,9 @@ def table_from_arrow(where: str, arrow: Any) -> Table:
                 vector = range(len(columns), len(columns) + rows.shape[1])
                 matrix, shape = rows, values.shape[1:]
             columns += [Column.of(each, f"{heading}{at}") for at, each in enumerate(rows.T)]
-    return Table(where, columns, vector=vector, matrix=matrix, sample_shape=shape, arrow=arrow)
+    table = Table(where, columns, vector=vector, matrix=matrix, sample_shape=shape, arrow=arrow)
+    ranges = [(each["start"], each["step"]) for each in indexes if isinstance(each, dict)]
+    return replace(table, has_range_index=ranges == [(0, 1)])
 
 
 def _flattened(arrow: Any) -> list[tuple[str, Any]]:

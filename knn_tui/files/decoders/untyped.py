@@ -33,6 +33,13 @@ def parsed_column(heading: str, cells: pa.Array, decimal_mark: str = ".") -> Col
     return Column(heading, kind, objects(map(label_text, distinct))[places], written=cells)
 
 
+def as_if_untyped(column: Column) -> Column:
+    """A column of declared text, as it would be read from a CSV file. Any other stays as it is."""
+    if column.kind is not Kind.TEXT or column.written is not None:
+        return column
+    return parsed_column(column.heading, pa.array(column.values, pa.string()).fill_null(""))
+
+
 def _plain_numbers(cells: pa.Array) -> Array | None:
     """The quick way, for a column that holds nothing but numbers such as `-1.5` and gaps."""
     with suppress(pa.ArrowInvalid):

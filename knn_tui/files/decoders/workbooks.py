@@ -13,14 +13,15 @@ from knn_tui.files.decoders.delimited import is_unused
 from knn_tui.files.decoders.headers import FIRST_ROWS, header_of
 from knn_tui.files.limits import MAX_BYTES, MAX_WORKBOOK_CELLS, refuse_over
 from knn_tui.files.sources import File, decoded_as
-from knn_tui.files.table import Table
+from knn_tui.files.table import Column, Kind, Table
 
+FEW_CODES = 20  # more different numbers are amounts, some of which were typed as text
 Rows = list[tuple[int, list[str]]]  # each with its number in the sheet
 
 
 def sheets_in(file: File) -> list[File]:
     """The visible sheets that hold a table. A cover page or a chart does not."""
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
     content, sheets = file.read(MAX_BYTES), {}
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -30,9 +31,13 @@ def sheets_in(file: File) -> list[File]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for about in workbook.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                sheets[about.name] = _rows(
-                    workbook.get_sheet_by_name(about.name, load_merged_cells=True), file
-                )
+                try:
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
+                    merged = sheet.merged_cell_ranges or []
+                except MergedCellsNotSupported:  # as in OpenDocument
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+                    merged = []
+                sheets[about.name] = _rows(sheet, merged, file)
     tables = {name: rows for name, rows in sheets.items() if len(rows) > 1}
     wide = {name: rows for name, rows in tables.items() if len(rows[0][1]) > 1}
     return [
@@ -41,12 +46,12 @@ def sheets_in(file: File) -> list[File]:
     ]
 
 
-def _rows(sheet: Any, file: File) -> Rows:
+def _rows(sheet: Any, merged: list[Any], file: File) -> Rows:
     """A cell that is merged down several rows holds for each of them."""
     refuse_over(MAX_WORKBOOK_CELLS, sheet.height * sheet.width, "cells", str(file))
     top, left = sheet.start or (0, 0)
     rows = [[_text(cell) for cell in row] for row in sheet.to_python()]
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, _) in merged:
         if first >= top and 0 <= column - left < sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
@@ -64,10 +69,33 @@ def _table(where: str, rows: Rows) -> Table:
     from knn_tui.files.decoders.untyped import parsed_column
 
     headings, start = header_of(where, [row for _, row in rows[:FIRST_ROWS]])
-    lines, cells = zip(*rows[start:], strict=True)
+    end = _start_of_footnotes(rows, start)
+    lines, cells = zip(*rows[start:end], strict=True)
     columns = [
-        parsed_column(heading, pa.array(column, pa.string()))
+        _unmerged(parsed_column(heading, pa.array(column, pa.string())))
         for heading, column in zip(headings, zip(*cells, strict=True), strict=True)
     ]
     used = [column for column in columns if not is_unused(column)]
-    return Table(where, used or columns, np.array(lines))
+    notes = [f"{where}: left out: the notes from line {line} on" for line, _ in rows[end:][:1]]
+    return Table(where, used or columns, np.array(lines), notes=tuple(notes))
+
+
+def _start_of_footnotes(rows: Rows, start: int) -> int:
+    """Below a blank row at the end, lines that fill just one of several columns."""
+    end = len(rows)
+    for at in range(len(rows) - 1, start, -1):
+        line, cells = rows[at]
+        if len(cells) < 3 or sum(map(bool, cells)) > 1:
+            break
+        if line > rows[at - 1][0] + 1:
+            end = at
+    return end
+
+
+def _unmerged(column: Column) -> Column:
+    """A number has one spelling here, so `3.1` beside `3.10` is text, as versions are."""
+    if column.kind is not Kind.NUMBER or column.stray is not None or column.variety > FEW_CODES:
+        return column
+    if len(set(column.as_written[~column.gaps])) == len(set(column.texts[~column.gaps])):
+        return column
+    return Column(column.heading, Kind.TEXT, column.as_written, written=column.written)

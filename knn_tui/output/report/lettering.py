@@ -45,7 +45,7 @@ def _family_with(character: str) -> str | None:
 @cache
 def _families() -> list[str]:
     """Last Resort has every character, but only as a box."""
-    names = {font.name for font in font_manager.fontManager.ttflist}
+    names = {font.name for font in font_manager.fontManager.ttflist if font.weight == 400}
     return [USUAL, *sorted(name for name in names if not name.startswith("Last Resort"))]
 
 
