@@ -40,6 +40,16 @@ def test_overlap_is_spared_and_flips_are_found(shares):
     assert np.mean(found[~planted & (labels == labels.max())] > 0) <= 0.15
 
 
+def test_outcomes_that_are_partly_luck_are_seldom_accused_in_a_small_table():
+    sure = []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        samples = random.normal(size=(300, 6))
+        risk = 1 / (1 + np.exp(1 - 0.8 * samples[:, 0]))
+        sure.append(np.mean(scores(samples, (random.random(300) < risk).astype(int)) > 0.8))
+    assert np.mean(sure) < 0.01
+
+
 def test_scores_are_chances():
     samples, labels = load_digits(return_X_y=True)
     found = scores(samples, noisy := flipped(labels))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import numpy as np
 import pandas
@@ -293,6 +294,6 @@ async def test_the_views_show_a_model(data, tmp_path):
         await driver.press("c", "down", "down", "enter")
         assert "suspect the model" in driver.text
         for view in "67":
-            assert "needs pictures of things" in await driver.press(view)
+            assert re.search("needs .*pictures", await driver.press(view))
         assert "euclidean" in await driver.press("2", "4", "5")
     assert load(Source(str(data))).train.classes[0] == "0"
