@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from knn_tui.analysis import lessons
 from knn_tui.analysis.proofs import Proof, line_text, proof_of
 from knn_tui.analysis.readings import readings
@@ -41,7 +43,13 @@ class Proofreader:
 
     def __getitem__(self, at: int) -> Proof:
         corrections = self.bench.editor.texts_of(self._digests[at])
-        return proof_of(self.result, self.readings[at], corrections)
+        return proof_of(self.result, self.readings[at], corrections, self._relabelled)
+
+    @cached_property
+    def _relabelled(self) -> set[int]:
+        edits, test = self.bench.sets[self.bench.tested_set].edits, self.result.test
+        indexes = np.array([index for index, edit in edits.items() if edit.relabel], int)
+        return set(test.rows_of(indexes).tolist())
 
     def picture_of(self, row: int) -> int:
         """The one that holds a sample, or the last before it."""

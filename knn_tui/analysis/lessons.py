@@ -10,7 +10,7 @@ from knn_tui.core.errors import UsageError
 from knn_tui.reading.joins import Keys
 from knn_tui.reading.pages import decoder_for, glyph_samples
 from knn_tui.reading.record import Decision, ReadSet, SetLayout, Storage
-from knn_tui.reading.texts import taught_from
+from knn_tui.reading.texts import GENERATED_LINES, taught_from
 from knn_tui.reading.transcripts import Transcript
 from knn_tui.writing.conforming import conformed
 from knn_tui.writing.fitting import GlyphStyle
@@ -19,7 +19,6 @@ from knn_tui.writing.page_reading import page_of_marks
 from knn_tui.writing.pages import Page
 
 MANY_CELLS = 10  # from which their lines teach more than their glyphs do
-GENERATED_LINES = 600
 
 
 def is_new_alphabet(train: Dataset, proofs: list[Proof]) -> bool:

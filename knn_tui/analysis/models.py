@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_tui.core.dataset import Array, Dataset, objects, some_rows
+from knn_tui.core.dataset import Array, Dataset, is_known, objects, some_rows
 from knn_tui.reading.record import ModelOutput, Presentation
 from knn_tui.search.cached_search import CachedSearch
 from knn_tui.vote.predictions import Predictions
@@ -14,6 +14,7 @@ CAUSES = {
     "data": "no training sample is near: suspect missing training data",
     "model": "the neighbours agree with the label: suspect the model",
     "shared": "the neighbours make the same mistake",
+    "unsure": "the neighbours give no verdict",
     "third": "the neighbours name a third class",
 }
 SHORT_CAUSES = {
@@ -21,6 +22,7 @@ SHORT_CAUSES = {
     "data": "far",
     "model": "model alone",
     "shared": "k-NN too",
+    "unsure": "k-NN rejects",
     "third": "third class",
 }
 USUAL = 0.99  # the share of training samples whose nearest other is not called far
@@ -51,6 +53,7 @@ def causes_of(
         nearest > model.far,
         by_neighbours == labels,
         by_neighbours == by_model,
+        ~is_known(by_neighbours),
         np.ones(len(labels), bool),
     ]
     return objects(CAUSES)[np.argmax(holds, axis=0)]

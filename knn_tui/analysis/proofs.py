@@ -5,7 +5,7 @@ even if that is then cut into other glyphs.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,8 +67,20 @@ def line_text(line: Sequence[Piece]) -> str:
     return "".join(piece.before + piece.text for piece in line)
 
 
-def proof_of(result: Evaluation, reading: PictureReading, corrections: list[list[Any]]) -> Proof:
-    lines = _as_read(result, reading)
+def proof_of(
+    result: Evaluation,
+    reading: PictureReading,
+    corrections: list[list[Any]],
+    relabelled: Container[int],
+) -> Proof:
+    """The glyphs in the `relabelled` rows say their labels, unless a correction overrules that."""
+
+    def as_labelled(piece: Piece) -> Piece:
+        if piece.rows[0] not in relabelled:
+            return piece
+        return piece._replace(text=result.test.labels[piece.rows[0]], is_checked=True)
+
+    lines = [list(map(as_labelled, line)) for line in _as_read(result, reading)]
     for *box, text in corrections:
         lines = _corrected(lines, tuple(box), text)
     return Proof(reading, lines, corrections)

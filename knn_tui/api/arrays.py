@@ -12,6 +12,7 @@ import numpy as np
 from knn_tui.core.dataset import Array, objects
 from knn_tui.core.errors import DataError, KnnError
 from knn_tui.files.cells import number_text
+from knn_tui.files.limits import MAX_SIDE
 from knn_tui.files.table import Column, Kind, Table
 
 
@@ -63,7 +64,7 @@ def samples_of(name: str, given: Any) -> Array | Table:
         items = list(given)
         if items and (is_path(items[0]) or is_image(items[0])):
             return _pictures(name, items)
-        if items and getattr(items[0], "ndim", 0) > 1 and len({each.shape for each in items}) > 1:
+        if items and getattr(items[0], "ndim", 0) > 1 and _need_resizing(items):
             from PIL import Image
 
             return _pictures(name, [Image.fromarray(as_array(each)) for each in items])
@@ -77,6 +78,13 @@ def samples_of(name: str, given: Any) -> Array | Table:
     if values.dtype.kind not in "biufV" or not values.size:
         raise DataError(f"{name} holds no samples: give numbers, a data frame, paths or images")
     return values[:, None] if values.ndim == 1 and not values.dtype.names else values
+
+
+def _need_resizing(pictures: list[Any]) -> bool:
+    """Whether they are of mixed sizes, or bytes that are too many for a sample."""
+    first = as_array(pictures[0])
+    is_large = first.dtype == np.uint8 and first.shape[0] * first.shape[1] > MAX_SIDE**2
+    return is_large or len({each.shape for each in pictures}) > 1
 
 
 def values_of(name: str, given: Any) -> Table:

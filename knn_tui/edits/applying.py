@@ -153,7 +153,11 @@ class Applier:
         if catalogue is None or edit.set not in self.editable:
             return False
         if edit.origin:
-            return edit.origin == catalogue.data.origin or catalogue.holds(edit.origin, edit)
+            read_from = catalogue.read.provenance  # pictures may be just some of their folder's
+            is_whole = edit.origin == catalogue.data.origin and not (
+                read_from.files and read_from.named
+            )
+            return is_whole or catalogue.holds(edit.origin, edit)
         return file is self.files[0] or catalogue.holds(file.origin or "", edit)
 
     def _sample_of(self, file: EditsFile, edit: Edit) -> tuple[str, int] | None:

@@ -1,7 +1,9 @@
 """Finding the sample that an edit was made on, even if it has since moved or is read otherwise."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +25,7 @@ class Catalogue:
         # A model's features have no say in which sample a row of a table is.
         self._own = read.unfitted if read.data.pictures is None else read.data
         self._by_content: dict[tuple[str, ...] | None, dict[Hashable, list[int]]] = {}
+        self._near_boxes: dict[int, Array] = {}
 
     def edit_of(self, set_name: str, index: int) -> Edit:
         """An edit that does nothing yet."""
@@ -42,12 +45,17 @@ class Catalogue:
         )
 
     def renewed(self, edit: Edit, written_at: float) -> Edit:
-        """An edit of an older version, as it would be stored now."""
-        return edit
+        """An edit of an older version, as it would be stored now.
+
+        It has no id, so it cannot tell equal rows apart if they changed after it was `written_at`.
+        """
+        is_doubtful = edit.version <= 2 and edit.copy and any(self.data.ids)
+        return replace(edit, id="") if is_doubtful and self._changed_at > written_at else edit
 
     def by_id(self, edit: Edit) -> int | None:
-        """The sample with the edit's id. Ids that merely count the rows change as rows go, so
-        with those the content must agree too, and decides if it does not.
+        """The sample with the edit's id, unless its content is now found under another one.
+
+        Ids that merely count the rows change as rows go, so with those the content must agree.
         """
         rows = self._rows_by_id.get(edit.id, [])
         same = [row for row in rows if self._has_content(row, edit)]
@@ -55,8 +63,10 @@ class Catalogue:
             return self.by_name(edit)
         if same or not edit.id:
             return self._only(same)
+        if (moved := self.by_content(edit)) is not None and (rows or self._ids_count_rows):
+            return moved
         if self._ids_count_rows:
-            return self.by_content(edit)
+            return None
         return self._only(rows) if len(rows) == 1 else self._by_former_id(edit)
 
     def at_place(self, edit: Edit, folder: str | None) -> int | None:
@@ -94,7 +104,7 @@ class Catalogue:
 
     def holds(self, folder: str, edit: Edit | None = None) -> bool:
         """Whether a folder, or the file in it that an edit names, is within what the user named."""
-        path = Path(folder, edit.name if edit else "")
+        path = Path(folder, re.sub(r"(?<=.)#\d+$", "", edit.name) if edit else "")
         return any(map(path.is_relative_to, self.read.provenance.named))
 
     # What tables do differently
@@ -136,8 +146,14 @@ class Catalogue:
     def _has_content(self, row: int, edit: Edit) -> bool:
         if edit.content == self._content(row, edit.columns):
             return True
+        if edit.columns is not None:
+            return False
         others = other_digests(self.data, row, self.read.provenance, self._train)
-        return edit.columns is None and edit.content in others
+        if not self.data.on_a_page(row):
+            return edit.content in others
+        if row not in self._near_boxes:  # thousands, which every unmatched edit asks for
+            self._near_boxes[row] = np.fromiter(others, "S16")
+        return edit.content.encode(errors="replace") in self._near_boxes[row]
 
     def _was_corrected(self, row: int, edit: Edit) -> bool:
         """Whether the label is read from where the edit read it, and is no longer the same.
@@ -187,8 +203,19 @@ class Catalogue:
 
     @cached_property
     def _ids_count_rows(self) -> bool:
-        ids, indexes = self.data.ids.tolist(), self.data.indexes
-        return any(ids == list(map(str, indexes + first)) for first in (0, 1))
+        """Whether they are a data frame's index, or count from 0 or 1 without a gap."""
+        ids, columns = self.data.ids, self.read.keys.columns if self.read.keys else ()
+        if not all(each and each.isdecimal() and len(each) < 10 for each in ids):
+            return False
+        is_index = any(
+            not each.heading and ids[0] == each.texts[self.data.indexes[0]] for each in columns
+        )
+        return is_index or bool(ids.astype(int).max() <= self.data.indexes.max() + 1)
+
+    @cached_property
+    def _changed_at(self) -> float:
+        origin = Path(self.data.origin)
+        return next(path for path in (origin, *origin.parents) if path.exists()).stat().st_mtime
 
 
 def _one_ends_the_other(first: str, second: str) -> bool:

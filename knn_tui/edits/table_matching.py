@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from knn_tui.core.dataset import Array, Dataset, objects
 from knn_tui.edits.digests import digest_of_values
 from knn_tui.edits.matching import Catalogue
 from knn_tui.edits.store import Edit
-from knn_tui.files.cells import label_text
+from knn_tui.files.cells import is_number, label_text
 from knn_tui.files.table import Column, Kind
 from knn_tui.reading.labels import labels_in_columns
 from knn_tui.reading.record import ReadSet
@@ -32,6 +31,16 @@ class TableCatalogue(Catalogue):
         self._titles = {self._table.title(at): at for at in range(self._table.width)}
         self._values: dict[tuple[str, ...] | None, Array] = {}
 
+    def edit_of(self, set_name: str, index: int) -> Edit:
+        """Without ids, rows that are equal in what is searched are known by all their columns."""
+        edit = super().edit_of(set_name, index)
+        if not (edit.copy and edit.id is None and self._schema.columns(Role.IGNORED)):
+            return edit
+        unlabelled = [at for at, role in enumerate(self._schema.roles) if role is not Role.LABEL]
+        columns, row = tuple(map(self._table.title, unlabelled)), self._row(index)
+        copy = self._has_copies(row, columns)
+        return replace(edit, content=self._content(row, columns), columns=columns, copy=copy)
+
     def renewed(self, edit: Edit, written_at: float) -> Edit:
         """Up to version 2, an edit has neither its row's id nor the columns that it was made with.
 
@@ -41,7 +50,8 @@ class TableCatalogue(Catalogue):
         if edit.version > 2 or edit.is_added or not (found := self._as_older_versions_read(edit)):
             return edit
         index, label_column, searched = found
-        if edit.copy and searched + 1 < self._table.width and self._changed_at > written_at:
+        may_differ = searched + 1 < self._table.width or any(self.data.ids)
+        if edit.copy and may_differ and self._changed_at > written_at:
             return replace(edit, id="")
         now = self.edit_of(edit.set, index)
         if label_column is not None and self._schema.roles[label_column] is not Role.LABEL:
@@ -59,9 +69,9 @@ class TableCatalogue(Catalogue):
     def _content(self, row: int, columns: tuple[str, ...] | None) -> str:
         return digest_of_values(self._values_of(columns)[self.data.indexes[row]])
 
-    def _has_copies(self, row: int) -> bool:
+    def _has_copies(self, row: int, columns: tuple[str, ...] | None = None) -> bool:
         alike = self.data.indexes[self.data.codes == self.data.codes[row]]
-        values = self._values_of(self._columns)
+        values = self._values_of(columns or self._columns)
         own, others = values[self.data.indexes[row]], values[alike]
         return bool(((others == own) | (np.isnan(others) & np.isnan(own))).all(axis=1).sum() > 1)
 
@@ -126,8 +136,8 @@ class TableCatalogue(Catalogue):
     @cached_property
     def _numbers(self) -> list[int]:
         table = self._table
-        numbers = [at for at in range(table.width) if table[at].kind is Kind.NUMBER]
-        features = [at for at in self._schema.features if table[at].kind is Kind.NUMBER]
+        numbers = [at for at in range(table.width) if _was_numbers(table[at])]
+        features = [at for at in self._schema.features if at in numbers]
         return numbers if features == sorted(features) else features  # as in `x2, x10`
 
     @cached_property
@@ -148,11 +158,6 @@ class TableCatalogue(Catalogue):
             for left_out in combinations(self._doubtful, count):
                 yield values[~np.isin(columns, left_out)]
 
-    @cached_property
-    def _changed_at(self) -> float:
-        origin = Path(self.data.origin)
-        return next(path for path in (origin, *origin.parents) if path.exists()).stat().st_mtime
-
 
 def _as_numbers(column: Column) -> Array:
     """Text as a checksum, which is exact in a double."""
@@ -160,6 +165,13 @@ def _as_numbers(column: Column) -> Array:
         return column.values
     sums = {text: zlib.crc32(str(text).encode(errors="replace")) for text in set(column.values)}
     return np.fromiter(map(sums.get, column.values), float)
+
+
+def _was_numbers(column: Column) -> bool:
+    """Older versions took declared categories and text for numbers, if they looked like them."""
+    if column.kind in (Kind.CATEGORY, Kind.TEXT):
+        return all(map(is_number, set(column.values)))
+    return column.kind is Kind.NUMBER
 
 
 def _respelled(labels: Array) -> Array:

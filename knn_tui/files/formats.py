@@ -54,7 +54,7 @@ FORMATS = {
     "matlab": Format("MATLAB arrays", Holds.ARRAYS, "scientific:in_matlab", r"\.mat", b"MATLAB"),
     "hdf5": Format("HDF5", Holds.ARRAYS, "scientific:in_hdf5", r"\.(h5|hdf5?|he5)", rb"\x89HDF"),
     "parquet": Format("Parquet", Holds.ROWS, "typed:read_parquet", r"\.(parquet|pq)", b"PAR1"),
-    "jsonl": Format("JSON lines", Holds.ROWS, "typed:read_json_lines", r"\.jsonl"),
+    "jsonl": Format("JSON lines", Holds.ROWS, "typed:read_json_lines", r"\.(jsonl|ndjson)"),
     "workbook": Format("a workbook", Holds.ARRAYS, "workbooks:sheets_in", r"\.(xls[xmb]?|ods)"),
     "zip": Format("zip", Holds.FILES, "archives:in_zip", r"\.zip"),
     "tar": Format("tar", Holds.FILES, "archives:in_tar", r"\.(tar|tgz|tbz2?|txz)"),

@@ -70,6 +70,8 @@ def with_pages_cut(read: ReadSet, texts: list[Transcript | None], train: Dataset
             data.labels, "text", "each picture's text", reason, read.labels_were_asked_for
         )
         layout = replace(layout, labels=Decision.on(labels))
+    elif labels and not data.classes:  # a name that could label one glyph says nothing of several
+        labels, layout = None, replace(layout, labels=Decision.on(None))
     known = {name: text for name, text in zip(whole.names, texts, strict=True) if text}
     for row in cut if known else ():  # a 7 that was cut in two is a misread text too
         if label := whole.labels[row]:

@@ -72,7 +72,7 @@ def read_rows(stored: StoredRows, request: Request) -> ReadSet:
 def _with_saved(read: ReadSet, saved: dict[str, Array]) -> ReadSet:
     """With the classifier's options and any taught reader, which `convert` put in the file."""
     try:
-        options = json.loads(str(saved["options"][0]))
+        options = json.loads(str(saved["options"][0])) if "options" in saved else {}
         Settings.chosen(options)
         if "calibration" in saved:
             from knn_tui.writing.reader import Reader  # imports Numba

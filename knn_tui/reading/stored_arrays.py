@@ -20,7 +20,7 @@ from knn_tui.reading.record import Decision, Provenance
 from knn_tui.reading.sets import SetFiles, several_sets
 
 Content = Array | Table
-_SHARD = re.compile(r"[-_]\d+-of-\d+(-\w+)?")
+_SHARD = re.compile(r"[-_]\d+-of-\d+(-\w+)?|(?<=\bpart)-\d{5}[-\w]*")  # Hugging Face's, and Spark's
 _LEGENDS = re.compile(r"(label|target|class).?names|^(classes|mapping|descr)$|mapping", re.I)
 _EXTRAS = {
     "feature_names": "feature names|columns",

@@ -10,11 +10,13 @@ import numpy as np
 from knn_tui.core.dataset import Dataset, counted, objects
 from knn_tui.core.errors import DataError
 from knn_tui.files.sources import File
+from knn_tui.reading.bundled import bundled
 from knn_tui.reading.joins import Keys
 from knn_tui.reading.labels import Labels
 from knn_tui.reading.pages import Glyphs, decoder_for
 from knn_tui.reading.record import Decision, Provenance, ReadSet, Request, SetLayout, Storage
 from knn_tui.reading.transcripts import Transcript
+from knn_tui.writing.generating import lessons_from
 from knn_tui.writing.page_reading import lines_in, written_pages
 from knn_tui.writing.pages import Place
 from knn_tui.writing.reader import POINTS, Reader
@@ -22,6 +24,7 @@ from knn_tui.writing.strips import Strip
 from knn_tui.writing.teaching import Lesson, aligned, calibration_for, reader_from, samples_of
 
 OWN_WEIGHT = 3  # of a real line, against a generated one
+FEW_CHARACTERS, GENERATED_LINES = 150, 600
 
 
 class Taught(NamedTuple):
@@ -85,13 +88,14 @@ def taught_from(
         for strip, text in zip(strips, written, strict=True)
     ]
     strips, spelled = [line.strip for line in lines], [line.text for line in lines]
-    if not (lessons := aligned(strips, spelled, generated) if lines else {}):
+    helpers = generated or _helpers_for(spelled)
+    if not (lessons := aligned(strips, spelled, helpers) if lines else {}):
         raise DataError(
             f"{place}: --texts needs pictures with as many lines as their texts have, in a list "
             "such as labels.csv, in NAME.gt.txt or in their names"
         )
-    if generated:
-        reader = reader_from([*generated, *(OWN_WEIGHT * list(lessons.values()))])
+    if helpers:
+        reader = reader_from([*helpers, *(OWN_WEIGHT * list(lessons.values()))])
     else:
         reader = reader_from(list(lessons.values()))
         reader = replace(reader, calibration=calibration_for(lessons, strips, spelled))
@@ -110,6 +114,14 @@ def taught_from(
         names_made = objects(f"{name}_generated" for name in made.names)
         data = data.extended(replace(made, names=names_made, indexes=made.indexes + len(data)))
     return Taught(Glyphs(data, sources, {place: notes}), reader)
+
+
+def _helpers_for(texts: list[str]) -> list[Lesson]:
+    """One page of numbers is too little to learn where characters part, and what a sign is."""
+    written = "".join(texts)
+    if len(written) > FEW_CHARACTERS or not Transcript(written, "").is_digits:
+        return []
+    return lessons_from(bundled("train"), GENERATED_LINES, with_signs=True)
 
 
 def _lines_of(text: Transcript | None) -> list[str]:

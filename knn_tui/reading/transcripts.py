@@ -12,7 +12,7 @@ from knn_tui.files.sources import File, file_at
 
 SUFFIX = ".gt.txt"
 BY_NAME = "its name"  # the source of a text that a file is named after
-_POINTS = ".,"  # which are passed over on the page
+_POINTS, _SIGNS = ".,", ".,-"  # which are passed over on the page
 
 
 class Transcript(NamedTuple):
@@ -27,7 +27,7 @@ class Transcript(NamedTuple):
 
     @property
     def is_digits(self) -> bool:
-        return set("".join(self.content.split())) <= set("0123456789" + _POINTS)
+        return set("".join(self.content.split())) <= set("0123456789" + _SIGNS)
 
 
 def is_transcript(file: File) -> bool:
@@ -102,7 +102,8 @@ def split_into(text: str, count: int) -> list[str | None]:
     """Into characters, with or without its points, or into words."""
     words = normalize("NFC", text).split()
     characters = list("".join(words))
-    ways = [each for each in characters if each not in _POINTS], characters, words
+    without = ([each for each in characters if each not in signs] for signs in (_POINTS, _SIGNS))
+    ways = *without, characters, words
     return next((list(way) for way in ways if len(way) == count), [])
 
 

@@ -12,6 +12,7 @@ from knn_tui.core.dataset import Array
 from knn_tui.writing.masks import EIGHT_WAYS, bounds, stroke_width, weighted_quantile
 
 MOST_MARKS = 20_000  # a page with more is a texture
+MOST_CIRCLED = 200  # marks on a page that is searched for rings
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +89,7 @@ def marks_in(ink: Array) -> list[Mark]:
     if not (marks := all_marks(ink)):
         return []
     inner = [mark for mark in marks if not _is_edge(mark, ink.shape)] or marks
+    inner = [mark for mark in inner if not _encircles(mark, inner)]
     usual = usual_height(inner)
     pens = {mark: stroke_width(mark.mask) for mark in inner if mark.height > usual / 2}
     pen = median(pens.values())
@@ -96,13 +98,27 @@ def marks_in(ink: Array) -> list[Mark]:
         longer = max(mark.height, mark.width)
         outsized = mark.height > 2.5 * usual and touches_rim(mark, ink.shape)
         is_blot = pens.get(mark, 0) > max(2 * pen, longer / 4)
+        underlines = mark.width > 2 * usual and mark.height < 0.3 * usual
         return (
             longer > 0.1 * usual
-            and not (outsized or is_blot)
+            and not (outsized or is_blot or underlines)
             and mark.width < 8 * max(usual, mark.height)
         )
 
     return list(filter(is_writing, inner))
+
+
+def _encircles(mark: Mark, marks: list[Mark]) -> bool:
+    """Whether it is a ring round several glyphs."""
+    if len(marks) > MOST_CIRCLED or mark.mask.mean() > 0.2:
+        return False
+    tall = (each for each in marks if mark.height / 5 < each.height < mark.height)
+    places = [(int(each.centre[0]) - mark.top, int(each.centre[1]) - mark.left) for each in tall]
+    inside = [(y, x) for y, x in places if 0 <= y < mark.height and 0 <= x < mark.width]
+    if len(inside) < 2:
+        return False
+    filled = ndimage.binary_fill_holes(mark.mask)
+    return sum(filled[place] for place in inside) > 1
 
 
 def edges_in(ink: Array) -> Array:
@@ -177,7 +193,7 @@ def in_lines(marks: list[Mark]) -> list[list[Mark]]:
             boxes[:, :2] - (mark.bottom, mark.right), (mark.top, mark.left) - boxes[:, 2:]
         )
         apart = np.maximum(gaps, 0) @ [1.5, 1]
-        if apart.min() < 0.6 * usual:
+        if apart.min() < 0.7 * usual:
             owners[int(apart.argmin())].append(mark)
     slope = median([_slope(line) for line in lines if len(line) > 2 and len(lines) > 1] or [0])
     lines.sort(key=lambda line: median(m.centre[0] - slope * m.centre[1] for m in line))

@@ -7,7 +7,8 @@ from PIL import Image
 from scipy import ndimage
 
 from knn_tui.core.dataset import Array, rims
-from knn_tui.writing.lines import all_marks, edges_in, touches_rim
+from knn_tui.writing.frames import frames_in
+from knn_tui.writing.lines import Mark, all_marks, edges_in, marks_in, touches_rim, usual_height
 from knn_tui.writing.masks import (
     EIGHT_WAYS,
     greatest_around,
@@ -23,6 +24,8 @@ STORED_SHORTEST = 130  # edits give their boxes as if this were the shortest
 LARGEST_CELL = 250  # pixels, on the shorter side
 # Of a usual stroke's contrast: ink has the first throughout, and the second somewhere in each mark.
 LOW, SEED = 0.33, 0.5
+FRAME = 0.25  # of a usual stroke's contrast, for a printed line
+FAINTER_PEN = 0.28  # of the boldest one's, at least. What shows through the paper is fainter.
 FAINTEST = 0.04  # of the paper's brightness
 TILT = 0.12  # the steepest ruled line
 
@@ -44,7 +47,11 @@ def page_ink(picture: Image.Image, inverted: bool = False) -> PageInk:
     shade = _dark_on_light(picture, tuple(max(1, round(side * zoom)) for side in picture.size))
     shade = 255 - shade if inverted else shade
     shade = ndimage.uniform_filter(shade, 3) if min(shade.shape) > 300 else shade
-    contrast = _without_cell_lines(_contrast(shade, _reach(shade.shape)))
+    contrast = _contrast(shade, _reach(shade.shape))
+    if (frames := frames_in(contrast > FRAME * _levels(contrast)[1] + FAINTEST)).any():
+        shade = np.where(greatest_around(frames, 3), greatest_around(shade, 15), shade)
+        contrast = _contrast(shade, _reach(shade.shape))
+    contrast = _without_cell_lines(contrast)
     mask, strokes = _strokes(contrast)
     # Once the pen is known, whatever is far broader is a shadow, a crease or a finger.
     # And whatever is far finer is the grain of a pencil, or hatching.
@@ -57,6 +64,8 @@ def page_ink(picture: Image.Image, inverted: bool = False) -> PageInk:
         spread = greatest_around(edges, 5 + 2 * (min(mask.shape) // 150))
         inner = _strokes(np.where(spread, 0, contrast))
         mask, strokes = inner if inner[0].any() else (mask, strokes)
+    if min(shade.shape) > LARGEST_CELL:
+        mask, strokes = _with_fainter_pen(mask, strokes, contrast)
     return PageInk(mask, strokes, 255 * (1 - contrast), scale)
 
 
@@ -92,6 +101,31 @@ def _strokes(contrast: Array) -> tuple[Array, Array]:
     seeded = np.zeros(count + 1, bool)
     seeded[patches[inked & (contrast > SEED)]] = True
     return seeded[patches], (contrast - 0.08).clip(0, 1.2)
+
+
+def _with_fainter_pen(mask: Array, strokes: Array, contrast: Array) -> tuple[Array, Array]:
+    """With marks in pencil, say, if there are some of the same size and stroke as the others."""
+    if not (known := marks_in(mask)):
+        return mask, strokes
+    height, boldest = usual_height(known), _levels(contrast)[1]
+    rest = np.where(greatest_around(mask, int(height / 5) + 3), 0, contrast)
+    if _levels(rest)[1] < FAINTER_PEN * boldest:
+        return mask, strokes
+    pen = np.median([stroke_width(mark.mask) for mark in known if mark.height > height / 2])
+    faint_mask, faint_strokes = _strokes(rest)
+
+    def is_glyph(mark: Mark) -> bool:
+        is_in_size = 0.6 < mark.height / height < 1.6 and mark.width < 1.5 * mark.height
+        is_whole = not touches_rim(mark, mask.shape)
+        return is_in_size and is_whole and 0.4 < stroke_width(mark.mask) / pen < 2
+
+    glyphs, near = list(filter(is_glyph, all_marks(faint_mask))), np.zeros_like(mask)
+    if 2 * sum(mark.area for mark in glyphs) < faint_mask.sum() or len(glyphs) < 2:
+        return mask, strokes  # most of what is faint is creases or lines, and so may these be
+    for mark in glyphs:
+        near[mark.box] = True
+    near = greatest_around(near, int(height))
+    return mask | faint_mask & near, np.where(near & (rest > 0), faint_strokes, strokes)
 
 
 def _dark_on_light(picture: Image.Image, size: tuple[int, ...]) -> Array:

@@ -30,8 +30,9 @@ from knn_tui.writing.page_ink import page_ink
 from knn_tui.writing.pages import Guess, Page
 from knn_tui.writing.reader import Reader, Word
 from knn_tui.writing.readers import reader_for
+from knn_tui.writing.recutting import with_pairs_parted
 from knn_tui.writing.strips import Strip
-from knn_tui.writing.words import glyphs_in
+from knn_tui.writing.words import glyphs_in, sign_of
 
 PLAINLY = 0.75  # a lone mark that is no farther than this is one glyph, without being read
 FAMILIAR = 0.88  # marks that are no farther than this together may well be one glyph
@@ -48,7 +49,12 @@ Decoder = Callable[[], Image.Image]
 class Cut(NamedTuple):
     page: Page
     pictures: list[Array]  # of each glyph's window, in greys
-    distance: float  # of a usual glyph from the reader's examples
+    distances: list[float]  # of each glyph from the reader's examples
+
+    @property
+    def distance(self) -> float:
+        """Of a usual glyph."""
+        return median(self.distances or [UNREAD])
 
 
 class _Glyph(NamedTuple):
@@ -136,8 +142,7 @@ def _read(layouts: list[Layout], reader: Reader, signs_are_glyphs: bool) -> list
         glyphs = [glyph for line in lines for glyph in line]
         marks = tuple(tuple(glyph.mark for glyph in line) for line in lines)
         page = Page(marks, scale, {glyph.mark: glyph.guess for glyph in glyphs}, is_turned)
-        distance = median([glyph.distance for glyph in glyphs] or [UNREAD])
-        return Cut(page, [glyph.picture for glyph in glyphs], distance)
+        return Cut(page, [each.picture for each in glyphs], [each.distance for each in glyphs])
 
     ways = ([cut(way, each.scale, at > 0) for at, way in enumerate(each.ways)] for each in layouts)
     return [min(cuts, key=lambda each: each.distance) for cuts in ways]
@@ -159,11 +164,19 @@ def _glyphs(
             guess = Guess(character, before, number, odds, per_agreement)
             glyphs.append(_Glyph(mark, guess, pictures[at], word.distances[at]))
             before = ""
-    for mark in left_over:
+    for mark in sorted(left_over, key=lambda each: -each.left):
+        place = sum(glyph.mark.left < mark.left for glyph in glyphs)
         if mark.height >= run.least_glyph:
-            place = sum(glyph.mark.left < mark.left for glyph in glyphs)
             glyphs.insert(place, _Glyph(mark, Guess("", "", number, -1, 1), np.zeros(0), UNREAD))
+        elif place < len(glyphs) and not signs_are_glyphs:
+            glyphs[place] = _with_sign(glyphs[place], sign_of(mark, glyphs[place].mark, not place))
     return glyphs
+
+
+def _with_sign(glyph: _Glyph, sign: str) -> _Glyph:
+    if sign in glyph.guess.before:
+        return glyph
+    return glyph._replace(guess=glyph.guess._replace(before=sign + glyph.guess.before))
 
 
 def _judged(cut: Cut, layout: Layout, judge: Judge) -> Page | Whole:
@@ -195,7 +208,12 @@ def _judged(cut: Cut, layout: Layout, judge: Judge) -> Page | Whole:
         return page if page.separators[0] else Whole.ONE_GLYPH
     heights = sorted(mark.height for mark in glyphs)
     has_a_tail = layout.marks == 1 and len(glyphs) == 2 and heights[0] < 0.6 * heights[1]
-    return Whole.ONE_GLYPH if has_a_tail or _is_one_among_strays(page) else page
+    if has_a_tail or _is_one_among_strays(page):
+        return Whole.ONE_GLYPH
+    doubtful = [
+        mark for mark, distance in zip(glyphs, cut.distances, strict=True) if distance > SURE
+    ]
+    return with_pairs_parted(page, doubtful, judge)
 
 
 def _is_one_among_strays(page: Page) -> bool:

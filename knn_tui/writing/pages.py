@@ -38,11 +38,13 @@ class Page:
     def separators(self) -> list[str]:
         """What stands before each glyph: nothing, a point, a sign, a space or a new line."""
         spaces = ["", *[each for line in self.lines for each in ["\n", *_spaces(line)]][1:]]
-        signs = (self.guesses[each].before if each in self.guesses else "" for each in self.glyphs)
-        return [
-            sign if space == " " and sign in (".", ",") else space + sign
-            for space, sign in zip(spaces, signs, strict=True)
-        ]
+        separators, last_word = [], None
+        for space, guess in zip(spaces, map(self.guesses.get, self.glyphs), strict=True):
+            sign, word = (guess.before, guess.word) if guess else ("", None)
+            is_within_word = space == " " and sign and word == last_word
+            separators.append(sign if is_within_word else space + sign)
+            last_word = word
+        return separators
 
     def text(self, characters: Sequence[str]) -> str:
         """Of the first glyphs, or of all."""

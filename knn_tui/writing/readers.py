@@ -13,6 +13,7 @@ from knn_tui.writing.reader import Prices, Reader
 # Generated lines say little about how real glyphs touch, so their reader is slower to cut.
 GENERATED_PRICES = Prices(cut=0.14, skip=0.18)
 LINES_PER_CLASS, MOST_LINES = 60, 1500
+DIGITS = frozenset("0123456789")
 _readers = Cache(3)
 
 
@@ -28,7 +29,7 @@ def digit_reader() -> Reader:
 
 def reader_for(train: Dataset) -> Reader:
     """Any other alphabet than digits gets one that is taught on lines of its own glyphs."""
-    if set(train.classes) <= set("0123456789"):
+    if (classes := set(train.classes)) <= DIGITS:
         return digit_reader()
 
     def teach() -> Reader:
@@ -36,7 +37,8 @@ def reader_for(train: Dataset) -> Reader:
         from knn_tui.writing.teaching import reader_from
 
         count = min(LINES_PER_CLASS * len(train.classes), MOST_LINES)
+        has_numbers = 2 * len(DIGITS & classes) > len(DIGITS) and classes.isdisjoint(".,-")
         with silenced():
-            return reader_from(lessons_from(train, count, with_signs=False), GENERATED_PRICES)
+            return reader_from(lessons_from(train, count, with_signs=has_numbers), GENERATED_PRICES)
 
     return _readers.get(train, teach)

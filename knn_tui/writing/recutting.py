@@ -1,8 +1,8 @@
-"""A user's corrections to how a page is cut."""
+"""Corrections to how a page is cut: a user's, and a second look at glyphs that may be two."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from knn_tui.writing.masks import EIGHT_WAYS
 from knn_tui.writing.pages import Page
 
 BOXED = -1  # one glyph of just the ink in the box, whichever glyphs had it before
+WIDE = 0.8  # for its height
+STRANGE, CLEARER = 0.95, 0.15  # relative distances: of such a mark, and what both halves must gain
 SLIVER = 0.12  # of a glyph's ink; if a box leaves less of it, that goes too
 
 
@@ -104,6 +106,23 @@ def _best_halves(mark: Mark, judge: Judge) -> list[Mark]:
     # A sliver passes for a 1, so halves of like height are preferred.
     uneven = [1 - min(a.height, b.height) / mark.height for a, b in ways]
     return ways[int(np.argmin((relative_distance**2).sum(axis=1) + uneven))]
+
+
+def with_pairs_parted(page: Page, doubtful: list[Mark], judge: Judge) -> Page:
+    """The reader is slow to cut. A wide mark that is like no glyph may be two that touch."""
+    wide = [mark for mark in doubtful if mark.width > WIDE * mark.height]
+    distances = judge([mark.mask for mark in wide])
+    pairs, guesses = {}, dict(page.guesses)
+    for mark, distance in compress(zip(wide, distances, strict=True), distances > STRANGE):
+        halves = _best_halves(mark, judge)
+        if judge([half.mask for half in halves]).max() < min(distance - CLEARER, 1):
+            pairs[mark] = halves
+            unsure = guesses[mark]._replace(character="", log_odds=-1, per_agreement=1)
+            guesses |= {halves[0]: unsure, halves[1]: unsure._replace(before="")}
+    lines = (
+        tuple(half for mark in line for half in pairs.get(mark, [mark])) for line in page.lines
+    )
+    return replace(page, lines=tuple(lines), guesses=guesses)
 
 
 def _halves(mark: Mark) -> Iterator[list[Mark]]:

@@ -7,9 +7,11 @@ from scipy import ndimage
 
 from knn_tui.core.dataset import Array
 from knn_tui.writing.lines import Mark, usual_height
+from knn_tui.writing.masks import stroke_width
 from knn_tui.writing.strips import Strip
 
 APART = 0.9  # heights between two marks, from which they are read apart
+CLOSE = 0.4  # heights between a hyphen and the glyphs that it joins
 TALL = 0.5  # of the usual height; a lower mark is a sign or part of a glyph
 
 
@@ -19,7 +21,8 @@ def words_in(line: list[Mark]) -> list[list[Mark]]:
     tall = [mark for mark in line if mark.height >= TALL * height]
     words = [[tall[0]]]
     for before, mark in pairwise(tall):
-        if _are_apart(before, mark, max(each.right for each in words[-1][-3:]), height):
+        reached = max(each.right for each in words[-1][-3:])
+        if _are_apart(before, mark, reached, height) and not _is_bridged(reached, mark, line):
             words.append([])
         words[-1].append(mark)
     spans = np.array([(word[0].left, max(mark.right for mark in word)) for word in words])
@@ -34,6 +37,16 @@ def _are_apart(before: Mark, mark: Mark, reached: int, height: float) -> bool:
     gap = (mark.left - reached) / height
     common = min(before.bottom, mark.bottom) - max(before.top, mark.top)
     return gap > APART or (gap > 0.1 and common < 0.45 * max(before.height, mark.height))
+
+
+def _is_bridged(reached: int, mark: Mark, line: list[Mark]) -> bool:
+    """By a hyphen, from the column that the word has `reached`."""
+    close = CLOSE * mark.height
+    return any(
+        abs(dash.left - reached) < close and abs(mark.left - dash.right) < close
+        for dash in line
+        if dash.width > 2 * dash.height and mark.top < dash.top < mark.bottom
+    )
 
 
 def strip_of(marks: list[Mark], contrast: Array) -> Strip:
@@ -87,3 +100,20 @@ def glyphs_in(
             mask[mark.mask] = owners == owner
             parts[owner] += filter(None, [Mark.at(mask, mark.top, mark.left)])
     return [Mark.joined(each) if each else None for each in parts], left_over
+
+
+def sign_of(mark: Mark, after: Mark, is_first: bool) -> str:
+    """What a small mark that no window covers is by its shape, given the glyph `after` it.
+
+    It may be a dash or, before the first glyph, a point. Later points have a vote of their own.
+    """
+    pen, height = stroke_width(after.mask), after.height
+    level, gap = (mark.centre[0] - after.top) / height, (after.left - mark.right) / height
+    if not -0.1 < gap < 0.7 or mark.height > 0.3 * height or mark.height < 0.6 * pen:
+        return ""
+    if mark.width > 2 * mark.height and 0.25 * height < mark.width and 0.3 < level < 0.75:
+        return "-"
+    is_dot = (
+        mark.mask.mean() > 0.6 and 0.7 < mark.width / mark.height < 1.4 and mark.height > 0.8 * pen
+    )
+    return "." if is_first and is_dot and gap < 0.4 and 0.8 < level < 1.05 else ""

@@ -127,6 +127,33 @@ async def test_cells_come_least_sure_first_and_teach_the_rest(tmp_path):
 
 
 @scenario
+async def test_a_set_that_is_saved_from_cells_opens_again(tmp_path):
+    (folder := tmp_path / "cells").mkdir()
+    for at in range(11):
+        written(str(1009 + 613 * at), folder / f"cell{at}x.png")
+    async with running(on(folder)) as driver:
+        await driver.press("L")
+        for at in driver.app.view.order:
+            await driver.answer(str(1009 + 613 * at))
+        await driver.press("escape")
+        await driver.pick("W", "larger set")
+        await driver.answer(str(tmp_path / "mine.npz"))
+    readings = knn_tui.classify(folder / "cell0x.png", tmp_path / "mine.npz")["readings"]
+    assert readings[0]["text"].replace(" ", "") == "1009"
+
+
+@scenario
+async def test_a_relabel_in_step_shows_in_page_and_concerns_no_other_picture(tmp_path):
+    first, second = (written(text, tmp_path / f"p{text}x.png") for text in ("4085", "23"))
+    async with running(on(first)) as driver:
+        await driver.press("g", "1", "r")
+        await driver.answer("8")
+        await driver.press("9")
+        assert text(driver).replace(" ", "") == "8085"
+    assert knn_tui.evaluate(test=second, labels="none")["edits"]["unmatched"] == 0
+
+
+@scenario
 async def test_the_tab_is_there_only_for_pages():
     async with running(app_on()) as driver:
         assert "9 Page" not in driver.text
