@@ -1,6 +1,8 @@
 """An edit in a table stays with its row, whatever happens to other rows and to the options."""
 
+import json
 import stat
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
@@ -67,3 +69,45 @@ def test_saving_keeps_the_files_permissions(tmp_path):
     edits.chmod(0o640)
     editor.relabel("train", 1, "oak")
     assert stat.S_IMODE(edits.stat().st_mode) == 0o640
+
+
+def measurements(rows=30):
+    values = np.random.default_rng(0).normal(size=(rows, 2)).round(3)
+    return pd.DataFrame(values, columns=["size", "mass"]).assign(
+        species=["ash", "elm"] * (rows // 2)
+    )
+
+
+@pytest.mark.parametrize("first_id", [None, 1001])
+def test_an_edit_follows_its_row_when_the_rows_are_numbered_anew(tmp_path, first_id):
+    def saved(frame):
+        frame = frame.reset_index(drop=True).drop(index=20)
+        if first_id:
+            frame.insert(0, "id", frame.index + first_id)
+        frame.to_csv(tmp_path / "a.csv", index=not first_id)
+        return opened(tmp_path / "a.csv")
+
+    frame = measurements()
+    saved(frame).editor.toggle_exclusion("train", 7)
+    sizes = saved(frame[2:]).train.measurements[:, 0]
+    assert frame["size"][7] not in sizes and frame["size"][9] in sizes
+
+
+def test_rows_that_differ_only_in_an_ignored_column_are_told_apart(tmp_path):
+    frame = measurements().assign(seen=pd.date_range("2020-01-01", periods=30))
+    frame.loc[[6, 8, 10], ["size", "mass"]] = 1, 2
+    frame.to_csv(path := tmp_path / "a.csv", index=False)
+    opened(path, labels="species").editor.toggle_exclusion("train", 8)
+    frame[2:].to_csv(path, index=False)
+    assert list(opened(path, labels="species").sets["train"].edits) == [6]
+
+
+def test_an_old_edit_on_a_table_with_declared_categories_that_look_like_numbers(tmp_path):
+    rows = "".join(f"{n},{n % 2},{'ab'[n % 3 > 0]}\n" for n in range(12))
+    head = "@relation r\n@attribute x real\n@attribute z {0,1}\n@attribute class {a,b}\n@data\n"
+    (path := tmp_path / "a.arff").write_text(head + rows)
+    content = sha256(np.array([3.0, 1.0], "<f8").tobytes()).hexdigest()[:16]
+    edit = {"set": "train", "name": "a_1", "label": "a", "content": content, "exclude": True}
+    stored = tmp_path / "edits.json"
+    stored.write_text(json.dumps({"format": "knn-tui edits", "version": 1, "edits": [edit]}))
+    assert list(opened(path, edits=str(stored)).sets["train"].edits) == [3]

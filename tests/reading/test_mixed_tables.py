@@ -316,3 +316,21 @@ def test_photos_as_arrays_and_in_torchvisions_order(tmp_path):
     assert knn_tui.evaluate(tmp_path, predictions=perfect, order="sorted")["errors"] == 0
     results = knn_tui.classify(photos[5], train=(photos, np.repeat(classes, 4)))["results"]
     assert [each["predicted"] for each in results] == ["Banana Red"]
+
+
+def test_ndjson_and_the_parts_that_spark_writes(tmp_path):
+    frame = patients(60)
+    frame.to_json(tmp_path / "a.ndjson", orient="records", lines=True)
+    (folder := tmp_path / "a.parquet").mkdir()
+    for number, part in enumerate((frame[:25], frame[25:])):
+        part.to_parquet(folder / f"part-0000{number}-9f3a-c000.snappy.parquet", index=False)
+    for path in (tmp_path / "a.ndjson", folder):
+        np.testing.assert_allclose(neighbours(path), neighbours(frame, "outcome"))
+
+
+def test_a_rejection_is_not_called_a_third_class():
+    frame = patients(80)
+    wrong = frame.outcome.map({"ill": "well", "well": "ill"})
+    results = knn_tui.evaluate(frame, "outcome", predictions=wrong, min_share=0.9)["results"]
+    causes = {each["cause"] for each in results}
+    assert "unsure" in causes and "third" not in causes
