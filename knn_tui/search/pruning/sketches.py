@@ -21,7 +21,7 @@ HEAD = 2 * STAGES[0]  # the values of the first stage
 FITTED, PROBES = 1280, 256  # points
 WORTHWHILE, ENOUGH = 0.08, 0.015  # shares of the pairs that the bound lets through
 LONG_ROW = 1024  # bytes; a longer one takes longer to compare, so fewer should get that far
-BIT_STAGES = (0.3, 0.5, 0.7, 1)  # shares of the words
+BIT_STAGES = (0.5, 0.75, 1)  # shares of the words
 
 
 class Sketches(NamedTuple):
