@@ -110,7 +110,8 @@ def _best_halves(mark: Mark, judge: Judge) -> list[Mark]:
 
 def with_pairs_parted(page: Page, doubtful: list[Mark], judge: Judge) -> Page:
     """The reader is slow to cut. A wide mark that is like no glyph may be two that touch."""
-    wide = [mark for mark in doubtful if mark.width > WIDE * mark.height]
+    lowest = WIDE * np.median([mark.height for mark in page.glyphs])  # a crease is wide, but low
+    wide = [mark for mark in doubtful if mark.width > WIDE * mark.height and mark.height > lowest]
     distances = judge([mark.mask for mark in wide])
     pairs, guesses = {}, dict(page.guesses)
     for mark, distance in compress(zip(wide, distances, strict=True), distances > STRANGE):
