@@ -36,7 +36,11 @@ def both_verdicts(result: Evaluation, row: int) -> Block:
 
 
 def cause_counts(result: Evaluation, action: str = "") -> Line:
-    parts = [f"{text} {np.sum(result.causes == cause)}" for cause, text in SHORT_CAUSES.items()]
+    parts = [
+        f"{text} {np.sum(result.causes == cause)}"
+        for cause, text in SHORT_CAUSES.items()
+        if cause != "unsure" or result.knn.rejected.any()
+    ]
     return say(f"causes: {' · '.join(parts)}", "warn", action)
 
 
