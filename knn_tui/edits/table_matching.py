@@ -137,7 +137,7 @@ class TableCatalogue(Catalogue):
     def _numbers(self) -> list[int]:
         table = self._table
         numbers = [at for at in range(table.width) if _was_numbers(table[at])]
-        features = [at for at in self._schema.features if at in numbers]
+        features = [at for at in self._schema.features if _was_numbers(table[at])]
         return numbers if features == sorted(features) else features  # as in `x2, x10`
 
     @cached_property

@@ -84,8 +84,10 @@ def _with_labels(rows: TableRows) -> tuple[Schema, Labels | None]:
 
 def _with_key_as_id(schema: Schema, heading: str) -> Schema:
     """A column by which the labels were matched to the rows is no feature."""
+    if not heading:
+        return schema
     headings = list(map(plain_heading, schema.table.headings))
-    keys = [c for c in schema.features if heading and headings[c] == plain_heading(heading)]
+    keys = [c for c in schema.features if headings[c] == plain_heading(heading)]
     role = Role.ID if schema.id is None else Role.IGNORED
     return schema.assigned(set(keys) - schema.asked, role, "the labels are matched by it")
 

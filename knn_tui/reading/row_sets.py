@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,9 +13,7 @@ import numpy as np
 from knn_tui.core.dataset import Array, Dataset, abbreviated, objects
 from knn_tui.core.errors import DataError, KnnError
 from knn_tui.core.settings import Settings, Source
-from knn_tui.files.cells import is_number
 from knn_tui.files.limits import check_size
-from knn_tui.files.naming import label_rank
 from knn_tui.files.sources import File, file_at, is_file
 from knn_tui.files.table import Column, Kind, Table
 from knn_tui.reading import picture_files
@@ -33,13 +30,12 @@ from knn_tui.reading.row_labels import (
     labels_beside,
     labels_beside_pictures,
 )
-from knn_tui.reading.schema import FEW_VALUES, Role, Schema, column_named, schema_of
+from knn_tui.reading.schema import Role, Schema, schema_of
 from knn_tui.reading.shapes import Shape, as_pictures, upright
 from knn_tui.reading.stored_arrays import StoredRows
+from knn_tui.reading.tidying import tidied
 from knn_tui.reading.transcripts import Transcript, implied_by
 from knn_tui.writing.conforming import conformed
-
-TOTALS = r"(grand )?(totals?|sum|average|mean):?"
 
 
 def read_rows(stored: StoredRows, request: Request) -> ReadSet:
@@ -141,7 +137,7 @@ def _from_array(stored: StoredRows, values: Array, request: Request) -> ReadSet:
 
 def _from_table(stored: StoredRows, table: Table, request: Request) -> ReadSet:
     check_size(stored.where, len(table), max(table.width - 3, 1))
-    table, first_sparse = _with_numbers_mended(_without_totals(table), request.source), None
+    table, first_sparse = tidied(table, request.source), None
     if table.is_sparse:
         table, first_sparse = filled_out(table, request)
     follows_train = bool(request.train and request.train.schema)
@@ -160,44 +156,6 @@ def _from_table(stored: StoredRows, table: Table, request: Request) -> ReadSet:
         marked_test=_marked_test(table),
         notes=(*table.notes, *read.notes),
     )
-
-
-def _without_totals(table: Table) -> Table:
-    """A spreadsheet may end in a row that is headed `Total`, and adds up the others."""
-    last = len(table) - 1
-
-    def heads_totals(column: Column) -> bool:
-        """Unless it is a category, as in good, average and poor."""
-        is_word = re.fullmatch(TOTALS, column.cell(last), re.I)
-        return bool(is_word) and np.count_nonzero(column.texts == column.texts[last]) == 1
-
-    if table.lines is None or last < 2 or not any(map(heads_totals, (table[0], table[-1]))):
-        return table
-    note = f"{table.where}: left out: line {table.lines[last]}, which holds the totals"
-    return _without_totals(replace(table.take(np.arange(last)), notes=(*table.notes, note)))
-
-
-def _with_numbers_mended(table: Table, source: Source) -> Table:
-    """One `?` among many different numbers makes pandas keep them all as text. They are parsed."""
-    label = column_named(table, source.labels) if source.labels else None
-
-    def is_spoilt(column: Column) -> bool:
-        if column.kind is not Kind.TEXT or column.written is not None:
-            return False
-        if not any(map(is_number, column.values[:100])):
-            return False
-        texts = set(column.values) - {None}
-        numbers = sum(map(is_number, texts))
-        return (
-            0 < len(texts) - numbers <= FEW_VALUES < numbers and label_rank(column.heading) is None
-        )
-
-    if not (spoilt := [c for c in range(table.width) if c != label and is_spoilt(table[c])]):
-        return table
-
-    from knn_tui.files.decoders.untyped import as_if_untyped  # imports Arrow
-
-    return table.with_columns({c: as_if_untyped(table[c]) for c in spoilt})
 
 
 def _from_numbers(rows: TableRows) -> ReadSet:

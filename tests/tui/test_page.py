@@ -105,11 +105,16 @@ async def test_one_photo_of_letters_becomes_a_classifier_for_a_second(tmp_path):
     assert set("7AW") <= set(knn_tui.load("both.npz")[1])
 
 
+def cells(folder, count):
+    folder.mkdir()
+    for at in range(count):
+        written(str(1009 + 613 * at), folder / f"cell{at}x.png")
+    return folder
+
+
 @scenario
 async def test_cells_come_least_sure_first_and_teach_the_rest(tmp_path):
-    (folder := tmp_path / "cells").mkdir()
-    for at in range(14):
-        written(str(1009 + 613 * at), folder / f"cell{at}x.png")
+    folder = cells(tmp_path / "cells", 14)
     async with running(on(folder)) as driver:
         view = driver.app.view
         confidences = [view.proofs.readings[at].confidence for at in view.order]
@@ -128,9 +133,7 @@ async def test_cells_come_least_sure_first_and_teach_the_rest(tmp_path):
 
 @scenario
 async def test_a_set_that_is_saved_from_cells_opens_again(tmp_path):
-    (folder := tmp_path / "cells").mkdir()
-    for at in range(11):
-        written(str(1009 + 613 * at), folder / f"cell{at}x.png")
+    folder = cells(tmp_path / "cells", 11)
     async with running(on(folder)) as driver:
         await driver.press("L")
         for at in driver.app.view.order:

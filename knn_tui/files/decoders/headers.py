@@ -45,7 +45,7 @@ def header_of(where: str, rows: list[Row]) -> Header:
 
 
 def _is_title(row: Row, filled: int) -> bool:
-    """A title or a comment fills a cell or two. So does `,name`, above a series with its index."""
+    """A title or a comment fills a cell or two. But `,name` heads a series with its index."""
     cells = [cell for cell in row if cell]
     heads_a_series = len(row) == filled == 2 and not row[0]
     return 2 * len(cells) <= min(filled, 6) and not (looks_numeric(cells[0]) or heads_a_series)

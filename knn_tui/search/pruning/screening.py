@@ -53,8 +53,8 @@ class Screen:
         norms = sketches.norms[self._places].reshape(len(self._panel), SAMPLES, -1)
         self._norms = np.ascontiguousarray(norms.transpose(0, 2, 1))
         starts = np.arange(0, len(order), BLOCK)
-        sums = np.add.reduceat(sketches.heads[order], starts, dtype=np.float32)
         heads = sketches.heads[order]
+        sums = np.add.reduceat(heads, starts, dtype=np.float32)
         self._boxes = np.stack([end.reduceat(heads, starts) for end in (np.minimum, np.maximum)], 1)
         self._centres = sums / np.diff(starts, append=len(order))[:, None].astype(np.float32)
 
@@ -83,7 +83,8 @@ class Screen:
         """Fill the heaps of some similar queries. The nearest blocks come first, and set limits."""
         bound, sketcher = self._metric.bound, self._sketcher
         assert bound
-        centre = sketches.heads.mean(axis=0, dtype=np.float32)
+        heads = sketches.heads
+        centre = heads.mean(axis=0, dtype=np.float32)
         blocks = np.argsort(np.square(self._centres - centre).sum(axis=1))
         vectors, scale = sketches.vectors, (1.0, 0.0, 0.5)
         if sketcher:
@@ -96,7 +97,7 @@ class Screen:
         mine, theirs = self._metric.multipliers(queries), self._rows
         _kernel_for(mine.dtype.char + theirs.vectors.dtype.char)(
             (self._panel, sketches.ends, self._norms, self._places, self._boxes, blocks),
-            (words, sketches.heads, sketches.norms, limits, np.empty(QUERIES, np.int64)),
+            (words, heads, sketches.norms, limits, np.empty(QUERIES, np.int64)),
             (mine, queries.norms, theirs.vectors, theirs.norms, bound.measure),
             scale,
             (own, keys, rows),
